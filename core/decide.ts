@@ -1,7 +1,7 @@
 import type { Config } from './config/config.ts';
 import { anticipatedDemand } from './demand/anticipated.ts';
 import type { Demand } from './demand/demand.ts';
-import { isPending, pendingDemand } from './demand/pending.ts';
+import { pendingDemand } from './demand/pending.ts';
 import { rivalAutoscaler, wrongCluster } from './guards.ts';
 import { planFloors } from './hpa/floors.ts';
 import type { Action } from './model/action.ts';
@@ -51,9 +51,9 @@ const ORDER: readonly Action['type'][] = [
 const LAUNCH_CHECK = { every: 2 * SECOND, for: 30 * SECOND };
 
 /** A pod that the scheduler is making room for has that room, and keeps the node. */
-function nominees({ snapshot, machines }: Situation, layout: Layout): Need[] {
-  return snapshot.pods.flatMap((pod) => {
-    if (!pod.nominatedNodeName || !isPending(pod)) return [];
+function nominees({ census, machines }: Situation, layout: Layout): Need[] {
+  return census.pending.flatMap((pod) => {
+    if (!pod.nominatedNodeName) return [];
     const machine = machines.find(({ node }) => node.name === pod.nominatedNodeName);
     if (!machine?.host || machine.status !== 'open') return [];
     const need = needOf({ source: `pod ${qualifiedName(pod)}`, shape: pod, count: 1 }, layout);
@@ -92,7 +92,7 @@ function whyWithheld(situation: Situation, previous: State): Reason | undefined 
  */
 export function decide(snapshot: Snapshot, previous: State, config: Config, now: number): { plan: Plan; state: State } {
   const situation = situationOf(snapshot, previous, config, now);
-  const { state, machines, actions, warnings } = situation;
+  const { census, state, machines, actions, warnings } = situation;
   const withheld = whyWithheld(situation, previous);
   const full = isFullRead(snapshot);
   warnings.push(
@@ -105,7 +105,7 @@ export function decide(snapshot: Snapshot, previous: State, config: Config, now:
   const ignored = new Map<Pod, Reason>();
   const anticipated = anticipatedDemand(situation, ignored);
   const daemons = daemonShapes(snapshot);
-  const layout = new Layout(situation.snapshot, [...daemons, ...anticipated.map(({ shape }) => shape)]);
+  const layout = new Layout(situation.snapshot, [...daemons, ...anticipated.map(({ shape }) => shape)], census);
   for (const machine of machines) addToLayout(machine, layout);
   const nominated = nominees(situation, layout);
   const demands = [...pendingDemand(situation, layout, ignored), ...anticipated];
@@ -128,8 +128,8 @@ export function decide(snapshot: Snapshot, previous: State, config: Config, now:
     reportQuotaRefusals(situation);
     restoreDnsAutoscaler(situation);
     state.lastFullReadAt = now;
-    state.wideAntiAffinity = snapshot.pods.some(({ spec }) =>
-      spec.antiAffinity.some((it) => it.topologyKey !== HOSTNAME),
+    state.wideAntiAffinity = [...census.specs].some(({ antiAffinity }) =>
+      antiAffinity.some((it) => it.topologyKey !== HOSTNAME),
     );
   }
   state.clusterUid ??= clusterUidOf(snapshot);

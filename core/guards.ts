@@ -31,9 +31,9 @@ export function autoscalerManages(flags: readonly string[], { name, tags }: Grou
 }
 
 /** Two autoscalers on one group undo each other's work, so Lowtide stands back. */
-export function rivalAutoscaler({ snapshot, pools, state, now }: Situation): Reason | undefined {
+export function rivalAutoscaler({ snapshot, census, pools, state, now }: Situation): Reason | undefined {
   if (isFullRead(snapshot)) {
-    const running = snapshot.pods.flatMap((pod) =>
+    const running = census.autoscalers.flatMap((pod) =>
       pod.autoscalerFlags && pod.phase === 'Running' && isLive(pod) ? [pod.autoscalerFlags] : [],
     );
     const shared = pools.filter(({ group }) => running.some((flags) => autoscalerManages(flags, group)));

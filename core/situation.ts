@@ -1,6 +1,7 @@
 import { type ActiveSchedule, activeSchedules } from './calendar/windows.ts';
 import type { Config } from './config/config.ts';
 import type { Action } from './model/action.ts';
+import { type Census, censusOf } from './model/census.ts';
 import { isCurrent } from './model/inbox.ts';
 import { ZONE, ZONE_ID } from './model/names.ts';
 import type { Reason } from './model/reason.ts';
@@ -17,6 +18,7 @@ import { buildPool, type Pool } from './pools/pool.ts';
 export interface Situation {
   /** Its inbox holds only current items. */
   readonly snapshot: Snapshot;
+  readonly census: Census;
   readonly config: Config;
   readonly now: number;
   readonly schedules: readonly ActiveSchedule[];
@@ -41,23 +43,23 @@ export function situationOf(read: Snapshot, previous: State, config: Config, now
     nodes: read.nodes.map((node) => (limits.has(node.name) ? { ...node, attachLimits: limits.get(node.name) } : node)),
     inbox: read.inbox.filter((item) => isCurrent(item, now)),
   };
+  const census = censusOf(snapshot.pods);
   const state = copyState(previous);
   const schedules = activeSchedules(config.schedules, now);
   const warnings = unknownPools(snapshot.groups, config);
   const groups = managedGroups(snapshot.groups, config).map((group) => withWeights(group, snapshot.catalog));
   const staticPods = new Map<string, Resources>();
-  for (const { owner, spec } of snapshot.pods) {
-    if (owner?.kind !== 'Node') continue;
-    staticPods.set(owner.name, addResources(staticPods.get(owner.name) ?? {}, { ...spec.requests, pods: 1 }));
+  for (const { nodeName = '', spec } of census.mirrors) {
+    staticPods.set(nodeName, addResources(staticPods.get(nodeName) ?? {}, { ...spec.requests, pods: 1 }));
   }
   const nodesByInstance = new Map(snapshot.nodes.map((node) => [node.instanceId ?? '', node]));
 
   trackInstances(state, groups, nodesByInstance, now);
   const sources = { snapshot, config, state, schedules, nodesByInstance, staticPods, warnings, now };
   const pools = groups.map((group) => buildPool(group, sources));
-  const machines = buildMachines(snapshot, pools, state, now);
+  const machines = buildMachines(snapshot, census, pools, state, now);
   const timers = schedules.map(({ changesAt }) => changesAt);
-  return { snapshot, config, now, schedules, pools, machines, state, actions: [], warnings, timers };
+  return { snapshot, census, config, now, schedules, pools, machines, state, actions: [], warnings, timers };
 }
 
 export const isPaused = ({ snapshot }: Situation, what: 'all' | 'scale-down'): boolean =>

@@ -42,7 +42,7 @@ function whyIgnored(pod: Pod, { now, timers, machines }: Situation): Reason | un
 
 /** Groups the pending pods that want a node by class, and adds the others to `ignored`. */
 export function pendingDemand(situation: Situation, layout: Layout, ignored: Map<Pod, Reason>): Demand[] {
-  const pending = situation.snapshot.pods.filter((pod) => isPending(pod) && !ignored.has(pod));
+  const pending = situation.census.pending.filter((pod) => !ignored.has(pod));
   const wanting = sortBy(pending, (pod) => [pod.createdAt, pod.namespace, pod.name]).filter((pod) => {
     const why = whyIgnored(pod, situation);
     if (why) ignored.set(pod, why);

@@ -47,8 +47,12 @@ function applicationDemand(app: SparkApplication, situation: Situation, consumpt
   ];
 }
 
-function driverDemand(driver: Pod, text: string, situation: Situation, consumption: Consumption): Demand[] {
-  const wanted = parseValue(executorsAnnotation, JSON.parse(text), 'its value');
+function driverDemand(driver: Pod, situation: Situation, consumption: Consumption): Demand[] {
+  const wanted = parseValue(
+    executorsAnnotation,
+    JSON.parse(driver.annotations[EXECUTORS_ANNOTATION] ?? ''),
+    'its value',
+  );
   const pool = situation.pools.find((it) => it.name === wanted.pool);
   if (wanted.pool && !pool) throw new InputError(`${wanted.pool} is not a managed pool`);
   const appId = driver.labels['spark-app-selector'];
@@ -68,16 +72,15 @@ function driverDemand(driver: Pod, text: string, situation: Situation, consumpti
 }
 
 export function sparkDemand(situation: Situation, consumption: Consumption): Demand[] {
-  const { snapshot, now, warnings } = situation;
+  const { snapshot, census, now, warnings } = situation;
   const applications = snapshot.sparkApplications.filter((app) => isStarting(app, now));
   const demands = applications.flatMap((app) => applicationDemand(app, situation, consumption));
-  for (const pod of snapshot.pods) {
-    const text = pod.annotations[EXECUTORS_ANNOTATION];
-    if (text === undefined || !isLive(pod) || now - pod.createdAt >= EXPECT_FOR) continue;
+  for (const pod of census.drivers) {
+    if (!isLive(pod) || now - pod.createdAt >= EXPECT_FOR) continue;
     if (applications.some((app) => app.namespace === pod.namespace && app.name === pod.labels[SPARK_APP_LABEL]))
       continue;
     try {
-      demands.push(...driverDemand(pod, text, situation, consumption));
+      demands.push(...driverDemand(pod, situation, consumption));
     } catch (error) {
       const message = `${EXECUTORS_ANNOTATION} on ${qualifiedName(pod)} is ignored: ${messageOf(error)}.`;
       warnings.push(reason('Unreadable', message));

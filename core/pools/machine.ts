@@ -1,17 +1,20 @@
+import type { Census } from '../model/census.ts';
 import { type Instance, isMember } from '../model/group.ts';
 import type { SpotNotice } from '../model/inbox.ts';
 import { closedTaint } from '../model/marks.ts';
 import type { Node, NodeShape } from '../model/node.ts';
-import { isFiller, isFinished, isNodeAgent, type Pod } from '../model/pod.ts';
+import { isFiller, isNodeAgent, type Pod } from '../model/pod.ts';
 import { hasAccelerator, isAccelerator } from '../model/resources.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { State } from '../model/state.ts';
 import { isStartupTaint } from '../model/taint.ts';
 import type { Host } from '../scheduling/host.ts';
 import type { Layout } from '../scheduling/layout.ts';
-import { own, pickBy, upsert } from '../support/collections.ts';
+import { own, pickBy } from '../support/collections.ts';
 import type { Pool } from './pool.ts';
 import { DEFAULT_JOIN_TIMEOUT } from './settings.ts';
+
+export type Compute = Record<'cpu' | 'memory', number>;
 
 /** A Node joined with its instance, its pool and its pods. */
 export interface Machine {
@@ -20,6 +23,7 @@ export interface Machine {
   readonly instance?: Instance;
   /** Those that have not finished. */
   readonly pods: readonly Pod[];
+  readonly requested: Readonly<Compute>;
   /** False after a light read that skipped its pods. */
   readonly read: boolean;
   /** AWS is about to take it back, or may. */
@@ -45,24 +49,39 @@ function statusOf(node: Node, place: Pick<Machine, 'pool' | 'instance'>, state: 
   return node.closure ? 'closed' : 'open';
 }
 
-export function buildMachines(snapshot: Snapshot, pools: readonly Pool[], state: State, now: number): Machine[] {
+function requestedBy(pods: readonly Pod[]): Compute {
+  const total = { cpu: 0, memory: 0 };
+  for (const { spec } of pods) {
+    total.cpu += spec.requests.cpu ?? 0;
+    total.memory += spec.requests.memory ?? 0;
+  }
+  return total;
+}
+
+export function buildMachines(
+  snapshot: Snapshot,
+  census: Census,
+  pools: readonly Pool[],
+  state: State,
+  now: number,
+): Machine[] {
   const places = new Map(
     pools.flatMap((pool) => pool.group.instances.map((instance) => [instance.id, { pool, instance }] as const)),
   );
-  const podsByNode = new Map<string, Pod[]>();
-  for (const pod of snapshot.pods) {
-    if (pod.nodeName && !isFinished(pod)) upsert(podsByNode, pod.nodeName, () => []).push(pod);
-  }
+
   const read = snapshot.nodesRead && new Set(snapshot.nodesRead);
   const noticed = (node: Node, kind: SpotNotice['kind']) =>
     snapshot.inbox.some((item) => item.kind === kind && item.id === node.instanceId) ? kind : undefined;
   return snapshot.nodes.map((node) => {
-    const place = places.get(node.instanceId ?? '') ?? {};
+    const place: Pick<Machine, 'pool' | 'instance'> = places.get(node.instanceId ?? '') ?? {};
     const interrupted = node.closure?.cause === 'interruption' ? 'interruption' : noticed(node, 'interruption');
+    const pods = census.byNode.get(node.name) ?? [];
     return {
       node,
-      ...place,
-      pods: podsByNode.get(node.name) ?? [],
+      pool: place.pool,
+      instance: place.instance,
+      pods,
+      requested: requestedBy(pods),
       read: read?.has(node.name) ?? true,
       notice: interrupted ?? noticed(node, 'rebalance'),
       status: statusOf(node, place, state, now),

@@ -8,7 +8,7 @@ import { isAccelerator } from '../model/resources.ts';
 import { CORDON } from '../model/taint.ts';
 import type { Machine } from '../pools/machine.ts';
 import type { Pool } from '../pools/pool.ts';
-import { largest, sortBy, sum } from '../support/collections.ts';
+import { largest, own, sortBy, sum } from '../support/collections.ts';
 import type { RuleContext } from './drain-rules/rule.ts';
 import { type Occupants, occupantsOf } from './occupants.ts';
 
@@ -44,7 +44,7 @@ export function optOut({ annotations, taints }: Node): Reason | undefined {
 
 function utilization({ machine, node }: Candidate, resources: readonly string[], ignoreDaemonSets = false): number {
   return largest(resources, (name) => {
-    const requested = sum(machine.pods, (pod) => pod.spec.requests[name] ?? 0);
+    const requested = own(machine.requested, name) ?? sum(machine.pods, (pod) => pod.spec.requests[name] ?? 0);
     const agents = ignoreDaemonSets ? sum(machine.pods.filter(isNodeAgent), (pod) => pod.spec.requests[name] ?? 0) : 0;
     return (requested - agents) / Math.max(1, (node.allocatable[name] ?? 0) - agents);
   });

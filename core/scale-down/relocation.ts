@@ -7,7 +7,7 @@ import type { Pool } from '../pools/pool.ts';
 import type { Need } from '../scale-up/need.ts';
 import type { Host, PodClass } from '../scheduling/host.ts';
 import type { Layout } from '../scheduling/layout.ts';
-import { groupBy, largest, sortBy, sum, upsert } from '../support/collections.ts';
+import { groupBy, largest, sortBy, upsert } from '../support/collections.ts';
 import type { Candidate } from './candidates.ts';
 import { Destinations } from './destinations.ts';
 import { closestObjection } from './nowhere.ts';
@@ -66,12 +66,12 @@ export class Relocation {
     this.layout = layout;
     this.fillLimit = fillLimit;
     this.poolsKeepingRoom = new Set(needs.map(({ demand }) => demand.pool));
-    for (const { node, host, pool, pods, status, notice } of machines) {
+    for (const { node, host, pool, pods, requested, status, notice } of machines) {
       // Scale-up counted their room as free, but no node is drained in the hope of a preemption.
       if (host) for (const pod of pods) if (isFiller(pod)) layout.put(host, layout.classOf(pod), 1);
       if (!host || status !== 'open' || notice || isForeign(node)) continue;
-      const amount = (name: string) => sum(pods, (pod) => pod.spec.requests[name] ?? 0);
-      const site = { host, pool, guests: [], requested: { cpu: amount('cpu'), memory: amount('memory') }, open: true };
+
+      const site = { host, pool, guests: [], requested: { ...requested }, open: true };
       this.sites.set(host, site);
       this.count(site, 1);
     }

@@ -1,9 +1,9 @@
 import type { PodShape, PodSpec } from '../model/pod.ts';
 import type { Labels } from '../model/selector.ts';
-import type { Snapshot } from '../model/snapshot.ts';
+
 import { upsert } from '../support/collections.ts';
 import type { PodClass, Request, VolumeNeeds } from './host.ts';
-import { NO_VOLUMES, volumeResolver } from './volumes.ts';
+import { NO_VOLUMES } from './volumes.ts';
 
 interface SpecEntry {
   readonly requests: readonly Request[];
@@ -21,12 +21,11 @@ export class Classifier {
   private readonly volumesOf: (pod: PodShape) => VolumeNeeds;
   private readonly onNewClass: (podClass: PodClass) => void;
 
-  /** `anticipated` are the shapes that will be classified besides the snapshot's pods. */
-  constructor(snapshot: Snapshot, anticipated: readonly PodShape[], onNewClass: (podClass: PodClass) => void) {
-    this.volumesOf = volumeResolver(snapshot);
+  /** `specs` are those of all the pods that will be classified. */
+  constructor(specs: readonly PodSpec[], volumesOf: Classifier['volumesOf'], onNewClass: Classifier['onNewClass']) {
+    this.volumesOf = volumesOf;
     this.onNewClass = onNewClass;
-    const specs = new Set<PodSpec>();
-    for (const shapes of [snapshot.pods, anticipated]) for (const shape of shapes) specs.add(shape.spec);
+
     for (const { affinity, antiAffinity, spread } of specs) {
       for (const { selector } of [...affinity, ...antiAffinity, ...spread]) {
         for (const { key } of selector) this.selectedKeys.add(key);

@@ -1,3 +1,4 @@
+import { censusOf } from '../model/census.ts';
 import type { NodeShape } from '../model/node.ts';
 import type { PodShape } from '../model/pod.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -9,10 +10,10 @@ import { NODE_PREDICATES, PREDICATES, TOPOLOGY_PREDICATES } from './predicates/i
 import type { Predicate } from './predicates/predicate.ts';
 import { roomByResources } from './predicates/resources.ts';
 import { NO_RULES, Topology, type TopologyRules } from './topology.ts';
+import { volumeResolver } from './volumes.ts';
 
 function charge(host: Host, podClass: PodClass, count: number): void {
   for (const { index, amount } of podClass.requests) host.free[index] = (host.free[index] ?? 0) - amount * count;
-  tally(host.pods, podClass, count);
 }
 
 function roomBy(predicates: readonly Predicate[], podClass: PodClass, host: Host, rules: TopologyRules): number {
@@ -37,9 +38,13 @@ export class Layout {
   private readonly undoLog: (() => void)[] = [];
   private trials = 0;
 
-  constructor(snapshot: Snapshot, anticipated: readonly PodShape[]) {
+  /** `anticipated` are the shapes that will be classified besides the snapshot's pods. */
+  constructor(snapshot: Snapshot, anticipated: readonly PodShape[], census = censusOf(snapshot.pods)) {
     this.topology = new Topology(snapshot.namespaces);
-    this.classifier = new Classifier(snapshot, anticipated, (podClass) => this.topology.addClass(podClass));
+    const specs = [...census.specs, ...anticipated.map(({ spec }) => spec)];
+    this.classifier = new Classifier(specs, volumeResolver(snapshot, census.withClaims), (podClass) =>
+      this.topology.addClass(podClass),
+    );
   }
 
   classOf(shape: PodShape, pool?: string): PodClass {
@@ -55,7 +60,8 @@ export class Layout {
     const { labels, variants, taints, allocatable, attachLimits } = shape;
     const host: Host = { name, pool, labels, variants, taints, allocatable, attachLimits, free: [], pods: new Map() };
     for (const resource in allocatable) host.free[this.classifier.indexOf(resource)] = allocatable[resource] ?? 0;
-    for (const podClass of pods) charge(host, podClass, 1);
+    for (const podClass of pods) tally(host.pods, podClass, 1);
+    for (const [podClass, count] of host.pods) charge(host, podClass, count);
     return host;
   }
 
@@ -79,6 +85,7 @@ export class Layout {
   put(host: Host, podClass: PodClass, count: number): void {
     const apply = (change: number) => {
       charge(host, podClass, change);
+      tally(host.pods, podClass, change);
       this.topology.count(host, podClass, change);
     };
     apply(count);

@@ -1,4 +1,4 @@
-import { isFinished, type PodShape, qualifiedName } from '../model/pod.ts';
+import { type Pod, type PodShape, qualifiedName } from '../model/pod.ts';
 import { NODE_NAME_FIELD, type NodeSelector, selectorOf } from '../model/selector.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { tally } from '../support/collections.ts';
@@ -7,14 +7,13 @@ import type { Attachment, VolumeNeeds } from './host.ts';
 export const NO_VOLUMES: VolumeNeeds = { selectors: [], attachments: [] };
 
 /** Follows a pod's claims to where its volumes can be used and what they attach. */
-export function volumeResolver(snapshot: Snapshot): (pod: PodShape) => VolumeNeeds {
+export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[]): (pod: PodShape) => VolumeNeeds {
   const claims = new Map(snapshot.claims.map((claim) => [qualifiedName(claim), claim]));
   const volumes = new Map(snapshot.volumes.map((volume) => [volume.name, volume]));
   const classes = new Map(snapshot.storageClasses.map((storageClass) => [storageClass.name, storageClass]));
   const users = new Map<string, number>();
   const holders = new Map<string, PodShape>();
-  for (const pod of snapshot.pods) {
-    if (isFinished(pod)) continue;
+  for (const pod of podsWithClaims) {
     for (const claim of pod.claims) {
       tally(users, `${pod.namespace}/${claim}`, 1);
       if (pod.nodeName) holders.set(`${pod.namespace}/${claim}`, pod);
