@@ -17,7 +17,7 @@ export interface ListOptions {
 
 /** The API server, in its own objects. It is served over HTTPS, from files, or by the simulator. */
 export interface KubeApi {
-  /** Hands over each page as it arrives, and returns the list's resourceVersion. */
+  /** Hands over the items in batches as they arrive, and returns the list's resourceVersion. */
   list<K extends Kind>(kind: K, options: ListOptions, onPage: (items: readonly Raw<K>[]) => void): Promise<string>;
   get<K extends Kind>(kind: K, ref: Ref): Promise<Raw<K> | undefined>;
   /** A JSON merge patch. With `metadata.resourceVersion` in it, it is conditional. */
@@ -37,6 +37,12 @@ export class KubeError extends Error {
     super(message);
     this.status = status;
     this.byBudget = byBudget;
+  }
+}
+
+export class CutShortError extends Error {
+  constructor(prefix = '') {
+    super(`${prefix}the reply is cut short or is not JSON`);
   }
 }
 
@@ -69,7 +75,7 @@ export const RESOURCES: Record<Kind, readonly [apiVersion: string, plural: strin
 
 export const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' && Object.hasOwn(RESOURCES, kind);
 
-/** Lists to the end, keeping what `keep` makes of each object. If the list's token expires, it starts again. */
+/** Lists to the end, keeping what `keep` makes of each object. If its token expires or a page is cut short, it starts again. */
 export async function collect<K extends Kind, T>(
   api: KubeApi,
   kind: K,
@@ -89,7 +95,7 @@ export async function collect<K extends Kind, T>(
     } catch (error) {
       // Most clusters do not have the Spark operator's CRD.
       if (kind === 'SparkApplication' && hasStatus(error, 404)) return [];
-      if (!hasStatus(error, 410) || attempt === 3) throw error;
+      if (!(hasStatus(error, 410) || error instanceof CutShortError) || attempt === 3) throw error;
     }
   }
 }

@@ -1,20 +1,16 @@
 import { createInterface } from 'node:readline';
 import { formatSelector } from '../../core/model/selector.ts';
-import { hasStatus, type KubeApi, KubeError, type ListOptions, RESOURCES, type Ref } from './api.ts';
+import { CutShortError, hasStatus, type KubeApi, KubeError, type ListOptions, RESOURCES, type Ref } from './api.ts';
+import { parsePage, parseReply } from './page.ts';
 import type { Kind, Raw } from './schema/index.ts';
 import type { Transport } from './transport.ts';
 
 const WATCH_SECONDS = 240;
 const TOKEN = /"continue":"([\w=-]+)"/;
 
-interface Page<T> {
-  metadata?: { continue?: string; resourceVersion?: string };
-  items?: T[] | null;
-}
-
-interface PageRequest<T> {
+interface PageRequest {
   readonly earlyToken: Promise<string | undefined>;
-  readonly page: Promise<Page<T>>;
+  readonly reply: Promise<Buffer[]>;
 }
 
 export interface WatchEvent<K extends Kind> {
@@ -55,12 +51,15 @@ export class HttpApi implements KubeApi {
     options: ListOptions,
     onPage: (items: readonly Raw<K>[]) => void,
   ): Promise<string> {
-    for (let current = this.requestPage<Raw<K>>(kind, options); ; ) {
+    const label = `Kubernetes GET ${pathOf(kind, {})}: `;
+    for (let current = this.requestPage(kind, options); ; ) {
       // The next page's token comes first in a reply, so the server can work on that page while we read this one.
       const early = await current.earlyToken;
-      const next = early ? this.requestPage<Raw<K>>(kind, options, early) : undefined;
-      const { items, metadata } = await current.page;
-      if (items === undefined) throw new Error(`Kubernetes GET ${pathOf(kind, {})}: the reply is not a list`);
+      const next = early ? this.requestPage(kind, options, early) : undefined;
+      const page = parsePage<Raw<K>>(await current.reply, onPage);
+      if (!page) throw new CutShortError(label);
+      const { items, metadata } = page;
+      if (items === undefined) throw new Error(`${label}the reply is not a list`);
       onPage(items ?? []);
       // Only an empty token ends a list. A page may be empty and still not be the last.
       if (!metadata?.continue) return metadata?.resourceVersion ?? '';
@@ -68,19 +67,17 @@ export class HttpApi implements KubeApi {
     }
   }
 
-  private requestPage<T>(kind: Kind, options: ListOptions, token?: string): PageRequest<T> {
+  private requestPage(kind: Kind, options: ListOptions, token?: string): PageRequest {
     const start = options.cached ? { resourceVersion: '0' } : undefined;
     const path = listPath(kind, options, { limit: String(this.pageSize), ...(token ? { continue: token } : start) });
     let found: (token?: string) => void;
     const earlyToken = new Promise<string | undefined>((resolve) => {
       found = resolve;
     });
-    const page = this.transport.json<Page<T>>({ method: 'GET', path }, (bytes) =>
-      found(TOKEN.exec(bytes.toString('utf8', 0, 2000))?.[1]),
-    );
+    const reply = this.transport.chunks(path, (bytes) => found(TOKEN.exec(bytes.toString('utf8', 0, 2000))?.[1]));
     // A failure is reported to whoever awaits the page, and to nobody if it was asked for in vain.
-    page.catch(() => undefined).then(() => found());
-    return { earlyToken, page };
+    reply.catch(() => undefined).then(() => found());
+    return { earlyToken, reply };
   }
 
   async get<K extends Kind>(kind: K, ref: Ref): Promise<Raw<K> | undefined> {
@@ -133,12 +130,8 @@ export class HttpApi implements KubeApi {
     );
     try {
       for await (const line of createInterface({ input: body, crlfDelay: Infinity })) {
-        let event: WatchEvent<K> | { type: 'ERROR'; object: { code?: number; message?: string } };
-        try {
-          event = JSON.parse(line);
-        } catch {
-          throw new Error(`The watch of ${RESOURCES[kind][1]} was cut short`);
-        }
+        const event = parseReply<WatchEvent<K> | { type: 'ERROR'; object: { code?: number; message?: string } }>(line);
+        if (!event) throw new Error(`The watch of ${RESOURCES[kind][1]} was cut short`);
         if (event.type === 'ERROR')
           throw new KubeError(event.object.code ?? 500, event.object.message ?? 'The watch failed');
         yield event;

@@ -2,12 +2,13 @@ import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { messageOf } from '../../core/support/errors.ts';
-import { KubeError } from './api.ts';
+import { CutShortError, KubeError } from './api.ts';
 import type { Connection } from './connection.ts';
+import { parseReply } from './page.ts';
 
 const READ_TIMEOUT = 30_000;
 const WRITE_TIMEOUT = 8_000;
@@ -31,17 +32,12 @@ const labelOf = ({ method, path }: Request) => `Kubernetes ${method} ${path.spli
 
 function bodyOf(response: IncomingMessage): Readable {
   if (response.headers['content-encoding'] !== 'gzip') return response;
-  return pipeline(response, createGunzip({ chunkSize: 1 << 18 }), () => undefined);
+  return pipeline(response, createGunzip({ chunkSize: 1 << 16 }), () => undefined);
 }
 
 async function failureOf(call: Request, response: IncomingMessage): Promise<KubeError> {
-  const text = (await buffer(bodyOf(response))).toString();
-  let status: Status;
-  try {
-    status = JSON.parse(text) ?? {};
-  } catch {
-    status = { message: text.slice(0, 200).trim() };
-  }
+  const reply = await text(bodyOf(response));
+  const status = parseReply<Status>(reply) ?? { message: reply.slice(0, 200).trim() };
   const byBudget =
     status.details?.causes?.some(({ reason }) => reason === 'DisruptionBudget') === true ||
     /disruption ?budget/i.test(status.message ?? '');
@@ -74,17 +70,20 @@ export class Transport {
     if (signal) setMaxListeners(0, signal);
   }
 
-  /** `onStart` gets the first bytes of the reply, while the rest is still on its way. */
-  json<T>(call: Request, onStart?: (start: Buffer) => void): Promise<T> {
+  json<T>(call: Request): Promise<T> {
     return this.attempt(call, call.method === 'GET' ? READ_TIMEOUT : WRITE_TIMEOUT, async (body) => {
+      const reply = parseReply<T>(await text(body));
+      if (reply === undefined) throw new CutShortError();
+      return reply;
+    });
+  }
+
+  /** A whole reply, unparsed. `onStart` gets its first bytes while the rest is still on its way. */
+  chunks(path: string, onStart: (start: Buffer) => void): Promise<Buffer[]> {
+    return this.attempt({ method: 'GET', path }, READ_TIMEOUT, async (body) => {
       const chunks: Buffer[] = [];
-      for await (const chunk of body) if (chunks.push(chunk) === 1) onStart?.(chunk);
-      try {
-        return JSON.parse(Buffer.concat(chunks).toString());
-      } catch {
-        // The parser's own message would quote the reply, which may hold a pod's environment.
-        throw new Error('the reply is cut short or is not JSON');
-      }
+      for await (const chunk of body) if (chunks.push(chunk) === 1) onStart(chunk);
+      return chunks;
     });
   }
 

@@ -5,7 +5,7 @@ import { chunks } from '../../core/support/collections.ts';
 import { ensureTable, openTable } from '../../infra/dynamodb/table.ts';
 import { RESOURCES } from '../../infra/kubernetes/api.ts';
 import { condition } from '../../infra/simulated/objects.ts';
-import { heapLimits, Lambda } from '../e2e/support/lambda.ts';
+import { Lambda } from '../e2e/support/lambda.ts';
 import { startAws } from '../support/aws-server.ts';
 import { replica, Scene } from '../support/builders.ts';
 import { scratch } from '../support/cli.ts';
@@ -16,13 +16,14 @@ import { heavy } from './heavy-pod.ts';
 import { result, timed } from './results.ts';
 
 /** Runs a function against a server that replays a scene's objects, and hands watches to `onWatch`. */
-async function withReplay(scene, { name, execArgv = [], onWatch = () => undefined }, measure) {
+async function withReplay(scene, { name, onWatch = () => undefined }, measure) {
   const lists = new Map();
   for (const [kind, [, plural]] of Object.entries(RESOURCES)) {
     const batches = chunks(scene.kube.all(kind), kind === 'Pod' || name === 'reconcile' ? 500 : 100);
     const page = (items, i) => ({
       metadata: { resourceVersion: '1', continue: i + 1 < batches.length ? String(i + 1) : '' },
-      items: kind === 'Pod' ? items.map(heavy) : items,
+      // The API server names the kind on the list, and not on each item.
+      items: items.map(({ apiVersion, kind: _, ...item }) => (kind === 'Pod' ? heavy(item) : item)),
     });
     lists.set(
       plural,
@@ -44,7 +45,7 @@ async function withReplay(scene, { name, execArgv = [], onWatch = () => undefine
   process.env.AWS_ENDPOINT_URL = aws.url;
   await ensureTable(openTable('lowtide'));
   const LOWTIDE_CONFIG = join(scratch({ 'config.json': { cluster: 'demo' } }), 'config.json');
-  const lambda = new Lambda(name, { LOWTIDE_TABLE: 'lowtide', LOWTIDE_CLUSTER: 'demo', LOWTIDE_CONFIG }, execArgv);
+  const lambda = new Lambda(name, { LOWTIDE_TABLE: 'lowtide', LOWTIDE_CLUSTER: 'demo', LOWTIDE_CONFIG });
   try {
     return await measure(lambda, aws);
   } finally {
@@ -101,7 +102,7 @@ export function forwarderChurn() {
   const send = (plural, type, object) =>
     new Promise((done) => watches[plural].write(`${JSON.stringify({ type, object })}\n`, done));
 
-  return withReplay(scene, { name: 'forwarder', execArgv: heapLimits(128), onWatch }, async (lambda) => {
+  return withReplay(scene, { name: 'forwarder', onWatch }, async (lambda) => {
     lambda.invoke({}, 900_000).catch(() => undefined);
     await until('the watches are open', () => watches.pods && watches.nodes);
     const [{ pid }] = lambda.all;

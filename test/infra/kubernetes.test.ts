@@ -1,5 +1,7 @@
 import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { parsePage } from '../../infra/kubernetes/page.ts';
 import { liveSources } from '../../infra/live.ts';
 import { podOf } from '../../infra/simulated/objects.ts';
 import { startHttps } from '../support/https-server.ts';
@@ -41,6 +43,34 @@ test('a read survives throttling, a server error and an expired token, and takes
 test('a reply that is cut short is an error that does not quote it, and never a short list', async () => {
   const { cluster } = await serve(({ response }) => response.end('{"items":[{"env":"hunter2"'));
   await expect(cluster.pods()).rejects.toThrow(/cut short or is not JSON$/);
+});
+
+test('a list starts again after a page that is cut short, and keeps nothing of it', async () => {
+  const listOf = (...names) => JSON.stringify({ items: names.map((name) => ({ metadata: { name }, spec: {} })) });
+  const replies = [listOf('stale', 'cut').slice(0, -9), listOf('one', 'two')];
+  const { cluster } = await serve(({ response }) => response.end(replies.shift()));
+  expect(await namesOf(cluster)).toEqual(['one', 'two']);
+});
+
+test('a page gives the same items wherever its chunks end, and nothing whole if its end is missing', () => {
+  const lookalike = fc.constantFrom('},{"metadata":', [{}, { metadata: {} }], { items: [{}, { metadata: 1 }] }, 'é☃');
+  const items = fc.array(fc.tuple(lookalike, fc.jsonValue()).map(([spec, status]) => ({ metadata: {}, spec, status })));
+  let inPieces = 0;
+  const sameItems = (list, size, tokenLast) => {
+    const metadata = { continue: 'next' };
+    const bytes = Buffer.from(JSON.stringify(tokenLast ? { items: list, metadata } : { metadata, items: list }));
+    const chunksOf = ({ length }) =>
+      Array.from({ length: Math.ceil(length / size) }, (_, i) =>
+        bytes.subarray(i * size, Math.min(length, (i + 1) * size)),
+      );
+    const early = [];
+    const page = parsePage(chunksOf(bytes), (some) => early.push(...some));
+    expect({ ...page, items: [...early, ...page.items] }).toEqual(JSON.parse(bytes));
+    expect(parsePage(chunksOf(bytes.subarray(0, -1)), () => undefined)).toBeUndefined();
+    if (early.length) inPieces++;
+  };
+  fc.assert(fc.property(items, fc.integer({ min: 1, max: 300 }), fc.boolean(), sameItems), { seed: 1, numRuns: 300 });
+  expect(inPieces).toBeGreaterThan(100);
 });
 
 test("a budget's 429 is an answer, throttling's is retried, and a failed write is not repeated", async () => {
