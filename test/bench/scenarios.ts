@@ -1,6 +1,6 @@
 import { mapLimit } from '../../core/support/collections.ts';
 import { STOCK_OUT } from '../../infra/simulated/account.ts';
-import { heapLimits, Lambda } from '../e2e/support/lambda.ts';
+import { Lambda } from '../e2e/support/lambda.ts';
 import { Stack } from '../e2e/support/stack.ts';
 import { randomOf } from '../support/random.ts';
 import { sleep, until } from '../support/wait.ts';
@@ -216,7 +216,7 @@ export const realisticPods = () =>
       full.push(await timed(() => stack.pass()));
     }
     const { peakMiB } = stack.reconcile.memory;
-    const small = new Lambda('reconcile', stack.env, heapLimits(256));
+    const small = new Lambda('reconcile', stack.env, { memorySize: 256 });
     for (let i = 0; i < 2; i++) await small.invoke();
     small.kill();
     await mapLimit(pending.slice(0, 10), 10, create);

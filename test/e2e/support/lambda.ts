@@ -1,13 +1,17 @@
 import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { parse } from 'yaml';
 import { tool } from './tools.ts';
 
 /** Too short for follow-ups, so that an invocation is one pass. */
 const ONE_PASS = 44_000;
 
-/** About the limits that the Lambda runtime gives Node's heap in a function of this many MB. */
-export const heapLimits = (size) => [
+const { functions } = parse(readFileSync('serverless.yml', 'utf8'), { logLevel: 'silent' });
+
+/** The limits that the Lambda runtime gives Node's heap in a function of this many MB. */
+const heapLimits = (size) => [
   `--max-semi-space-size=${Math.floor(size / 20)}`,
   `--max-old-space-size=${Math.floor(size * 0.9)}`,
 ];
@@ -18,7 +22,8 @@ export class Lambda {
   idle = [];
   logs = '';
 
-  constructor(name, env, execArgv = []) {
+  constructor(name, env, { memorySize = functions[name].memorySize, preload = [] } = {}) {
+    const execArgv = [...heapLimits(memorySize), ...preload.map((module) => `--import=${module}`)];
     Object.assign(this, { name, execArgv, env: { ...process.env, AWS_ACCESS_KEY_ID: name, ...env } });
   }
 
