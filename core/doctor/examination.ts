@@ -11,7 +11,8 @@ import { limitsOf } from '../pools/limits.ts';
 import { daemonShapes, newNodes, usableOf } from '../pools/new-node.ts';
 import type { Pool } from '../pools/pool.ts';
 import { judge } from '../scale-down/drain-rules/index.ts';
-import type { Verdict } from '../scale-down/drain-rules/rule.ts';
+import type { RuleContext, Verdict } from '../scale-down/drain-rules/rule.ts';
+import { runsToCompletion } from '../scale-down/drain-rules/runs-to-completion.ts';
 import { ruleContextOf } from '../scale-down/occupants.ts';
 import { type Situation, situationOf } from '../situation.ts';
 import { groupBy, largest } from '../support/collections.ts';
@@ -52,9 +53,11 @@ export interface Resident {
   readonly pod: Pod;
   readonly pool: PoolRange;
   readonly verdict: Verdict;
+  /** A build or a job, even if an earlier drain rule pinned it. */
+  readonly endsByItself: boolean;
 }
 
-export interface Examination extends Extras, Omit<Situation, 'pools'> {
+export interface Examination extends Extras, Omit<Situation, 'pools'>, Pick<RuleContext, 'replicasOf'> {
   readonly pools: readonly PoolRange[];
   readonly plan: Plan;
   readonly places: readonly Place[];
@@ -94,12 +97,17 @@ export function examinationOf(read: Snapshot, plan: Plan, extras: Extras, config
     if (!pool) return [];
     const rules = { ...context, evictLocalStorage: pool.settings.evictLocalStorage };
     const pods = machine.pods.filter((pod) => isLive(pod) && !isNodeAgent(pod));
-    return pods.map((pod) => ({ pod, pool, verdict: judge(pod, rules) }));
+    return pods.map((pod) => ({
+      pod,
+      pool,
+      verdict: judge(pod, rules),
+      endsByItself: runsToCompletion(pod, rules) !== undefined,
+    }));
   });
   const workloads = groupBy(snapshot.workloads, ({ namespace }) => namespace);
   const workloadOf = ({ namespace, owner, labels }: Pod) =>
     workloads.get(namespace)?.find((it) => owner?.name.startsWith(it.name) && matches(it.selector, labels));
-  return { ...situation, ...extras, pools, plan, places, residents, workloadOf };
+  return { ...situation, ...extras, pools, plan, places, residents, workloadOf, replicasOf: context.replicasOf };
 }
 
 export const titleOf = (kind: string, object: { namespace: string; name: string }): string =>

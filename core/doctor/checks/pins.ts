@@ -2,8 +2,6 @@ import { DAY } from '../../model/duration.ts';
 import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SCALE_DOWN_DISABLED } from '../../model/names.ts';
 import { qualifiedName } from '../../model/pod.ts';
 import { optOut } from '../../scale-down/candidates.ts';
-import { runsToCompletion } from '../../scale-down/drain-rules/runs-to-completion.ts';
-import { ruleContextOf } from '../../scale-down/occupants.ts';
 import { pickBy } from '../../support/collections.ts';
 import { plural } from '../../support/text.ts';
 import { type Check, ownerOf, type Resident, shouldReachZero, titleOf } from '../examination.ts';
@@ -58,15 +56,11 @@ function unpin(code: string, { pod, pool }: Resident, owner: Target): { advice: 
   return { advice: 'If it may move, take the annotation off', fix: annotatePods(owner, set) };
 }
 
-/** A pinned build holds its node only until it ends, which is as it should be. */
-const endsByItself = ({ pod }: Resident, context: ReturnType<typeof ruleContextOf>) =>
-  runsToCompletion(pod, context) !== undefined;
-
-export const podPinsNode: Check = (examination) => {
-  const context = ruleContextOf(examination.snapshot, examination.config);
-  return examination.residents.flatMap((resident) => {
-    const { pod, pool, verdict } = resident;
-    if (verdict.kind !== 'pinned' || !shouldReachZero(pool) || endsByItself(resident, context)) return [];
+export const podPinsNode: Check = (examination) =>
+  examination.residents.flatMap((resident) => {
+    const { pod, pool, verdict, endsByItself } = resident;
+    // A pinned build holds its node only until it ends, which is as it should be.
+    if (verdict.kind !== 'pinned' || !shouldReachZero(pool) || endsByItself) return [];
     const owner = ownerOf(pod, examination);
     const remedy = unpin(verdict.reason.code, resident, owner);
     if (!remedy) return [];
@@ -77,14 +71,11 @@ export const podPinsNode: Check = (examination) => {
       ...remedy,
     };
   });
-};
 
-export const endlessJob: Check = ({ residents, snapshot, config, now }) => {
-  const context = ruleContextOf(snapshot, config);
-  return residents.flatMap((resident) => {
-    const { pod, pool } = resident;
+export const endlessJob: Check = ({ residents, now }) =>
+  residents.flatMap(({ pod, pool, endsByItself }) => {
     const days = Math.floor((now - (pod.startedAt ?? (pod.createdAt || now))) / DAY);
-    if (days < 1 || !shouldReachZero(pool) || !endsByItself(resident, context)) return [];
+    if (days < 1 || !shouldReachZero(pool) || !endsByItself) return [];
     return {
       code: 'EndlessJob',
       object: `Pod ${qualifiedName(pod)}`,
@@ -93,4 +84,3 @@ export const endlessJob: Check = ({ residents, snapshot, config, now }) => {
       fix: kubectl('delete', { ...pod, kind: 'Pod' }),
     };
   });
-};

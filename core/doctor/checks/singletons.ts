@@ -1,6 +1,5 @@
 import { SAFE_TO_EVICT } from '../../model/names.ts';
 import type { Pod } from '../../model/pod.ts';
-import { ruleContextOf } from '../../scale-down/occupants.ts';
 import { type Check, ownerOf, shrinks, titleOf } from '../examination.ts';
 import { patch, poolEntry } from '../fixes.ts';
 
@@ -11,8 +10,7 @@ const isJenkins = ({ labels }: Pod) =>
   NAME_LABELS.some((key) => /^jenkins(-controller|-master)?$/.test(labels[key] ?? ''));
 
 export const singletonOnShrinkingPool: Check = (examination) => {
-  const { residents, machines, pools, snapshot, config, workloadOf } = examination;
-  const { replicasOf } = ruleContextOf(snapshot, config);
+  const { residents, machines, pools, workloadOf, replicasOf } = examination;
   const isSingleton = (pod: Pod) =>
     pod.owner?.kind === 'StatefulSet'
       ? replicasOf(pod) === 1
