@@ -2,9 +2,9 @@ import type { Config } from '../config/config.ts';
 import type { NodeShape } from '../model/node.ts';
 import type { Workload } from '../model/objects.ts';
 import type { Plan } from '../model/plan.ts';
-import { isLive, isNodeAgent, type Pod, qualifiedName } from '../model/pod.ts';
+import { isLive, isNodeAgent, type Pod } from '../model/pod.ts';
 import type { Resources } from '../model/resources.ts';
-import { matches } from '../model/selector.ts';
+import { matches, selectorOf } from '../model/selector.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { initialState } from '../model/state.ts';
 import { limitsOf } from '../pools/limits.ts';
@@ -110,15 +110,8 @@ export function examinationOf(read: Snapshot, plan: Plan, extras: Extras, config
   return { ...situation, ...extras, pools, plan, places, residents, workloadOf, replicasOf: context.replicasOf };
 }
 
-export const titleOf = (kind: string, object: { namespace: string; name: string }): string =>
-  `${kind} ${qualifiedName(object)}`;
-
-/** The object that a person would edit to change the pod. */
-export function ownerOf(pod: Pod, { workloadOf }: Examination): { kind: string; namespace: string; name: string } {
-  const { namespace, labels, owner = { kind: 'Pod', name: pod.name } } = pod;
-  // Files may lack the Deployment, but its ReplicaSet has its name and this hash.
-  const suffix = `-${labels['pod-template-hash']}`;
-  const isDeployed = owner.kind === 'ReplicaSet' && owner.name.endsWith(suffix);
-  const named = isDeployed ? { kind: 'Deployment', name: owner.name.slice(0, -suffix.length) } : owner;
-  return workloadOf(pod) ?? { namespace, ...named };
+/** The places that a namespace's node selector leaves to its pods. */
+export function placesFor(namespace: string, { snapshot, places }: Examination): Place[] {
+  const selector = selectorOf(snapshot.namespaces.find(({ name }) => name === namespace)?.nodeSelector ?? {});
+  return places.filter(({ shape }) => matches(selector, shape.labels));
 }

@@ -1,27 +1,22 @@
 import type { Labels } from '../model/selector.ts';
+import type { ObjectRef } from './object-ref.ts';
 import { sh, yamlText } from './quoting.ts';
 
 /** The pieces that fixes are made of. */
 
-export interface Target {
-  readonly kind: string;
-  readonly namespace: string;
-  readonly name: string;
-}
-
-export const kubectl = (verb: string, { kind, namespace, name }: Target): string =>
+export const kubectl = (verb: string, { kind, namespace, name }: ObjectRef): string =>
   sh`kubectl -n ${namespace} ` + verb + sh` ${kind.toLowerCase()} ${name}`;
 
-export const patch = (target: Target, body: object, type = 'merge'): string =>
+export const patch = (target: ObjectRef, body: object, type = 'merge'): string =>
   kubectl('patch', target) + sh` --type ${type} -p ${JSON.stringify(body)}`;
 
 /** Null takes an annotation off. */
-export function annotatePods(target: Target, annotations: Record<string, string | null>): string {
+export function annotatePods(target: ObjectRef, annotations: Record<string, string | null>): string {
   const body = { metadata: { annotations } };
   return patch(target, target.kind === 'Pod' ? body : { spec: { template: body } });
 }
 
-export const setRequests = (target: Target, container: string | undefined, requests: Labels): string =>
+export const setRequests = (target: ObjectRef, container: string | undefined, requests: Labels): string =>
   kubectl('set resources', target) +
   (container ? sh` -c ${container}` : '') +
   sh` --requests ${Object.entries(requests)

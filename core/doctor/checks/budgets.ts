@@ -1,7 +1,8 @@
 import type { Budget } from '../../model/objects.ts';
 import { indexBudgets } from '../../scale-down/budgets.ts';
-import { type Check, type Examination, ownerOf, shrinks, titleOf } from '../examination.ts';
+import { type Check, type Examination, shrinks } from '../examination.ts';
 import { kubectl, patch } from '../fixes.ts';
+import { ownerOf, titleOf } from '../object-ref.ts';
 
 const KIND = 'PodDisruptionBudget';
 
@@ -31,7 +32,7 @@ export const budgetNeverAllows: Check = (examination) =>
       if (!rule) return [];
       return {
         code: 'BudgetNeverAllows',
-        object: titleOf(KIND, budget),
+        object: titleOf({ ...budget, kind: KIND }),
         consequence: `With ${rule} it never allows an eviction, so the nodes of ${pool.name} that run its pods never go.`,
         advice: 'Add a replica, or let one pod move at a time',
         fix: patch({ ...budget, kind: KIND }, { spec: { minAvailable: null, maxUnavailable: 1 } }),
@@ -45,7 +46,7 @@ export const twoBudgets: Check = (examination) =>
     const owner = ownerOf(pod, examination);
     return {
       code: 'TwoBudgets',
-      object: titleOf(owner.kind, owner),
+      object: titleOf(owner),
       consequence: `The budgets ${first.name} and ${second.name} both select its pods, so the Eviction API always refuses, and their nodes in ${pool.name} never go.`,
       advice: 'Narrow one selector, or delete one budget',
       fix: kubectl('delete', { ...second, kind: KIND }),

@@ -7,8 +7,9 @@ import { unitOf } from '../../pools/pool.ts';
 import { admit, admittedContainers, mayRunOn } from '../../scheduling/admission.ts';
 import { groupBy, largest, sum } from '../../support/collections.ts';
 import { listOf } from '../../support/text.ts';
-import { type Check, type Place, titleOf } from '../examination.ts';
+import type { Check, Place } from '../examination.ts';
 import { patch, setRequests } from '../fixes.ts';
+import { titleOf } from '../object-ref.ts';
 
 const KIND = 'HorizontalPodAutoscaler';
 /** In millicores: what probes, metrics and garbage collection take with no traffic, and the most that passes for idle. */
@@ -46,7 +47,7 @@ export const hpaMissingRequest: Check = ({ snapshot }) =>
       const spec = { ...(containers.length && { containers }), ...(sidecars.length && { initContainers: sidecars }) };
       return {
         code: 'HpaMissingRequest',
-        object: titleOf(KIND, hpa),
+        object: titleOf({ ...hpa, kind: KIND }),
         consequence: `It measures ${resource} against requests, but ${listOf(lacking.map(({ name }) => name))} in ${workload.name} requests none, so that metric never scales it.`,
         advice: 'Add a request near what the container uses',
         fix: patch(workload, { spec: { template: { spec } } }, 'strategic'),
@@ -62,7 +63,7 @@ export const hpaRequestTooSmall: Check = ({ snapshot }) =>
     const enough = Math.max(100, Math.ceil((2 * idle) / metric.target) * 100);
     return {
       code: 'HpaRequestTooSmall',
-      object: titleOf(KIND, hpa),
+      object: titleOf({ ...hpa, kind: KIND }),
       consequence: `Its target is ${metric.target}% of a ${formatAmount('cpu', request)} request, and an idle pod uses about ${idle}m. New replicas idle above the target too, so it climbs to ${hpa.maxReplicas} and stays.`,
       advice: 'Request what a busy pod uses, and at least',
       fix: setRequests(workload, containers.find(({ role }) => role === 'app')?.name, {
@@ -91,7 +92,7 @@ export const hpaMaxUnreachable: Check = ({ snapshot, places, config }) =>
     if (!pools.length || room === 0 || room >= hpa.maxReplicas) return [];
     return {
       code: 'HpaMaxUnreachable',
-      object: titleOf(KIND, hpa),
+      object: titleOf({ ...hpa, kind: KIND }),
       consequence: `Its maxReplicas is ${hpa.maxReplicas}, but with ${listOf(pools)} at the ceiling and nothing else running there is room for ${room}. The rest would stay pending.`,
       advice: "Raise a pool's ceiling, or lower the maximum",
       fix: patch(
@@ -109,7 +110,7 @@ export const hpaWithoutProbe: Check = ({ snapshot }) =>
     const containers = [{ name: main.name, readinessProbe: { tcpSocket: { port: 8080 } } }];
     return {
       code: 'HpaWithoutProbe',
-      object: titleOf(KIND, hpa),
+      object: titleOf({ ...hpa, kind: KIND }),
       consequence: `It follows CPU, and the pods of ${workload.name} have no readiness or startup probe. They count as ready at once, so the CPU that they use to start adds replicas, and nodes for those.`,
       advice: 'Add a probe, with the port that it serves on',
       fix: patch(workload, { spec: { template: { spec: { containers } } } }, 'strategic'),

@@ -4,9 +4,9 @@ import { formatAmount, parseAmount } from '../../model/quantity.ts';
 import { formatSelector, selectorOf } from '../../model/selector.ts';
 import { holdsAtCeiling, REQUEST_KEYS } from '../../quotas/follow-pool.ts';
 import { sortBy } from '../../support/collections.ts';
-import { type Check, type Examination, shrinks, titleOf } from '../examination.ts';
+import { type Check, type Examination, placesFor, shrinks } from '../examination.ts';
+import { titleOf } from '../object-ref.ts';
 import { sh, yamlText } from '../quoting.ts';
-import { placesFor } from './sizes.ts';
 
 /** The pools that its node selector names or, without one, that its pods run in. */
 function poolsOf(namespace: string, examination: Examination) {
@@ -39,7 +39,7 @@ export const quotaBelowCeiling: Check = (examination) => {
     const { pool, key, value, held } = tightest;
     return {
       code: 'QuotaBelowCeiling',
-      object: titleOf('ResourceQuota', quota),
+      object: titleOf(quota),
       consequence: `It caps ${key} at ${value}, while ${pool.name} holds ${held} at its ceiling of ${pool.most}. Pods past the cap are refused and never become pending, so the pool does not grow for them.`,
       advice: 'Have it follow the pool, at the share that you want, in lowtide.yaml',
       fix: `quotas:\n  - name: ${yamlText(qualifiedName(quota))}\n    pool: ${yamlText(pool.name)}\n    percent: 100`,

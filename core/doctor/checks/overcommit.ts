@@ -2,8 +2,9 @@ import { isLive, type Pod, qualifiedName } from '../../model/pod.ts';
 import { formatAmount } from '../../model/quantity.ts';
 import { groupBy, sortBy, sum } from '../../support/collections.ts';
 import { plural } from '../../support/text.ts';
-import { type Check, ownerOf, titleOf } from '../examination.ts';
+import type { Check } from '../examination.ts';
 import { setRequests } from '../fixes.ts';
+import { ownerOf, titleOf } from '../object-ref.ts';
 
 /** Memory limits, as a multiple of what the node has. */
 const HEAVY = 1.5;
@@ -28,7 +29,7 @@ export const memoryOvercommit: Check = (examination) => {
       code: 'MemoryOvercommit',
       object: `Pool ${pool}`,
       consequence: `On ${plural(nodes.length, 'node')} the memory limits add up to as much as ${Math.round(worst.ratio * 100)}% of the node (${worst.node.name}). Lowtide packs by requests, so pods that use their limits get killed, and no node is added. The widest gap is in ${qualifiedName(pod)}.`,
-      advice: `Bring requests and limits together, starting with ${titleOf(owner.kind, owner)}`,
+      advice: `Bring requests and limits together, starting with ${titleOf(owner)}`,
       fix: widest
         ? setRequests(owner, widest.name, { memory })
         : `resources:\n  requests: { memory: ${memory} }\n  limits: { memory: ${memory} }`,

@@ -1,11 +1,11 @@
 import { DAY } from '../../model/duration.ts';
 import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SCALE_DOWN_DISABLED } from '../../model/names.ts';
-import { qualifiedName } from '../../model/pod.ts';
 import { optOut } from '../../scale-down/candidates.ts';
 import { pickBy } from '../../support/collections.ts';
 import { plural } from '../../support/text.ts';
-import { type Check, ownerOf, type Resident, shouldReachZero, titleOf } from '../examination.ts';
-import { annotatePods, kubectl, onGroup, poolEntry, type Target } from '../fixes.ts';
+import { type Check, type Resident, shouldReachZero } from '../examination.ts';
+import { annotatePods, kubectl, onGroup, poolEntry } from '../fixes.ts';
+import { type ObjectRef, ownerOf, titleOf } from '../object-ref.ts';
 import { sh } from '../quoting.ts';
 
 export const groupMinimum: Check = ({ pools, config }) =>
@@ -40,7 +40,7 @@ export const nodeOptedOut: Check = ({ machines, pools }) =>
   });
 
 /** Budgets and singletons pin pods too, and have findings of their own. */
-function unpin(code: string, { pod, pool }: Resident, owner: Target): { advice: string; fix: string } | undefined {
+function unpin(code: string, { pod, pool }: Resident, owner: ObjectRef): { advice: string; fix: string } | undefined {
   if (code === 'LocalStorage') {
     const volumes = pod.localVolumes.map(({ name }) => name).join(',');
     return { advice: 'If its local data may be lost', fix: annotatePods(owner, { [SAFE_LOCAL_VOLUMES]: volumes }) };
@@ -66,7 +66,7 @@ export const podPinsNode: Check = (examination) =>
     if (!remedy) return [];
     return {
       code: 'PodPinsNode',
-      object: titleOf(owner.kind, owner),
+      object: titleOf(owner),
       consequence: `It keeps ${pool.name} from zero. ${verdict.reason.message}`,
       ...remedy,
     };
@@ -78,7 +78,7 @@ export const endlessJob: Check = ({ residents, now }) =>
     if (days < 1 || !shouldReachZero(pool) || !endsByItself) return [];
     return {
       code: 'EndlessJob',
-      object: `Pod ${qualifiedName(pod)}`,
+      object: titleOf({ ...pod, kind: 'Pod' }),
       consequence: `Lowtide waits for it to finish, but it has run for ${plural(days, 'day')}, and keeps ${pool.name} from zero.`,
       advice: 'If it was forgotten',
       fix: kubectl('delete', { ...pod, kind: 'Pod' }),

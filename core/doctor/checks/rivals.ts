@@ -1,7 +1,8 @@
 import { autoscalerManages, rivalAutoscaler } from '../../guards.ts';
 import { isLive } from '../../model/pod.ts';
-import { type Check, ownerOf, titleOf } from '../examination.ts';
+import type { Check } from '../examination.ts';
 import { kubectl, onGroup } from '../fixes.ts';
+import { ownerOf, titleOf } from '../object-ref.ts';
 import { sh } from '../quoting.ts';
 
 export const otherAutoscaler: Check = (examination) => {
@@ -17,7 +18,7 @@ export const otherAutoscaler: Check = (examination) => {
   return [
     {
       code: 'OtherAutoscaler',
-      object: titleOf(target.kind, target),
+      object: titleOf(target),
       consequence: rival.message,
       advice: 'When you are ready for Lowtide to take over',
       fix: `${kubectl('scale', target)} --replicas 0`,

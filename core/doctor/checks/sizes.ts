@@ -2,11 +2,11 @@ import { isPending } from '../../demand/pending.ts';
 import { isForeign } from '../../model/node.ts';
 import { formatAmount } from '../../model/quantity.ts';
 import type { Resources } from '../../model/resources.ts';
-import { matches, selectorOf } from '../../model/selector.ts';
 import { admit, mayRunOn } from '../../scheduling/admission.ts';
 import { sortBy } from '../../support/collections.ts';
-import { type Check, type Examination, ownerOf, type Place, titleOf } from '../examination.ts';
+import { type Check, type Place, placesFor } from '../examination.ts';
 import { kubectl, setRequests } from '../fixes.ts';
+import { ownerOf, titleOf } from '../object-ref.ts';
 
 const SIZES = ['cpu', 'memory', 'ephemeral-storage'];
 
@@ -57,18 +57,12 @@ export const podTooLarge: Check = (examination) => {
           };
     return {
       code: 'PodTooLarge',
-      object: titleOf(owner.kind, owner),
+      object: titleOf(owner),
       consequence: `A pod asks for ${short.asks}, but ${short.offer}. No new node can run it.`,
       ...remedy,
     };
   });
 };
-
-/** The places that a namespace's node selector leaves to its pods. */
-export function placesFor(namespace: string, { snapshot, places }: Examination): Place[] {
-  const selector = selectorOf(snapshot.namespaces.find(({ name }) => name === namespace)?.nodeSelector ?? {});
-  return places.filter(({ shape }) => matches(selector, shape.labels));
-}
 
 export const limitRangeTooLarge: Check = (examination) =>
   examination.snapshot.limitRanges.flatMap((range) => {
@@ -77,7 +71,7 @@ export const limitRangeTooLarge: Check = (examination) =>
     const most = Object.entries(short.most).map((pair) => pair.join(': '));
     return {
       code: 'LimitRangeTooLarge',
-      object: titleOf('LimitRange', range),
+      object: titleOf({ ...range, kind: 'LimitRange' }),
       consequence: `It admits pods of ${short.asks}, but ${short.offer}. Such a pod would stay pending instead of being refused at once.`,
       advice: `Lower its max, and any default above that, to ${most.join(', ')}`,
       fix: kubectl('edit', { ...range, kind: 'LimitRange' }),

@@ -5,8 +5,9 @@ import { insistentDnsAutoscaler, relaxedValues } from '../../scale-down/dns-auto
 import { isWorker, wakeUpBlocker } from '../../scale-down/empty-cluster.ts';
 import { mayRunOn } from '../../scheduling/admission.ts';
 import { sum } from '../../support/collections.ts';
-import { type Check, type Examination, ownerOf, shouldReachZero, shrinks, titleOf } from '../examination.ts';
+import { type Check, type Examination, shouldReachZero, shrinks } from '../examination.ts';
 import { patch, poolEntry } from '../fixes.ts';
+import { ownerOf, titleOf } from '../object-ref.ts';
 import { sh } from '../quoting.ts';
 
 export const dnsAutoscaler: Check = ({ snapshot, config, pools, machines }) => {
@@ -17,7 +18,7 @@ export const dnsAutoscaler: Check = ({ snapshot, config, pools, machines }) => {
   return [
     {
       code: 'DnsAutoscaler',
-      object: titleOf('ConfigMap', configMap),
+      object: titleOf(configMap),
       consequence:
         'preventSinglePointFailure keeps two DNS replicas while there are two nodes, and the second replica can keep the second node for ever.',
       advice: 'Set relaxDnsAutoscaler: true in lowtide.yaml, or turn it off yourself',
@@ -50,7 +51,7 @@ export const systemPodStranded: Check = (examination) =>
     const tolerations = [...pod.spec.tolerations, ...taints.map(({ key }) => ({ key, operator: 'Exists' }))];
     return {
       code: 'SystemPodStranded',
-      object: titleOf(owner.kind, owner),
+      object: titleOf(owner),
       consequence: `Node ${node.name} runs only system pods, and keeps ${pool.name} from zero. ${reason.message}`,
       ...(taints.length
         ? {
