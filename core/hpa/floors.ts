@@ -1,21 +1,12 @@
 import type { ActiveSchedule } from '../calendar/windows.ts';
 import type { Action } from '../model/action.ts';
-import { formatDuration, MINUTE } from '../model/duration.ts';
 import type { Hpa } from '../model/objects.ts';
 import type { HpaPlan } from '../model/plan.ts';
 import { qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import type { Situation } from '../situation.ts';
 import { own, sortBy } from '../support/collections.ts';
-
-/** No pipeline deploys this often, so a controller is reverting the field. */
-const FIGHT = { reverts: 5, within: 10 * MINUTE, retryAfter: 5 * MINUTE, forgetAfter: 30 * MINUTE };
-
-const GITOPS_FIX = {
-  argocd:
-    'In the Argo CD Application, add ignoreDifferences: [{group: autoscaling, kind: HorizontalPodAutoscaler, jsonPointers: [/spec/minReplicas]}] and the sync option RespectIgnoreDifferences=true.',
-  flux: 'In the Flux HelmRelease, add driftDetection.ignore: [{paths: [/spec/minReplicas], target: {kind: HorizontalPodAutoscaler}}]; in a Kustomization, annotate the HPA kustomize.toolkit.fluxcd.io/ssa: IfNotPresent.',
-};
+import { backOffAfterRevert, recentReverts } from './reverts.ts';
 
 /** The highest floor that the schedules set for an HPA. */
 export function scheduledFloor(hpa: Hpa, schedules: readonly ActiveSchedule[]) {
@@ -67,27 +58,6 @@ function wantedMinimum(hpa: Hpa, { schedules, warnings }: Situation): { target: 
     : { target: owner, why: reason('OwnerMinimum', `Its own minimum of ${owner} already meets ${floor.source}.`) };
 }
 
-/** Notes a revert. Returns a reason if the floor should not be put back yet. */
-function slowDown(hpa: Hpa, reverts: number[], { now, warnings, timers }: Situation): Reason | undefined {
-  const last = reverts.at(-1) ?? 0;
-  const fighting = reverts.length >= FIGHT.reverts && last - (reverts.at(-FIGHT.reverts) ?? 0) < FIGHT.within;
-  if (!fighting) {
-    reverts.push(now);
-    reverts.splice(0, reverts.length - FIGHT.reverts);
-    return undefined;
-  }
-  const fix = hpa.gitOps ? GITOPS_FIX[hpa.gitOps] : Object.values(GITOPS_FIX).join(' ');
-  const message = `Something keeps reverting minReplicas of ${qualifiedName(hpa)}, so it is put back only every ${formatDuration(FIGHT.retryAfter)}. ${fix}`;
-  const why = reason('FloorReverted', message);
-  warnings.push(why);
-  if (now < last + FIGHT.retryAfter) {
-    timers.push(last + FIGHT.retryAfter);
-    return why;
-  }
-  reverts.fill(now);
-  return undefined;
-}
-
 /** Holds each HPA at its scheduled floor, and hands it back afterwards. */
 export function planFloors(situation: Situation): HpaPlan[] {
   const { snapshot, config, state, now } = situation;
@@ -101,10 +71,10 @@ export function planFloors(situation: Situation): HpaPlan[] {
   return snapshot.hpas.map((hpa) => {
     const name = qualifiedName(hpa);
     const { minReplicas, savedFloor } = hpa;
-    const reverts = (own(earlier, name) ?? []).filter((at) => now - at < FIGHT.forgetAfter);
+    const reverts = recentReverts(own(earlier, name) ?? [], now);
     const { target, why } = wantedMinimum(hpa, situation);
     const reverted = target > minReplicas && savedFloor?.floor !== minReplicas;
-    const waiting = reverted ? slowDown(hpa, reverts, situation) : undefined;
+    const waiting = reverted ? backOffAfterRevert(hpa, reverts, situation) : undefined;
     if (reverts.length) state.floorReverts[name] = reverts;
     if (waiting) return { name, minReplicas, target: minReplicas, reason: waiting };
     if (target !== minReplicas || (savedFloor && target === ownerMinimum(hpa))) {
