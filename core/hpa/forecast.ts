@@ -1,16 +1,15 @@
 import type { HpaMetric } from '../model/objects.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { admittedContainers } from '../scheduling/admission.ts';
 import { largest, sum } from '../support/collections.ts';
-import { DEFAULT_STARTUP_PERIOD, type HpaTarget } from './targets.ts';
+import { DEFAULT_STARTUP_PERIOD, type HpaTarget, measuredContainers } from './targets.ts';
 
 /** Use over target. Utilization is relative to the containers' summed requests, and one missing request voids it. */
-function usageRatio(metric: HpaMetric, { workload }: HpaTarget, snapshot: Snapshot): number | undefined {
+function usageRatio(metric: HpaMetric, target: HpaTarget, snapshot: Snapshot): number | undefined {
   if (metric.current !== undefined) return metric.current / metric.target;
   if (metric.targetType !== 'Utilization' || metric.currentAmount === undefined) return undefined;
-  const requests = admittedContainers(workload.template, snapshot)
-    .filter(({ name, role }) => role !== 'init' && (metric.container ?? name) === name)
-    .map((container) => container.requests[metric.resource ?? ''] ?? 0);
+  const requests = measuredContainers(metric, target, snapshot).map(
+    (container) => container.requests[metric.resource ?? ''] ?? 0,
+  );
   if (!requests.length || requests.includes(0)) return undefined;
   return Math.floor((100 * metric.currentAmount) / sum(requests, (amount) => amount)) / metric.target;
 }

@@ -13,9 +13,9 @@ const revisionOf = (pod: Pod) => pod.labels['pod-template-hash'] ?? pod.labels['
 function addedPods({ hpa, workload, pods, startupPeriod = 0 }: HpaTarget, rollout: Rollout, floor: number) {
   const baseline = Math.max(rollout.baseline, hpa.minReplicas, floor);
   const byAge = sortBy(pods, (pod) => [pod.createdAt, pod.name]);
-  const firstOfEach = [...new Set(byAge.map(revisionOf))];
+  const revisions = [...new Set(byAge.map(revisionOf))];
   // The first pods of the newest revision, up to the count before the rollout, are the rollout's own.
-  const newest = byAge.filter((pod) => revisionOf(pod) === firstOfEach.at(-1));
+  const newest = byAge.filter((pod) => revisionOf(pod) === revisions.at(-1));
   const ownPods = new Set(sortBy(newest, (pod) => [!pod.nodeName]).slice(0, baseline));
   const lastOwn = largest(newest.slice(0, baseline), (pod) => pod.createdAt);
   const extra = byAge.filter((pod) => !pod.nodeName && !ownPods.has(pod)).reverse();

@@ -1,10 +1,11 @@
 import { MINUTE, parseDuration } from '../model/duration.ts';
 import { STARTUP_PERIOD_ANNOTATION } from '../model/names.ts';
-import type { Hpa, Workload } from '../model/objects.ts';
-import { isLive, type Pod, qualifiedName } from '../model/pod.ts';
+import type { Hpa, HpaMetric, Workload } from '../model/objects.ts';
+import { type Container, isLive, type Pod, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import { SelectorIndex } from '../model/selector-index.ts';
 import type { Snapshot } from '../model/snapshot.ts';
+import { admittedContainers } from '../scheduling/admission.ts';
 import { upsert } from '../support/collections.ts';
 import { messageOf } from '../support/errors.ts';
 
@@ -47,3 +48,13 @@ export function hpaTargets(snapshot: Snapshot, warnings: Reason[]): HpaTarget[] 
   }
   return targets;
 }
+
+/** The containers whose use the metric adds up. */
+export const measuredContainers = (
+  { container }: HpaMetric,
+  { workload }: HpaTarget,
+  snapshot: Snapshot,
+): Container[] =>
+  admittedContainers(workload.template, snapshot).filter(
+    ({ role, name }) => role !== 'init' && (container ?? name) === name,
+  );

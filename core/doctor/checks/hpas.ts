@@ -1,10 +1,9 @@
-import { type HpaTarget, hpaTargets } from '../../hpa/targets.ts';
-import type { HpaMetric } from '../../model/objects.ts';
+import { hpaTargets, measuredContainers } from '../../hpa/targets.ts';
 import { formatAmount } from '../../model/quantity.ts';
 import type { Resources } from '../../model/resources.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { unitOf } from '../../pools/pool.ts';
-import { admit, admittedContainers, mayRunOn } from '../../scheduling/admission.ts';
+import { admit, mayRunOn } from '../../scheduling/admission.ts';
 import { groupBy, largest, sum } from '../../support/collections.ts';
 import { listOf } from '../../support/text.ts';
 import type { Check, Place } from '../examination.ts';
@@ -15,19 +14,13 @@ const KIND = 'HorizontalPodAutoscaler';
 /** In millicores: what probes, metrics and garbage collection take with no traffic, and the most that passes for idle. */
 const IDLE_CPU = { usual: 10, most: 50 };
 
-/** The containers whose use the metric adds up. */
-const measuredBy = ({ container }: HpaMetric, { workload }: HpaTarget, snapshot: Snapshot) =>
-  admittedContainers(workload.template, snapshot).filter(
-    ({ role, name }) => role !== 'init' && (container ?? name) === name,
-  );
-
 /** Each metric that is relative to requests, with the request of one pod if it has all that it needs. */
 function utilizations(snapshot: Snapshot) {
   return hpaTargets(snapshot, []).flatMap((target) =>
     target.hpa.metrics.flatMap((metric) => {
       const { resource, targetType, container } = metric;
       if (!resource || targetType !== 'Utilization') return [];
-      const containers = measuredBy(metric, target, snapshot);
+      const containers = measuredContainers(metric, target, snapshot);
       const podLevel = container ? undefined : target.workload.template.podRequests?.[resource];
       const lacking = podLevel ? [] : containers.filter(({ requests }) => requests[resource] === undefined);
       const request = podLevel ?? sum(containers, ({ requests }) => requests[resource] ?? 0);
