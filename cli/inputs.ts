@@ -1,6 +1,3 @@
-import { existsSync } from 'node:fs';
-import { type Config, configSchema, parseConfig } from '../core/config/config.ts';
-import { DISCOVERY_TAG } from '../core/model/names.ts';
 import { initialState } from '../core/model/state.ts';
 import { readAndDecide, type Sources } from '../core/pass/read.ts';
 import { InputError } from '../core/support/errors.ts';
@@ -9,14 +6,12 @@ import { awsCloud } from '../infra/aws/cloud.ts';
 import { apiOf, readHandlers } from '../infra/aws/recorded-api.ts';
 import { sdkApi } from '../infra/aws/sdk-api.ts';
 import { type Dump, readDump } from '../infra/files/dump.ts';
-import { readText } from '../infra/files/text.ts';
 import type { KubeApi } from '../infra/kubernetes/api.ts';
 import { KubernetesCluster } from '../infra/kubernetes/cluster.ts';
 import { HttpApi } from '../infra/kubernetes/http-api.ts';
 import { localConnection } from '../infra/kubernetes/local-kubeconfig.ts';
 import { Transport } from '../infra/kubernetes/transport.ts';
-
-const DEFAULT_CONFIG = 'lowtide.yaml';
+import { configFor } from './config.ts';
 
 export interface InputOptions {
   readonly config?: string;
@@ -25,8 +20,6 @@ export interface InputOptions {
   readonly table?: string;
 }
 
-export const loadConfig = (file = DEFAULT_CONFIG): Config => parseConfig(readText(file), file);
-
 export function parseNow(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   const [, date] = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)$/.exec(text) ?? [];
@@ -34,30 +27,6 @@ export function parseNow(text: string | undefined): number | undefined {
   // Date.parse takes 30 February for a day in March.
   if (date && !Number.isNaN(time) && new Date(date).toISOString().startsWith(date)) return time;
   throw new InputError(`--now: "${text}" is not a time with a zone; write it like 2026-06-10T12:00:00Z`);
-}
-
-/** The cluster that a snapshot is of, or that all the discoverable groups of a dump belong to. */
-export function clusterOf({ header, aws }: Dump): string | undefined {
-  const tags = aws.AutoScalingGroups.map(({ Tags = [] }) => Tags.map(({ Key }) => Key)).filter((keys) =>
-    keys.includes(DISCOVERY_TAG),
-  );
-  const nameIn = (key: string) =>
-    /^(?:kubernetes\.io\/cluster|k8s\.io\/cluster-autoscaler)\/(?!enabled$)([^/]+)$/.exec(key)?.[1] ?? [];
-  const names = new Set(tags.flat().flatMap(nameIn));
-  return header?.cluster ?? (names.size === 1 ? [...names][0] : undefined);
-}
-
-/** Without --config: lowtide.yaml if it is for the files' cluster, and otherwise the defaults. */
-function configFor(dump: Dump | undefined, file: string | undefined): Config {
-  const cluster = dump && !file ? clusterOf(dump) : undefined;
-  if (file || existsSync(DEFAULT_CONFIG)) {
-    const config = loadConfig(file);
-    if (!cluster || cluster === config.cluster) return config;
-  }
-  if (cluster) return configSchema.parse({ cluster });
-  throw new InputError(
-    `There is no ${DEFAULT_CONFIG} here. Pass --config, or write one with the line "cluster: NAME".`,
-  );
 }
 
 export interface Apis {

@@ -1,5 +1,5 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
-import { largest } from '../core/support/collections.ts';
+import { largest, sum } from '../core/support/collections.ts';
 import { InputError, messageOf } from '../core/support/errors.ts';
 
 /** Names and messages come from a cluster, and must not reach a terminal as escape sequences. */
@@ -12,6 +12,8 @@ export function print(lines: readonly string[]): void {
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
+
+export const warn = (error: unknown): void => console.error(printable(messageOf(error)));
 
 function wrap(text: string, width: number): string[] {
   const lines = [''];
@@ -28,7 +30,7 @@ export function table(header: readonly string[], rows: readonly (readonly (strin
   if (!rows.length) return [];
   const all = [header, ...rows].map((row) => row.map(String));
   const widths = header.slice(0, -1).map((_, i) => largest(all, (row) => row[i]?.length ?? 0) + 2);
-  const indent = ' '.repeat(widths.reduce((total, width) => total + width, 0));
+  const indent = ' '.repeat(sum(widths, (width) => width));
   const room = Math.max(40, (process.stdout.columns || Infinity) - indent.length);
   const lines = all.flatMap((row) => {
     const start = widths.map((width, i) => (row[i] ?? '').padEnd(width)).join('');

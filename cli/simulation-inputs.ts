@@ -12,7 +12,8 @@ import { morning } from '../infra/scenarios/morning.ts';
 import { DEFAULT_BOOT_TIME, DEFAULT_TYPE, SCENARIO_LIMITS, type Scenario } from '../infra/scenarios/scenario.ts';
 import { parseScenario } from '../infra/scenarios/scenario-file.ts';
 import { describeType } from '../infra/simulated/instance-types.ts';
-import { loadConfig, openInputs } from './inputs.ts';
+import { loadConfig } from './config.ts';
+import { openInputs } from './inputs.ts';
 
 export interface SimulationOptions {
   readonly config?: string[];

@@ -1,8 +1,8 @@
 import { forward } from '../../events/forwarder/forwarder.ts';
 import { publishWake } from '../../events/publisher.ts';
 import { localConnection } from '../../infra/kubernetes/local-kubeconfig.ts';
-import { print } from '../output.ts';
-import { stopSignal, warn } from '../signals.ts';
+import { print, warn } from '../output.ts';
+import { stopSignal } from '../signals.ts';
 
 export async function forwardCommand({ cluster, kubeconfig }: { cluster: string; kubeconfig?: string }): Promise<void> {
   await forward({

@@ -5,7 +5,8 @@ import { decisionLine } from '../../core/operations/views.ts';
 import { systemClock as clock } from '../../infra/clock.ts';
 import { localConnection } from '../../infra/kubernetes/local-kubeconfig.ts';
 import { liveSources } from '../../infra/live.ts';
-import { type InputOptions, loadConfig, openStore } from '../inputs.ts';
+import { loadConfig } from '../config.ts';
+import { type InputOptions, openStore } from '../inputs.ts';
 import { print } from '../output.ts';
 
 export async function releaseCommand(options: InputOptions & { table: string }): Promise<void> {

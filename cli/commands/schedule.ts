@@ -4,7 +4,8 @@ import type { Schedule } from '../../core/config/schedule.ts';
 import { DAY, formatDuration } from '../../core/model/duration.ts';
 import { sortBy } from '../../core/support/collections.ts';
 import { timestamp } from '../../core/support/text.ts';
-import { type InputOptions, loadConfig, parseNow } from '../inputs.ts';
+import { loadConfig } from '../config.ts';
+import { type InputOptions, parseNow } from '../inputs.ts';
 import { print, printJson, table } from '../output.ts';
 
 function local({ timeZone }: Schedule, instant: number): string {

@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import { type Config, configSchema, parseConfig } from '../core/config/config.ts';
+import { DISCOVERY_TAG } from '../core/model/names.ts';
+import { InputError } from '../core/support/errors.ts';
+import type { Dump } from '../infra/files/dump.ts';
+import { readText } from '../infra/files/text.ts';
+
+const DEFAULT_CONFIG = 'lowtide.yaml';
+
+export const loadConfig = (file = DEFAULT_CONFIG): Config => parseConfig(readText(file), file);
+
+/** The cluster that a snapshot is of, or that all the discoverable groups of a dump belong to. */
+function clusterOf({ header, aws }: Dump): string | undefined {
+  const tags = aws.AutoScalingGroups.map(({ Tags = [] }) => Tags.map(({ Key }) => Key)).filter((keys) =>
+    keys.includes(DISCOVERY_TAG),
+  );
+  const nameIn = (key: string) =>
+    /^(?:kubernetes\.io\/cluster|k8s\.io\/cluster-autoscaler)\/(?!enabled$)([^/]+)$/.exec(key)?.[1] ?? [];
+  const names = new Set(tags.flat().flatMap(nameIn));
+  return header?.cluster ?? (names.size === 1 ? [...names][0] : undefined);
+}
+
+/** Without --config: lowtide.yaml if it is for the files' cluster, and otherwise the defaults. */
+export function configFor(dump: Dump | undefined, file: string | undefined): Config {
+  const cluster = dump && !file ? clusterOf(dump) : undefined;
+  if (file || existsSync(DEFAULT_CONFIG)) {
+    const config = loadConfig(file);
+    if (!cluster || cluster === config.cluster) return config;
+  }
+  if (cluster) return configSchema.parse({ cluster });
+  throw new InputError(
+    `There is no ${DEFAULT_CONFIG} here. Pass --config, or write one with the line "cluster: NAME".`,
+  );
+}
