@@ -69,7 +69,7 @@ command(
   .action(async (options) => (await import('./commands/snapshot.ts')).snapshot(options));
 
 command('schedule', 'Show the windows of the coming week.', config(), now(), json()).action(async (options) =>
-  (await import('./commands/schedule.ts')).schedule(options),
+  (await import('./commands/schedule.ts')).scheduleCommand(options),
 );
 
 command(
@@ -135,7 +135,7 @@ command(
   'kubeconfig',
   "Print a kubeconfig with the token of Lowtide's ServiceAccount, for kops and others.",
   kubeconfig(),
-).action(async (options) => (await import('./commands/kubeconfig.ts')).tokenKubeconfig(options));
+).action(async (options) => (await import('./commands/kubeconfig.ts')).kubeconfigCommand(options));
 
 command(
   'forward',

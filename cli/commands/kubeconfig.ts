@@ -7,7 +7,7 @@ import { printJson } from '../output.ts';
 const SECRET = '/api/v1/namespaces/kube-system/secrets/lowtide-token';
 
 /** kops' admin kubeconfig expires, and may do anything. This one lasts, and may do only what Lowtide's RBAC allows. */
-export async function tokenKubeconfig(options: { kubeconfig?: string }): Promise<void> {
+export async function kubeconfigCommand(options: { kubeconfig?: string }): Promise<void> {
   const connection = await localConnection(options.kubeconfig);
   const secret = await new Transport(connection)
     .json<{ data?: { token?: string } }>({ method: 'GET', path: SECRET })

@@ -10,13 +10,8 @@ function render(answer: object): string[] {
   return Object.entries(answer).flatMap(([key, value]) => {
     if (Array.isArray(value)) return value.length ? [`${key}:`, ...value.map((line) => `  ${line}`)] : [`${key}: none`];
     if (typeof value !== 'object') return value === undefined ? [] : [key === 'done' ? value : `${key}: ${value}`];
-    return [
-      `${key}: ${
-        Object.entries(value)
-          .map(([name, count]) => `${count} ${name}`)
-          .join(', ') || 'none'
-      }`,
-    ];
+    const counts = Object.entries(value).map(([name, count]) => `${count} ${name}`);
+    return [`${key}: ${counts.join(', ') || 'none'}`];
   });
 }
 

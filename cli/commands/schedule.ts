@@ -8,7 +8,7 @@ import { loadConfig } from '../config.ts';
 import { type InputOptions, parseNow } from '../inputs.ts';
 import { print, printJson, table } from '../output.ts';
 
-function local({ timeZone }: Schedule, instant: number): string {
+function localTime({ timeZone }: Schedule, instant: number): string {
   const wall = new Date(wallTimeAt(timeZone, instant));
   return `${wall.toUTCString().slice(0, 3)} ${wall.toISOString().slice(0, 16).replace('T', ' ')}`;
 }
@@ -24,30 +24,30 @@ function effectsOf({ pools, hpas }: Schedule): string[] {
   return [...onPools, ...Object.entries(hpas).map(([name, { minReplicas }]) => `${name} minReplicas ${minReplicas}`)];
 }
 
-export function schedule(options: InputOptions & { json?: boolean }): void {
+export function scheduleCommand(options: InputOptions & { json?: boolean }): void {
   const now = parseNow(options.now) ?? Date.now();
-  const all = loadConfig(options.config).schedules.flatMap((it) =>
-    windowsOf(it, now, now + 7 * DAY).map((span) => ({ it, ...span })),
+  const all = loadConfig(options.config).schedules.flatMap((schedule) =>
+    windowsOf(schedule, now, now + 7 * DAY).map((span) => ({ schedule, ...span })),
   );
-  const windows = sortBy(all, ({ start, it }) => [start, it.name]);
+  const windows = sortBy(all, ({ start, schedule }) => [start, schedule.name]);
   if (options.json) {
-    const entry = ({ it, start, end }: (typeof all)[number]) => ({
-      schedule: it.name,
+    const entry = ({ schedule, start, end }: (typeof all)[number]) => ({
+      schedule: schedule.name,
       start: timestamp(start),
       end: timestamp(end),
       open: start <= now,
-      effects: effectsOf(it),
+      effects: effectsOf(schedule),
     });
     printJson({ windows: windows.map(entry) });
     return;
   }
-  const rows = windows.map(({ it, start, end }) => [
-    it.name,
-    start <= now ? 'open now' : local(it, start),
-    local(it, end),
-    it.timeZone,
-    formatDuration(it.lead),
-    effectsOf(it).join(', '),
+  const rows = windows.map(({ schedule, start, end }) => [
+    schedule.name,
+    start <= now ? 'open now' : localTime(schedule, start),
+    localTime(schedule, end),
+    schedule.timeZone,
+    formatDuration(schedule.lead),
+    effectsOf(schedule).join(', '),
   ]);
   print(
     rows.length

@@ -4,7 +4,7 @@ import { timestamp } from '../../core/support/text.ts';
 import { compare } from '../../infra/scenarios/simulate.ts';
 import { print, printJson, saveFile, table } from '../output.ts';
 import { progressBar } from '../progress.ts';
-import { clockOf, FIGURES, type NamedResult, priceNote } from '../report/figures.ts';
+import { clockOf, FIGURES, type NamedResult, POOL_FIGURES, priceNote } from '../report/figures.ts';
 import { renderReport } from '../report/report.ts';
 import { readSimulation, type SimulationOptions } from '../simulation-inputs.ts';
 
@@ -26,7 +26,7 @@ function render(title: string, runs: readonly NamedResult[]): string[] {
   const [first] = runs;
   if (!first) return [];
   const poolRows = runs.flatMap(({ name, pools }) =>
-    pools.map((pool) => [pool.name, name, ...FIGURES.slice(0, 5).map(({ show }) => show(pool))]),
+    pools.map((pool) => [pool.name, name, ...POOL_FIGURES.map(({ show }) => show(pool))]),
   );
   return [
     `${title}: ${formatDuration(first.end - first.start)} from ${timestamp(first.start)}`,
@@ -37,7 +37,7 @@ function render(title: string, runs: readonly NamedResult[]): string[] {
       runs.flatMap(({ name, warnings }) => warnings.map(({ code, message }) => [code, name, message])),
     ),
     ...table(
-      ['POOL', 'CONFIG', ...FIGURES.slice(0, 5).map(({ label }) => label.toUpperCase())],
+      ['POOL', 'CONFIG', ...POOL_FIGURES.map(({ label }) => label.toUpperCase())],
       poolRows.length > runs.length ? poolRows : [],
     ),
     ...table(

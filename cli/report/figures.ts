@@ -41,6 +41,9 @@ export const FIGURES: readonly Figure[] = [
   figure('Jobs lost', (it) => it.jobsLost),
 ];
 
+/** Those that are also given for each pool. */
+export const POOL_FIGURES = FIGURES.slice(0, 5);
+
 /** The time of day in UTC, with the date if the run has more than one. */
 export function clockOf(time: number, { start, end }: Result): string {
   const oneDay = Math.floor(start / DAY) === Math.floor(end / DAY);

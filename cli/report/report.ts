@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { formatDuration, SECOND } from '../../core/model/duration.ts';
 import { timestamp } from '../../core/support/text.ts';
-import { clockOf, FIGURES, type Figure, type NamedResult, priceNote } from './figures.ts';
+import { clockOf, FIGURES, type Figure, type NamedResult, POOL_FIGURES, priceNote } from './figures.ts';
 import { Html, html, scriptJson } from './html.ts';
 import { SCRIPT } from './script.ts';
 import { STYLE } from './style.ts';
@@ -39,13 +39,12 @@ ${run.warnings.map(({ code, message }) => html`<p class="warning"><code>${code}<
 }
 
 function poolSection(name: string, index: number, runs: readonly NamedResult[]): Html {
-  const figures = FIGURES.slice(0, HEADLINES + 1);
   const rows = runs.flatMap((run, i) => {
     const pool = run.pools.find((it) => it.name === name);
     if (!pool) return [];
-    return html`<tr><th>${swatch(i)}${run.name}</th>${figures.map(({ show }) => html`<td>${show(pool)}</td>`)}</tr>`;
+    return html`<tr><th>${swatch(i)}${run.name}</th>${POOL_FIGURES.map(({ show }) => html`<td>${show(pool)}</td>`)}</tr>`;
   });
-  const labels = figures.map(({ label }) => html`<th>${label}</th>`);
+  const labels = POOL_FIGURES.map(({ label }) => html`<th>${label}</th>`);
   // Its figures are then those at the top of the page.
   const isOnlyPool = runs.every(({ pools }) => pools.every((pool) => pool.name === name));
   return html`<section class="pool">
