@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { parseValue } from '../../core/config/document.ts';
 import { name } from '../../core/config/fields.ts';
-import { type Autoscaler, managedBy } from '../../core/import/draft.ts';
+import { type Autoscaler, managedPools } from '../../core/import/draft.ts';
 import { clusterNames } from '../../core/import/groups.ts';
 import { draftConfig } from '../../core/import/import.ts';
 import { renderDraft } from '../../core/import/render.ts';
@@ -62,7 +62,7 @@ export async function init(files: string[], options: InitOptions): Promise<void>
   if (output === '-') return void process.stdout.write(renderDraft(draft));
   saveFile(output, [renderDraft(draft)]);
   print([
-    `Wrote ${output} for ${cluster}, with ${plural(managedBy(draft).length, 'pool')}. It only observes.`,
+    `Wrote ${output} for ${cluster}, with ${plural(managedPools(draft).length, 'pool')}. It only observes.`,
     autoscaler ? "Imported Cluster Autoscaler's settings." : 'Found no Cluster Autoscaler to import from.',
     ...draft.leftOut.map(({ flag, why }) => `Not carried over: ${flag}: ${why}.`),
   ]);

@@ -1,3 +1,5 @@
+import { upsert } from '../support/collections.ts';
+
 /** A config in the making. Each value is YAML already, and knows where it came from. */
 
 export interface Setting {
@@ -30,10 +32,13 @@ export interface Autoscaler {
   readonly priorities?: string;
 }
 
-export const valuesOf = (flags: readonly string[], name: string): string[] =>
+export const flagValues = (flags: readonly string[], name: string): string[] =>
   flags.filter((flag) => flag.startsWith(`--${name}=`)).map((flag) => flag.slice(name.length + 3));
 
-export function managedBy({ pools, discovered }: Draft): string[] {
+export const settingsOfPool = (draft: Draft, name: string): Map<string, Setting> =>
+  upsert(draft.pools, name, () => new Map());
+
+export function managedPools({ pools, discovered }: Draft): string[] {
   const named = [...pools].filter(([, settings]) => !settings.has('manage')).map(([name]) => name);
   return [...new Set([...named, ...discovered.keys()])];
 }

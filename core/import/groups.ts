@@ -3,14 +3,13 @@ import { autoscalerManages } from '../guards.ts';
 import type { Group } from '../model/group.ts';
 import { DISCOVERY_TAG } from '../model/names.ts';
 import { managedGroups } from '../pools/managed.ts';
-import { upsert } from '../support/collections.ts';
 import { plural } from '../support/text.ts';
-import { type Draft, type Setting, valuesOf } from './draft.ts';
+import { type Draft, flagValues, settingsOfPool } from './draft.ts';
 
 const CLUSTER_TAG = /^(?:kubernetes\.io\/cluster|k8s\.io\/cluster-autoscaler)\/(?!enabled$)([^/$]+)$/;
 
 const tagKeysIn = (flags: readonly string[]) =>
-  valuesOf(flags, 'node-group-auto-discovery').map((value) =>
+  flagValues(flags, 'node-group-auto-discovery').map((value) =>
     value
       .replace(/^asg:tag=/, '')
       .split(',')
@@ -26,11 +25,8 @@ export function clusterNames(flags: readonly string[], groups: readonly Group[],
     keysOf(groups.filter(({ tags }) => DISCOVERY_TAG in tags)),
   ];
   const names = sources.map((keys) => [...new Set(keys.flatMap((key) => CLUSTER_TAG.exec(key)?.[1] ?? []))]);
-  return names.find(({ length }) => length) ?? valuesOf(flags, 'cluster-name');
+  return names.find(({ length }) => length) ?? flagValues(flags, 'cluster-name');
 }
-
-export const settingsOfPool = (draft: Draft, name: string): Map<string, Setting> =>
-  upsert(draft.pools, name, () => new Map());
 
 function importNamed(draft: Draft, value: string, groups: readonly Group[]): void {
   const from = `--nodes=${value}`;
@@ -53,8 +49,8 @@ function importNamed(draft: Draft, value: string, groups: readonly Group[]): voi
 
 /** Has Lowtide manage just the groups that Cluster Autoscaler does, or without it those that discovery finds. */
 export function importGroups(draft: Draft, flags: readonly string[], groups: readonly Group[]): void {
-  const named = valuesOf(flags, 'nodes');
-  const searches = valuesOf(flags, 'node-group-auto-discovery');
+  const named = flagValues(flags, 'nodes');
+  const searches = flagValues(flags, 'node-group-auto-discovery');
   const isOurs = (keys: string[]) =>
     keys.includes(DISCOVERY_TAG) || keys.includes(`k8s.io/cluster-autoscaler/${draft.cluster}`);
   const isScoped = named.length + searches.length > 0;

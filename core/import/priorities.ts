@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { parseDocument } from '../config/document.ts';
 import { messageOf } from '../support/errors.ts';
-import { type Autoscaler, type Draft, managedBy, valuesOf } from './draft.ts';
-import { settingsOfPool } from './groups.ts';
+import { type Autoscaler, type Draft, flagValues, managedPools, settingsOfPool } from './draft.ts';
 
 const SOURCE = 'cluster-autoscaler-priority-expander';
 const priorities = z.record(z.string().regex(/^-?\d{1,9}$/, 'is not a priority'), z.array(z.coerce.string()));
@@ -10,7 +9,7 @@ const priorities = z.record(z.string().regex(/^-?\d{1,9}$/, 'is not a priority')
 /** A group takes the highest priority that has a pattern for it, as in the expander. */
 function importPriorities(draft: Draft, text: string): void {
   const levels = Object.entries(parseDocument(priorities, text, SOURCE)).sort(([a], [b]) => Number(b) - Number(a));
-  const names = managedBy(draft);
+  const names = managedPools(draft);
   const unranked = new Set(names);
   for (const [priority, patterns] of levels) {
     for (const pattern of patterns) {
@@ -37,7 +36,7 @@ function importPriorities(draft: Draft, text: string): void {
 }
 
 export function importExpanders(draft: Draft, { flags, priorities: text }: Autoscaler): void {
-  for (const expander of valuesOf(flags, 'expander').flatMap((value) => value.split(','))) {
+  for (const expander of flagValues(flags, 'expander').flatMap((value) => value.split(','))) {
     const flag = `--expander=${expander}`;
     if (expander === 'least-waste' || expander === 'price') draft.needless.push(flag);
     else if (expander !== 'priority')

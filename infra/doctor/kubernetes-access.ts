@@ -8,7 +8,7 @@ import { AUTOSCALER_STATUS, DNS_AUTOSCALERS } from '../kubernetes/listers.ts';
 import type { Kind } from '../kubernetes/schema/index.ts';
 import type { Transport } from '../kubernetes/transport.ts';
 
-export interface Permission {
+interface Permission {
   readonly verb: string;
   readonly group: string;
   readonly resource: string;
@@ -28,7 +28,7 @@ const ESSENTIAL: readonly Kind[] = ['Pod', 'Node', 'Namespace', 'DaemonSet'];
 const NOT_ALWAYS_LISTED = /^(ConfigMap|CronJob|\w+WebhookConfiguration)$/;
 
 /** What a pass asks of the API server under this config. Writes count though it only observes for now. */
-export function permissionsFor({ allowEmptyCluster, relaxDnsAutoscaler, schedules, quotas }: Config): Permission[] {
+function permissionsFor({ allowEmptyCluster, relaxDnsAutoscaler, schedules, quotas }: Config): Permission[] {
   const kinds = Object.keys(RESOURCES) as Kind[];
   const listed = kinds.filter((it) => !NOT_ALWAYS_LISTED.test(it) || (allowEmptyCluster && it.includes('Webhook')));
   const configMap = (verb: string, needed: string) => (name: string) =>

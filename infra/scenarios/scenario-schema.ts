@@ -4,6 +4,7 @@ import { count, duration, labels, name, parsedBy, podSize, scalar, strict } from
 import { DAY, parseDuration } from '../../core/model/duration.ts';
 import { parseTaint } from '../../core/model/taint.ts';
 import { reservationFields } from '../../core/operations/requests.ts';
+import { sum } from '../../core/support/collections.ts';
 import { InputError } from '../../core/support/errors.ts';
 import { closest } from '../../core/support/text.ts';
 import { describeType } from '../simulated/instance-types.ts';
@@ -65,7 +66,7 @@ const service = strict({
     .optional(),
 });
 
-const listOf = <T extends z.ZodType>(item: T) => z.array(item).default([]);
+const optionalList = <T extends z.ZodType>(item: T) => z.array(item).default([]);
 
 const fields = strict({
   name: name.optional(),
@@ -77,13 +78,13 @@ const fields = strict({
   seed: z.int().default(1),
   systemNode: z.boolean().optional(),
   pools: z.array(pool).min(1, 'list at least one pool'),
-  manifests: listOf(z.string()),
-  jobs: listOf(jobs),
-  services: listOf(service),
-  reservations: listOf(strict({ at, ...reservationFields })),
-  spark: listOf(strict({ at, application: namespacedName, duration: span })),
-  loads: listOf(strict({ at, hpa: namespacedName, replicas: size })),
-  deploys: listOf(strict({ at, hpa: namespacedName })),
+  manifests: optionalList(z.string()),
+  jobs: optionalList(jobs),
+  services: optionalList(service),
+  reservations: optionalList(strict({ at, ...reservationFields })),
+  spark: optionalList(strict({ at, application: namespacedName, duration: span })),
+  loads: optionalList(strict({ at, hpa: namespacedName, replicas: size })),
+  deploys: optionalList(strict({ at, hpa: namespacedName })),
 });
 
 export type ScenarioFile = z.infer<typeof fields>;
@@ -112,7 +113,7 @@ function checkReferences(file: ScenarioFile, defined: Defined | undefined, conte
       problem('give cpu or memory, or a namespace whose LimitRange has defaults', 'reservations', i);
     }
   }
-  if (file.jobs.reduce((total, it) => total + it.count, 0) > SCENARIO_LIMITS.jobs) {
+  if (sum(file.jobs, (it) => it.count) > SCENARIO_LIMITS.jobs) {
     problem(`there are more than the limit of ${SCENARIO_LIMITS.jobs} jobs`, 'jobs');
   }
   if (!defined) return;

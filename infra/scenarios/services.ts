@@ -87,7 +87,7 @@ export class Services {
       cluster.submit(admitted(podOf(`${name}-r${++this.created}`, options), cluster));
     }
     // Pods without a node go first, and then the newest.
-    const byClaim = sortBy(pods, (pod) => [!pod.spec.nodeName, pod.metadata.creationTimestamp ?? '']);
-    for (const pod of byClaim.slice(replicas)) cluster.end(pod, 'scaled-down');
+    const keptFirst = sortBy(pods, (pod) => [!pod.spec.nodeName, pod.metadata.creationTimestamp ?? '']);
+    for (const pod of keptFirst.slice(replicas)) cluster.end(pod, 'scaled-down');
   }
 }
