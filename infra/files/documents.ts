@@ -1,14 +1,9 @@
-import { CORE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { InputError } from '../../core/support/errors.ts';
+import { parse } from './parse.ts';
 import { formatBytes, textChunks } from './text.ts';
 
-/** kubectl prints about 2 GiB of JSON for 5,000 nodes and 150,000 pods, nested some 20 deep. */
-const LIMITS = { fileBytes: 4 * 2 ** 30, documentBytes: 64 * 2 ** 20, depth: 100, values: 5_000_000 };
-
-/** Times stay text, as they are in JSON. */
-const schema = CORE_SCHEMA.extend({
-  implicit: [new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (key) => key === '<<' })],
-});
+/** kubectl prints about 2 GiB of JSON for 5,000 nodes and 150,000 pods. */
+const LIMITS = { fileBytes: 4 * 2 ** 30, documentBytes: 64 * 2 ** 20 };
 
 export interface Piece {
   readonly value: unknown;
@@ -16,49 +11,6 @@ export interface Piece {
   readonly line: number;
   /** It is one of a List's `items`. The List itself follows, without them. */
   readonly isItem: boolean;
-}
-
-/** A copy without nulls, which Kubernetes and AWS print for absent fields. It also bounds depth and alias expansion. */
-export function withoutNulls(root: unknown, place: string): unknown {
-  const fail = (cause: string) => {
-    throw new InputError(`${place}: ${cause}`);
-  };
-  let values = 0;
-  const copy = (value: unknown, depth: number): unknown => {
-    if (++values > LIMITS.values) fail(`has more than the limit of ${LIMITS.values} values in one object`);
-    if (typeof value !== 'object' || value === null) return value;
-    if (depth > LIMITS.depth) fail(`is nested deeper than the limit of ${LIMITS.depth} levels`);
-    if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
-    const result: Record<string, unknown> = {};
-    for (const [key, item] of Object.entries(value)) {
-      if (item !== null && key !== '__proto__') result[key] = copy(item, depth + 1);
-    }
-    return result;
-  };
-  return copy(root, 0);
-}
-
-function parse(text: string, file: string, line: number): unknown[] {
-  const fail = (cause: string, at = line): never => {
-    throw new InputError(`${file}:${at}: ${cause}`);
-  };
-  let values: unknown[];
-  try {
-    values = [JSON.parse(text)];
-  } catch {
-    // YAML reads JSON too, with comments, and says where it went wrong.
-    try {
-      values = loadAll(text, null, { schema });
-    } catch (error) {
-      const tooDeep = !(error instanceof YAMLException) || /depth|nest/i.test(error.reason);
-      if (tooDeep) return fail(`is nested deeper than the limit of ${LIMITS.depth} levels`);
-      const hint = error.reason.startsWith('unexpected end') ? '. Is the file cut short?' : '';
-      return fail(error.reason + hint, line + Math.min(error.mark?.line ?? 0, text.trimEnd().split('\n').length - 1));
-    }
-  }
-  return values
-    .filter((value) => value !== null && value !== undefined)
-    .map((value) => withoutNulls(value, `${file}:${line}`));
 }
 
 function* linesOf(file: string): Generator<string> {
@@ -98,7 +50,7 @@ function listLayout(opening: string, firstItem: string) {
 }
 
 /** Lines that wait to be parsed together. */
-class Pending {
+class LineBuffer {
   lines: string[] = [];
   size = 0;
   start = 1;
@@ -123,8 +75,8 @@ class Pending {
 
 /** The JSON or YAML documents of a file, in bounded memory however large the file is. */
 export function* piecesOf(file: string, splitAbove = SPLIT_ABOVE): Generator<Piece> {
-  const document = new Pending();
-  const item = new Pending();
+  const document = new LineBuffer();
+  const item = new LineBuffer();
   let layout: ReturnType<typeof listLayout>;
   let triedSplit = false;
 

@@ -9,8 +9,8 @@ import { noRecords, RECORD_KINDS } from '../aws/records.ts';
 import { collect, type KubeApi, RESOURCES } from '../kubernetes/api.ts';
 import { CONFIG_MAPS } from '../kubernetes/redact.ts';
 import type { Kind, Raw } from '../kubernetes/schema/index.ts';
-import { withoutNulls } from './documents.ts';
 import { addRecords, SNAPSHOT_KIND, SNAPSHOT_VERSION, trimObject } from './dump.ts';
+import { withoutNulls } from './parse.ts';
 
 async function readObjects(api: KubeApi, kind: Kind): Promise<Raw[]> {
   const trim = (raw: Raw | undefined) =>
