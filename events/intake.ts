@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import { parseValue } from '../core/config/document.ts';
+import { parseValue } from '../core/config/check.ts';
 import { name, strict } from '../core/config/fields.ts';
 import { HOUR } from '../core/model/duration.ts';
-import { reserve } from '../core/operations/perform.ts';
-import { reservationFields } from '../core/operations/requests.ts';
+import { reservationFields, reserve } from '../core/operations/reserve.ts';
 import type { Clock, Store, Wake } from '../core/ports.ts';
 import { own } from '../core/support/collections.ts';
 import { isLight, LAUNCH_FAILED, RESERVATION, SPOT_INTERRUPTION, SPOT_REBALANCE, WAKE } from './contract.ts';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { parseValue } from '../../core/config/document.ts';
+import { parseValue } from '../../core/config/check.ts';
 import { name } from '../../core/config/fields.ts';
 import { type Autoscaler, managedPools } from '../../core/import/draft.ts';
 import { clusterNames } from '../../core/import/groups.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { parseValue } from '../../core/config/document.ts';
+import { parseValue } from '../../core/config/check.ts';
 import { duration } from '../../core/config/fields.ts';
 import { MINUTE, SECOND } from '../../core/model/duration.ts';
 import { formatReason } from '../../core/notes.ts';

@@ -40,6 +40,8 @@ export const scalar = (example: string) =>
 export const name = z.string().min(1).max(255);
 export const count = z.int().min(0).max(10_000_000);
 export const duration = scalar('10m').transform(parsedBy((value) => parseDuration(String(value))));
+export const lasting = (most: number, text: string) =>
+  duration.refine((it) => it > 0 && it <= most, `must be more than 0 and at most ${text}`);
 export const amount = (resource: string) =>
   scalar('500m, 2 or 4Gi').transform(parsedBy((value) => parseAmount(resource, value)));
 export const resources = z.record(z.string(), scalar('500m, 2 or 4Gi')).transform(parsedBy(parseResources));

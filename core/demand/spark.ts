@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseValue } from '../config/document.ts';
+import { parseValue } from '../config/check.ts';
 import { count, labels, name, podSize, requestsOf, strict } from '../config/fields.ts';
 import { MINUTE } from '../model/duration.ts';
 import { EXECUTORS_ANNOTATION, SPARK_ROLE } from '../model/names.ts';

@@ -1,34 +1,22 @@
 import type { Config } from '../config/config.ts';
 import { SECOND } from '../model/duration.ts';
 import type { InboxItem } from '../model/inbox.ts';
-import { reason } from '../model/reason.ts';
 import type { State } from '../model/state.ts';
-import { decisionOf } from '../pass/carry-out.ts';
 import { readAndDecide, type Sources } from '../pass/read.ts';
-import type { Clock, Store } from '../ports.ts';
 import { InputError, messageOf } from '../support/errors.ts';
 import { explain } from './explain.ts';
-import { EXAMPLES, type Request, type RequestOf, type ReservationRequest, reservationOf } from './requests.ts';
+import { logRequest, type Requester } from './requester.ts';
+import { EXAMPLES, type Request, type RequestOf } from './requests.ts';
+import { reserve } from './reserve.ts';
 import { decisionLine, inboxLine, planView, statusView } from './views.ts';
 
 const WAIT_FOR_PASS = 20 * SECOND;
 
-export interface Desk {
-  readonly store: Store;
-  readonly clock: Clock;
-  /** Who is asking, for the log. */
-  readonly author: string;
+export interface RequestContext extends Requester {
   /** Asks the deployed stack for a pass. */
   wake(cluster: string): Promise<void>;
   /** Only `plan` and `explain` need the cluster and the account. */
   live?(): Promise<{ sources: Sources; config: Config }>;
-}
-
-type Logbook = Pick<Desk, 'store' | 'clock' | 'author'>;
-
-async function log({ store, clock, author }: Logbook, type: string, subject: string, message: string, pool?: string) {
-  const entry = { at: clock.now(), type, subject, pool, outcome: 'done', detail: `By ${author}.` } as const;
-  await store.record([decisionOf({ ...entry, reason: reason('Requested', message) }, `${author} ${type} ${subject}`)]);
 }
 
 function poolNamed(name: string, { summary }: State) {
@@ -40,25 +28,17 @@ function poolNamed(name: string, { summary }: State) {
   throw new InputError(`"${name}" is not a managed pool. ${known}`);
 }
 
-/** Undefined if a reservation with that id is still current, so that a repeated event counts once. */
-export async function reserve(request: ReservationRequest, desk: Logbook): Promise<InboxItem | undefined> {
-  const item = reservationOf(request, desk.clock.now());
-  if (!(await desk.store.post(item, { keepCurrent: true }))) return undefined;
-  await log(desk, 'prewarm', item.id, inboxLine(item), item.pool);
-  return item;
-}
-
 /** Writes to the inbox and the log, and says what was done. */
 async function change(
   request: RequestOf<'scale' | 'prewarm' | 'pause' | 'resume'>,
   state: State,
-  desk: Desk,
+  context: RequestContext,
 ): Promise<string> {
-  const { store } = desk;
-  const createdAt = desk.clock.now();
+  const { store } = context;
+  const createdAt = context.clock.now();
   const pool = 'pool' in request && request.pool ? poolNamed(request.pool, state).name : undefined;
   if (request.action === 'prewarm') {
-    const item = await reserve(request, desk);
+    const item = await reserve(request, context);
     return item ? inboxLine(item) : `Reservation ${request.id} exists already, and counts once.`;
   }
   let done: string;
@@ -77,11 +57,11 @@ async function change(
     await store.post(item);
     done = inboxLine(item) + (item.kind === 'hold' ? " The group's own MinSize and MaxSize still apply." : '');
   }
-  await log(desk, request.action, request.action === 'scale' ? request.pool : request.scope, done, pool);
+  await logRequest(context, request.action, request.action === 'scale' ? request.pool : request.scope, done, pool);
   return done;
 }
 
-async function reconcileNow(state: State, { store, clock, wake }: Desk) {
+async function reconcileNow(state: State, { store, clock, wake }: RequestContext) {
   if (!state.summary) throw new InputError('No pass has run yet, so the table does not say which cluster to wake.');
   const since = clock.now();
   const failure = await wake(state.summary.cluster).catch(messageOf);
@@ -99,8 +79,8 @@ async function reconcileNow(state: State, { store, clock, wake }: Desk) {
 }
 
 /** Carries out one request of the console function or the CLI, and answers with plain JSON. */
-export async function perform(request: Request, desk: Desk): Promise<object> {
-  const { store, clock } = desk;
+export async function perform(request: Request, context: RequestContext): Promise<object> {
+  const { store, clock } = context;
   if (request.action === 'help') {
     const actions = Object.entries(EXAMPLES).map(([action, it]) => [
       action,
@@ -114,16 +94,16 @@ export async function perform(request: Request, desk: Desk): Promise<object> {
   }
   const state = await store.readState();
   if (request.action === 'status') return statusView(state, await store.inbox(), clock.now());
-  if (request.action === 'reconcile') return reconcileNow(state, desk);
+  if (request.action === 'reconcile') return reconcileNow(state, context);
   if (request.action === 'plan' || request.action === 'explain') {
-    if (!desk.live) throw new InputError(`${request.action} needs the cluster, and not only the table.`);
-    const { sources, config } = await desk.live();
+    if (!context.live) throw new InputError(`${request.action} needs the cluster, and not only the table.`);
+    const { sources, config } = await context.live();
     const { plan, snapshot } = await readAndDecide(sources, config, state, { inbox: store.inbox() });
     return request.action === 'plan' ? planView(plan) : explain(request, plan, snapshot);
   }
-  const done = await change(request, state, desk);
+  const done = await change(request, state, context);
   try {
-    if (state.summary) await desk.wake(state.summary.cluster);
+    if (state.summary) await context.wake(state.summary.cluster);
     return { done };
   } catch (error) {
     return {

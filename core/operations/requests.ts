@@ -1,37 +1,14 @@
 import * as z from 'zod';
-import { parseValue } from '../config/document.ts';
-import { count, duration, labels, name, podSize, requestsOf, strict } from '../config/fields.ts';
+import { parseValue } from '../config/check.ts';
+import { count, duration, lasting, name, strict } from '../config/fields.ts';
 import { DAY } from '../model/duration.ts';
-import type { Reservation } from '../model/inbox.ts';
 import { InputError } from '../support/errors.ts';
 import { closest, truncate } from '../support/text.ts';
+import { reservationFields } from './reserve.ts';
 
 /** What the console function and the CLI can be asked. */
 
-const lasting = (most: number, text: string) =>
-  duration.refine((it) => it > 0 && it <= most, `must be more than 0 and at most ${text}`);
 const scope = z.enum(['all', 'scale-down']).default('all');
-
-export const reservationFields = {
-  id: z.string().regex(/^[\x20-\x7e]{1,200}$/, 'must be 1 to 200 printable characters'),
-  pool: name.optional(),
-  pods: count.min(1).max(10_000),
-  ...podSize,
-  within: lasting(DAY, '24h').prefault('5m'),
-  namespace: name.optional(),
-  labels: labels.optional(),
-};
-
-export type ReservationRequest = z.infer<z.ZodObject<typeof reservationFields>>;
-
-export function reservationOf(request: ReservationRequest, now: number): Reservation {
-  const { id, pool, pods, namespace, labels, within } = request;
-  const requests = requestsOf(request);
-  if (!Object.keys(requests).length && !namespace) {
-    throw new InputError('Give cpu or memory, or a namespace whose LimitRange has defaults.');
-  }
-  return { kind: 'reservation', id, pool, pods, requests, namespace, labels, createdAt: now, until: now + within };
-}
 
 const action = <Name extends string, Shape extends z.ZodRawShape>(it: Name, shape: Shape) =>
   strict({ action: z.literal(it), ...shape });

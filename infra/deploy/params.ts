@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseValue } from '../../core/config/document.ts';
+import { parseValue } from '../../core/config/check.ts';
 import { duration, strict } from '../../core/config/fields.ts';
 import { InputError } from '../../core/support/errors.ts';
 

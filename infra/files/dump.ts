@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { check, formatPath, parseValue } from '../../core/config/document.ts';
+import { check, formatPath, parseValue } from '../../core/config/check.ts';
 import { InputError } from '../../core/support/errors.ts';
 import { type AwsRecords, noRecords, RECORD_KINDS, RECORDS, type RecordKind } from '../aws/records.ts';
 import { isKind } from '../kubernetes/api.ts';

@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { parseValue } from '../../core/config/document.ts';
+import { parseValue } from '../../core/config/check.ts';
 import { InputError } from '../../core/support/errors.ts';
 import type { AwsApi } from '../aws/api.ts';
 import type { Connection } from './connection.ts';

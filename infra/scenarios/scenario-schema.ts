@@ -3,7 +3,7 @@ import { checkBounds, namespacedName, whateverElseFails } from '../../core/confi
 import { count, duration, labels, name, parsedBy, podSize, scalar, strict } from '../../core/config/fields.ts';
 import { DAY, parseDuration } from '../../core/model/duration.ts';
 import { parseTaint } from '../../core/model/taint.ts';
-import { reservationFields } from '../../core/operations/requests.ts';
+import { reservationFields } from '../../core/operations/reserve.ts';
 import { sum } from '../../core/support/collections.ts';
 import { InputError } from '../../core/support/errors.ts';
 import { closest } from '../../core/support/text.ts';

@@ -1,6 +1,6 @@
 import type { Resources } from '../../core/model/resources.ts';
 import type { Labels } from '../../core/model/selector.ts';
-import type { ReservationRequest } from '../../core/operations/requests.ts';
+import type { ReservationRequest } from '../../core/operations/reserve.ts';
 import type { Dump } from '../files/dump.ts';
 import type { MemoryApi } from '../kubernetes/memory-api.ts';
 import type { Raw } from '../kubernetes/schema/index.ts';

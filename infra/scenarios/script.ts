@@ -1,4 +1,4 @@
-import { reserve } from '../../core/operations/perform.ts';
+import { reserve } from '../../core/operations/reserve.ts';
 import { sortBy } from '../../core/support/collections.ts';
 import { podOf, toQuantities } from '../simulated/objects.ts';
 import type { World } from '../simulated/world.ts';

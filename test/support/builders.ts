@@ -1,5 +1,5 @@
+import { parseValue } from '../../core/config/check.ts';
 import { configSchema } from '../../core/config/config.ts';
-import { parseValue } from '../../core/config/document.ts';
 import { HOUR, MINUTE } from '../../core/model/duration.ts';
 import { initialState } from '../../core/model/state.ts';
 import { readAndDecide } from '../../core/pass/read.ts';
