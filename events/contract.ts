@@ -19,5 +19,7 @@ export interface WakeDetail {
 }
 
 /** Whether a light read is enough for these causes. One that this release does not know gets a full read. */
-export const isLight = (causes: readonly string[]): boolean =>
-  causes.length > 0 && causes.every((cause) => cause === 'pod-unschedulable' || cause === 'node-joined');
+export const isLight = (causes: unknown): boolean =>
+  Array.isArray(causes) &&
+  causes.length > 0 &&
+  causes.every((cause) => cause === 'pod-unschedulable' || cause === 'node-joined');

@@ -1,20 +1,13 @@
-import * as z from 'zod';
-import { parseValue } from '../core/config/check.ts';
-import { name, strict } from '../core/config/fields.ts';
 import { HOUR } from '../core/model/duration.ts';
-import { reservationFields, reserve } from '../core/operations/reserve.ts';
 import type { Clock, Store, Wake } from '../core/ports.ts';
 import { own } from '../core/support/collections.ts';
+import { InputError } from '../core/support/errors.ts';
 import { isLight, LAUNCH_FAILED, RESERVATION, SPOT_INTERRUPTION, SPOT_REBALANCE, WAKE } from './contract.ts';
 
 /** A node that AWS has not taken back within an hour of a recommendation is used again. */
 const NOTICE_LASTS = HOUR;
 
-const envelope = z.object({ 'detail-type': z.string(), detail: z.unknown() }).partial().catch({});
-const wakeDetail = z.object({ cluster: z.string(), causes: z.array(z.string()).default([]) });
-const reservationDetail = strict({ version: z.literal(1).optional(), cluster: name, ...reservationFields });
-const launchDetail = z.object({ AutoScalingGroupName: z.string() });
-const spotDetail = z.object({ 'instance-id': z.string() });
+const fieldsOf = (value: unknown): Record<string, unknown> => (typeof value === 'object' ? { ...value } : {});
 
 /**
  * Stores what an event says that cannot be read again, and returns the pass that it calls for. Undefined for another
@@ -26,28 +19,27 @@ export async function takeEvent(
   ports: { store: Store; clock: Clock },
 ): Promise<Wake | undefined> {
   const { store, clock } = ports;
-  const { 'detail-type': type, detail } = envelope.parse(event);
-  const read = <T>(schema: z.ZodType<T>) => parseValue(schema, detail, `The event "${type}"`);
+  const { 'detail-type': type, detail } = fieldsOf(event);
+  const required = (key: string): string => {
+    const value = fieldsOf(detail)[key];
+    if (typeof value === 'string') return value;
+    throw new InputError(`The event "${type}": ${key}: ${value === undefined ? 'is required' : 'must be a string'}`);
+  };
   switch (type) {
-    case WAKE: {
-      const wake = read(wakeDetail);
-      return wake.cluster === cluster ? { light: isLight(wake.causes) } : undefined;
-    }
+    case WAKE:
+      return required('cluster') === cluster ? { light: isLight(fieldsOf(detail).causes) } : undefined;
     case RESERVATION: {
-      const request = read(reservationDetail);
-      if (request.cluster !== cluster) return undefined;
-      await reserve(request, { store, clock, author: 'an event' });
-      return { light: false };
+      const { takeReservation } = await import('./reservation.ts');
+      return (await takeReservation(detail, cluster, ports)) ? { light: false } : undefined;
     }
     case LAUNCH_FAILED: {
+      const group = required('AutoScalingGroupName');
       const { summary } = await store.readState();
-      return summary?.pools.some((pool) => pool.name === read(launchDetail).AutoScalingGroupName)
-        ? { light: true }
-        : undefined;
+      return summary?.pools.some(({ name }) => name === group) ? { light: true } : undefined;
     }
     case SPOT_INTERRUPTION:
     case SPOT_REBALANCE: {
-      const id = read(spotDetail)['instance-id'];
+      const id = required('instance-id');
       const { joined, booting } = await store.readState();
       if (!joined.includes(id) && own(booting, id) === undefined) return undefined;
       const kind = type === SPOT_INTERRUPTION ? 'interruption' : 'rebalance';

@@ -8,7 +8,7 @@ const CONFIG = process.env.LOWTIDE_CONFIG || 'lowtide.yaml';
 
 const common = { bundle: true, splitting: true, platform: 'node', format: 'esm', logLevel: 'warning' } as const;
 
-async function buildFunction(name: string): Promise<void> {
+async function buildFunction(name: string, builtWith: object): Promise<void> {
   const outdir = `dist/functions/${name}`;
   rmSync(outdir, { recursive: true, force: true });
   await build({
@@ -17,6 +17,7 @@ async function buildFunction(name: string): Promise<void> {
     outdir,
     target: 'node20',
     minify: true,
+    define: { BUILT_WITH: JSON.stringify(builtWith) },
     // The SDK's ES modules can be tree-shaken, and its CommonJS builds cannot.
     mainFields: ['module', 'main'],
     banner: {
@@ -42,8 +43,9 @@ try {
   mkdirSync('dist', { recursive: true });
   // The command comes first, so that it is there to help with a bad config.
   await buildCommand();
-  parseConfig(readText(CONFIG), CONFIG);
-  await Promise.all(['reconcile', 'console', 'forwarder'].map(buildFunction));
+  const text = readText(CONFIG);
+  const config = parseConfig(text, CONFIG);
+  await Promise.all(['reconcile', 'console', 'forwarder'].map((name) => buildFunction(name, { text, config })));
 } catch (error) {
   if (!(error instanceof InputError)) throw error;
   console.error(error.message);

@@ -70,11 +70,13 @@ export function parseDateRange(text: string): { first: number; last: number } {
 }
 
 /** A five-field expression over wall times. Nothing is scheduled by it. */
-export function parseCron(text: string): Cron {
+export const cronOf = (text: string): Cron => new Cron(text, { utcOffset: 0, mode: '5-part' });
+
+export function checkCron(text: string): string {
   try {
-    const cron = new Cron(text, { utcOffset: 0, mode: '5-part' });
+    const cron = cronOf(text);
     if (cron.getOnce() || !cron.nextRun(new Date(0))) throw new Error('it never repeats');
-    return cron;
+    return text;
   } catch (error) {
     throw new InputError(`"${text}" is not a cron expression like "30 6 * * 1-5": ${messageOf(error)}`);
   }

@@ -1,6 +1,7 @@
 import type { Cron } from 'croner';
 import type { Schedule } from '../config/schedule.ts';
 import { DAY, SECOND } from '../model/duration.ts';
+import { cronOf } from './syntax.ts';
 import { instantOf } from './time-zone.ts';
 
 /** An unbroken span of time that includes its start and not its end. */
@@ -41,7 +42,7 @@ function* cronSpans(schedule: Schedule, opens: Cron, closes: Cron, range: Span):
 
 function wallSpans(schedule: Schedule, range: Span): Iterable<Span> {
   const { from, to, start, end } = schedule;
-  if (start && end) return cronSpans(schedule, start, end, range);
+  if (start && end) return cronSpans(schedule, cronOf(start), cronOf(end), range);
   if (from?.date === undefined || to?.date === undefined) return dailySpans(schedule, range);
   return [{ start: from.date + from.time, end: to.date + to.time }];
 }

@@ -76,6 +76,7 @@ export const configSchema = strict({
   quotas: uniquelyNamed(quota).describe("ResourceQuotas to keep in step with a pool's ceiling."),
 });
 
+/** Plain data, because the build puts it into the functions' bundles as JSON. */
 export type Config = z.infer<typeof configSchema>;
 export type PoolConfig = z.infer<typeof pool>;
 

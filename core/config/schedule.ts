@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseCron, parseDateRange, parseDays, parseMoment } from '../calendar/syntax.ts';
+import { checkCron, parseDateRange, parseDays, parseMoment } from '../calendar/syntax.ts';
 import { checkTimeZone } from '../calendar/time-zone.ts';
 import { DAY } from '../model/duration.ts';
 import { bounds, checkBounds, namespacedName, whateverElseFails } from './bounds.ts';
@@ -9,7 +9,7 @@ const oneOrMany = (example: string) =>
   z.union([z.string(), z.array(z.string())], `write it like ${example}`).transform((value) => [value].flat());
 
 const moment = scalar('6:30').transform(parsedBy((value) => parseMoment(String(value))));
-const cron = z.string().transform(parsedBy(parseCron));
+const cron = z.string().transform(parsedBy(checkCron));
 const dates = oneOrMany('[2026-12-24..2026-12-26]').transform(parsedBy((ranges) => ranges.map(parseDateRange)));
 
 const fields = strict({

@@ -39,6 +39,23 @@ test("another cluster's events are dropped, and a bad reservation names its fiel
   expect(await sim.store.inbox()).toEqual([]);
 });
 
+test.each([
+  ['wake', null, 'cluster: is required'],
+  ['launch-failed', { AutoScalingGroupName: 7 }, 'AutoScalingGroupName: must be a string'],
+  ['spot-interruption', {}, 'instance-id: is required'],
+])('a %s event with the detail %j names its field', async (name, detail, message) => {
+  const { take } = await stack();
+  await expect(take({ ...sample(name), detail })).rejects.toThrow(message);
+});
+
+test.each([[null], ['text'], [{ 'detail-type': 'Lowtide Wake', detail: { cluster: 'demo', causes: ['new'] } }]])(
+  'the unknown event %j gets a full pass',
+  async (event) => {
+    const { take } = await stack();
+    expect(await take(event)).toEqual({ light: false });
+  },
+);
+
 test('every console action has a sample and an example that it accepts', () => {
   const samples = readdirSync('events/samples').flatMap((file) => /^(console-.+)\.json$/.exec(file)?.[1] ?? []);
   expect(samples.map((name) => parseRequest(sample(name)).action).sort()).toEqual(

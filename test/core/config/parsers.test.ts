@@ -153,6 +153,21 @@ schedules:
   }
 });
 
+test('a config with every kind of value is plain data, so the build can put it into a bundle', () => {
+  const config = parseConfig(
+    `cluster: demo
+pools:
+  - { name: a, idleAfter: 5m, headroom: { pods: 1, cpu: 1 }, template: { taints: ['k=v:NoSchedule'], allocatable: { pods: 9 } } }
+schedules:
+  - { name: b, days: mon-fri, from: 6:30, to: 22:10, except: [2026-12-24..2026-12-26], pools: { a: { min: 1 } } }
+  - { name: c, timeZone: Europe/Prague, start: 0 6 * * 1, end: 0 7 * * 1, hpas: { a/b: { minReplicas: 2 } } }
+quotas:
+  - { name: a/b, pool: a }`,
+    'f',
+  );
+  expect(JSON.parse(JSON.stringify(config))).toStrictEqual(config);
+});
+
 test('comments, empty documents, empty keys and unquoted times are fine in a config', () => {
   const config = parseConfig(
     '---\n# nothing\n---\ncluster: demo\npools:\nschedules:\n  - {name: a, from: 6:30, to: 22:10}\n---\n',

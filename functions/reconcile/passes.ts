@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import type { Config } from '../../core/config/config.ts';
+import { reconcileAndFollowUp } from '../../core/pass/follow-up.ts';
+import type { PassReport } from '../../core/pass/pass.ts';
+import type { Store, Wake } from '../../core/ports.ts';
+import { systemClock as clock } from '../../infra/clock.ts';
+import type { Connection } from '../../infra/kubernetes/connection.ts';
+import { liveSources } from '../../infra/live.ts';
+import { reportPass } from './telemetry.ts';
+
+/** Runs one invocation's passes on the real cluster and account, and says what came of them. */
+export async function runPasses(inputs: {
+  connection: Connection;
+  store: Store;
+  config: Config;
+  wake: Wake;
+  deadline: number;
+}) {
+  const { connection, store, config, wake, deadline } = inputs;
+  const counts = { passes: 0, decisions: 0 };
+  const onPass = (report: PassReport) => {
+    reportPass(report, config.cluster);
+    counts.passes++;
+    counts.decisions += report.decisions.length;
+  };
+  const passOn = async () => (await import('../../events/publisher.ts')).publishWake(config.cluster, ['requested']);
+  // Not the request id, which Lambda gives to a duplicate delivery too.
+  const invocation = { ...wake, owner: randomUUID(), deadline, onPass, passOn };
+  await reconcileAndFollowUp({ ...liveSources(connection, deadline), store, clock }, config, invocation);
+  return { outcome: counts.passes ? 'ran' : 'deferred', ...counts };
+}
