@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { chunks } from '../../core/support/collections.ts';
+import { dynamoStore } from '../../infra/dynamodb/store.ts';
 import { ensureTable, openTable } from '../../infra/dynamodb/table.ts';
 import { RESOURCES } from '../../infra/kubernetes/api.ts';
 import { condition } from '../../infra/simulated/objects.ts';
@@ -13,10 +13,10 @@ import { startHttps } from '../support/https-server.ts';
 import { sleep, until } from '../support/wait.ts';
 import { clusterOf } from './decide.ts';
 import { heavy } from './heavy-pod.ts';
-import { result, timed } from './results.ts';
+import { median, memoryOf, result, timed } from './results.ts';
 
 /** Runs a function against a server that replays a scene's objects, and hands watches to `onWatch`. */
-async function withReplay(scene, { name, onWatch = () => undefined }, measure) {
+async function withReplay(scene, { name, shipped = false, onWatch = () => undefined }, measure) {
   const lists = new Map();
   for (const [kind, [, plural]] of Object.entries(RESOURCES)) {
     const batches = chunks(scene.kube.all(kind), kind === 'Pod' || name === 'reconcile' ? 500 : 100);
@@ -44,7 +44,7 @@ async function withReplay(scene, { name, onWatch = () => undefined }, measure) {
   };
   process.env.AWS_ENDPOINT_URL = aws.url;
   await ensureTable(openTable('lowtide'));
-  const LOWTIDE_CONFIG = join(scratch({ 'config.json': { cluster: 'demo' } }), 'config.json');
+  const LOWTIDE_CONFIG = shipped ? '' : join(scratch({ 'config.json': { cluster: 'demo' } }), 'config.json');
   const lambda = new Lambda(name, { LOWTIDE_TABLE: 'lowtide', LOWTIDE_CLUSTER: 'demo', LOWTIDE_CONFIG });
   try {
     return await measure(lambda, aws);
@@ -71,21 +71,23 @@ export function fiveThousand() {
   });
 }
 
+/** With the config that the build put in the bundle. Each invocation has a new process. */
 export function idlePass() {
   const scene = new Scene();
   for (let i = 0; i < 20; i++) scene.pool(`p${i}`, { min: 1, nodes: 1 });
-  return withReplay(scene, { name: 'reconcile' }, async (lambda, aws) => {
-    await lambda.invoke();
-    lambda.kill();
-    aws.calls = [];
-    await lambda.invoke();
+  return withReplay(scene, { name: 'reconcile', shipped: true }, async (lambda, aws) => {
+    const times = [];
+    for (let i = 0; i < 11; i++) {
+      aws.calls = [];
+      times.push(await timed(() => lambda.invoke()));
+      lambda.kill();
+    }
+    const { summary } = await dynamoStore(openTable('lowtide')).readState();
+    if (summary.pools.length !== 20) throw new Error('The config in the bundle is not for the cluster demo');
+    const calls = aws.calls.filter(({ service }) => service !== 'dynamodb');
     return [
-      result(
-        'idle pass, 20 pools, cold start: calls besides DynamoDB',
-        aws.calls.filter(({ service }) => service !== 'dynamodb').length,
-        'calls',
-        3,
-      ),
+      result('idle pass, 20 pools, cold start: calls besides DynamoDB', calls.length, 'calls', 3),
+      result('  from starting Node to the end of the pass', median(times), 'ms'),
     ];
   });
 }
@@ -105,9 +107,7 @@ export function forwarderChurn() {
   return withReplay(scene, { name: 'forwarder', onWatch }, async (lambda) => {
     lambda.invoke({}, 900_000).catch(() => undefined);
     await until('the watches are open', () => watches.pods && watches.nodes);
-    const [{ pid }] = lambda.all;
-    const memory = (field) =>
-      Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+    const [child] = lambda.all;
     const samples = [];
     for (let minute = 0; minute < 60; minute++) {
       for (let i = 0; i < 600; i++) {
@@ -121,10 +121,10 @@ export function forwarderChurn() {
           });
       }
       await sleep(100);
-      samples.push(memory('VmRSS'));
+      samples.push(memoryOf(child, 'VmRSS'));
     }
     return [
-      result("forwarder over an hour's churn: peak memory", memory('VmHWM'), 'MiB', 128),
+      result("forwarder over an hour's churn: peak memory", memoryOf(child), 'MiB', 128),
       result(
         '  peak of the last 20 minutes over that of the 20 before',
         Math.max(...samples.slice(40)) / Math.max(...samples.slice(20, 40)),

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 export async function timed(work) {
@@ -5,6 +7,10 @@ export async function timed(work) {
   await work();
   return performance.now() - start;
 }
+
+/** A process's peak resident memory in MiB, or with `VmRSS` its present one. */
+export const memoryOf = ({ pid }, field = 'VmHWM') =>
+  Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
 /** A figure, and the most that it may be. */
 export const result = (what, value, unit, most = undefined) => ({ what, value, unit, most });

@@ -3,18 +3,27 @@ import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import installTools, { tool } from '../e2e/support/tools.ts';
+import { autoscalerDriver } from './autoscaler-driver.ts';
 import { bundle } from './bundle.ts';
-import { ciDay } from './ci-day.ts';
+import { ciDay, ciDraws } from './ci-day.ts';
 import { decideBenchmarks } from './decide.ts';
-import { autoscalerDriver, lowtideDriver } from './drivers.ts';
+import { lowtideDriver } from './lowtide-driver.ts';
 import { fiveThousand, forwarderChurn, idlePass } from './replay.ts';
 import { format } from './results.ts';
-import { podSlots, reaction, realisticPods, sixPools, stockOut, thousand, toZero } from './scenarios.ts';
+import { podSlots, reaction, sixPools, stockOut, toZero } from './scenarios.ts';
+import { realisticPods, thousand } from './thousand.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { autoscaler: { type: 'string' }, trace: { type: 'string' }, here: { type: 'boolean' } },
+  options: {
+    autoscaler: { type: 'string' },
+    trace: { type: 'string' },
+    speed: { type: 'string', default: '10' },
+    here: { type: 'boolean' },
+  },
 });
+
+const day = { trace: values.trace, speed: Number(values.speed) };
 
 const HEAD_TO_HEAD = {
   reaction,
@@ -22,6 +31,7 @@ const HEAD_TO_HEAD = {
   'pod-slots': podSlots,
   'stock-out': stockOut,
   'to-zero': toZero,
+  'ci-day': (driver) => ciDay(driver, day),
   thousand,
 };
 const ALL = {
@@ -30,7 +40,8 @@ const ALL = {
   idle: idlePass,
   'five-thousand': fiveThousand,
   forwarder: forwarderChurn,
-  'ci-day': () => ciDay(values.trace),
+  'ci-draws': ciDraws,
+  'ci-reserved': (driver) => ciDay(driver, { ...day, reserved: true }),
   'realistic-pods': realisticPods,
   ...HEAD_TO_HEAD,
 };

@@ -22,8 +22,8 @@ export class Lambda {
   idle = [];
   logs = '';
 
-  constructor(name, env, { memorySize = functions[name].memorySize, preload = [] } = {}) {
-    const execArgv = [...heapLimits(memorySize), ...preload.map((module) => `--import=${module}`)];
+  constructor(name, env, flags = []) {
+    const execArgv = [...heapLimits(functions[name].memorySize), ...flags];
     Object.assign(this, { name, execArgv, env: { ...process.env, AWS_ACCESS_KEY_ID: name, ...env } });
   }
 

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { dynamoStore } from '../../../infra/dynamodb/store.ts';
 import { ensureTable, openTable } from '../../../infra/dynamodb/table.ts';
 import { addGroup } from '../../../infra/simulated/groups.ts';
@@ -23,7 +24,7 @@ let packaged;
 
 /** A deployment on loopback: the real control plane, AWS stand-ins that enforce the packaged roles, and the bundles. */
 export class Stack {
-  static async start({ config = {}, daemonSets = standardDaemonSets(), env = {}, ...options } = {}) {
+  static async start({ config = {}, daemonSets = standardDaemonSets(), env = {}, speed = 1, ...options } = {}) {
     packaged ??= packagedTemplate();
     const stack = new Stack();
     [stack.plane, stack.aws, stack.template] = await Promise.all([startControlPlane(options), startAws(), packaged]);
@@ -50,7 +51,9 @@ export class Stack {
       AWS_ENDPOINT_URL: aws.url,
       ...env,
     };
-    for (const name of ['reconcile', 'console', 'forwarder']) stack[name] = new Lambda(name, stack.env);
+    const fastClock = `${pathToFileURL('test/e2e/support/fast-clock.mjs')}?speed=${speed}&epoch=${Date.now()}`;
+    const flags = speed === 1 ? [] : [`--import=${fastClock}`];
+    for (const name of ['reconcile', 'console', 'forwarder']) stack[name] = new Lambda(name, stack.env, flags);
     stack.configure(config);
     for (const daemonSet of daemonSets) await plane.kube.create('DaemonSet', daemonSet);
     return stack;

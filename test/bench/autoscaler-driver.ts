@@ -1,28 +1,8 @@
 import { spawn } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { sample } from '../e2e/support/stack.ts';
 import { scratch } from '../support/cli.ts';
 import { sleep } from '../support/wait.ts';
-
-/** A driver starts an autoscaler on a stack, and returns a way to stop it and to read its peak memory. */
-
-/** The deployed chain: forwarder, rules, schedule. With `cold`, the first pass finds the work already waiting. */
-export async function lowtideDriver(stack, { cold = false } = {}) {
-  const schedule = () => stack.deliver(sample('schedule'));
-  const timer = setInterval(schedule, 60_000);
-  stack.account.on('launchFailed', ({ AutoScalingGroupName }) =>
-    stack.deliver({ ...sample('launch-failed'), detail: { AutoScalingGroupName } }),
-  );
-  if (cold) schedule();
-  else {
-    await Promise.all([stack.pass(), stack.pass(), stack.pass()]);
-    await stack.connectEvents();
-  }
-  return { stop: () => clearInterval(timer), peakMiB: () => Math.max(...[...stack.reconcile.all].map(peakOf)) };
-}
-
-const peakOf = ({ pid }) => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+import { memoryOf } from './results.ts';
 
 /** A Cluster Autoscaler binary with its AWS provider, on its defaults but for the expanders and balancing. */
 export const autoscalerDriver =
@@ -58,5 +38,5 @@ export const autoscalerDriver =
     );
     await sleep(cold ? 0 : 15_000);
     if (child.exitCode !== null) throw new Error(`${binary} ended with status ${child.exitCode}`);
-    return { stop: () => child.kill('SIGKILL'), peakMiB: () => peakOf(child) };
+    return { stop: () => child.kill('SIGKILL'), peakMiB: () => memoryOf(child) };
   };
