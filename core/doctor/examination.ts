@@ -81,6 +81,12 @@ function withRange(pool: Pool, config: Config): PoolRange {
   };
 }
 
+/** A Deployment's pods belong to a ReplicaSet that is named after it. */
+const controls = ({ kind, name }: Workload, owner: Pod['owner']) =>
+  kind === 'Deployment'
+    ? owner?.kind === 'ReplicaSet' && owner.name.startsWith(name)
+    : owner?.kind === kind && owner.name === name;
+
 export function examinationOf(read: Snapshot, plan: Plan, extras: Extras, config: Config, now: number): Examination {
   const situation = situationOf(read, initialState(), config, now);
   const { snapshot, machines } = situation;
@@ -106,7 +112,7 @@ export function examinationOf(read: Snapshot, plan: Plan, extras: Extras, config
   });
   const workloads = groupBy(snapshot.workloads, ({ namespace }) => namespace);
   const workloadOf = ({ namespace, owner, labels }: Pod) =>
-    workloads.get(namespace)?.find((it) => owner?.name.startsWith(it.name) && matches(it.selector, labels));
+    workloads.get(namespace)?.find((it) => controls(it, owner) && matches(it.selector, labels));
   return { ...situation, ...extras, pools, plan, places, residents, workloadOf, replicasOf: context.replicasOf };
 }
 

@@ -350,7 +350,7 @@ it('turns a pair of CronJobs into a schedule that parses', async () => {
   const [schedule] = parseConfig(`cluster: demo\n${fix}`, 'pasted').schedules;
   expect(others).toEqual([]);
   expect(schedule).toMatchObject({ timeZone: 'Europe/Prague', hpas: { 'shop/web': { minReplicas: 8 } } });
-  expect([schedule.start.getPattern(), schedule.end.getPattern()]).toEqual(['56 11 * * 1-6', '30 20 * * 1-6']);
+  expect([schedule.start, schedule.end]).toEqual(['56 11 * * 1-6', '30 20 * * 1-6']);
 });
 
 it("quotes a group's name so that a shell reads it as one word", async () => {
@@ -358,4 +358,13 @@ it("quotes a group's name so that a shell reads it as one word", async () => {
   const [{ fix }] = await findingsOf(new Scene().withSystemNode().pool(name, { zones: ZONES }));
   const words = execFileSync('sh', ['-c', `printf '%s\\n' ${fix}`], { encoding: 'utf8' }).split('\n');
   expect(words[4]).toBe(name);
+});
+
+it('does not blame a Deployment for the pod of a Job that shares its labels and the start of its name', async () => {
+  const job = { owner: { kind: 'Job', name: 'shop-migrate' }, labels: { app: 'shop' }, requests: { cpu: 8 } };
+  const scene = cluster()
+    .deployment('shop', { requests: { cpu: '100m' } })
+    .pending('shop-migrate-1', job);
+  const tooLarge = (await findingsOf(scene)).filter(({ code }) => code === 'PodTooLarge');
+  expect(tooLarge.map(({ object }) => object)).toEqual(['Job default/shop-migrate']);
 });
