@@ -1,17 +1,14 @@
 import type { HpaMetric } from '../model/objects.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { largest, sum } from '../support/collections.ts';
-import { DEFAULT_STARTUP_PERIOD, type HpaTarget, measuredContainers } from './targets.ts';
+import { largest } from '../support/collections.ts';
+import { DEFAULT_STARTUP_PERIOD, type HpaTarget, requestBehind } from './targets.ts';
 
-/** Use over target. Utilization is relative to the containers' summed requests, and one missing request voids it. */
+/** Use over target.  */
 function usageRatio(metric: HpaMetric, target: HpaTarget, snapshot: Snapshot): number | undefined {
   if (metric.current !== undefined) return metric.current / metric.target;
   if (metric.targetType !== 'Utilization' || metric.currentAmount === undefined) return undefined;
-  const requests = measuredContainers(metric, target, snapshot).map(
-    (container) => container.requests[metric.resource ?? ''] ?? 0,
-  );
-  if (!requests.length || requests.includes(0)) return undefined;
-  return Math.floor((100 * metric.currentAmount) / sum(requests, (amount) => amount)) / metric.target;
+  const { request, lacking } = requestBehind(metric, target, snapshot);
+  return request && !lacking.length ? Math.floor((100 * metric.currentAmount) / request) / metric.target : undefined;
 }
 
 /** The count that an HPA's metrics call for, if its scale-up policy is holding it below that. */

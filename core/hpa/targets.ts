@@ -1,12 +1,12 @@
 import { MINUTE, parseDuration } from '../model/duration.ts';
 import { STARTUP_PERIOD_ANNOTATION } from '../model/names.ts';
 import type { Hpa, HpaMetric, Workload } from '../model/objects.ts';
-import { type Container, isLive, type Pod, qualifiedName } from '../model/pod.ts';
+import { isLive, type Pod, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import { SelectorIndex } from '../model/selector-index.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { admittedContainers } from '../scheduling/admission.ts';
-import { upsert } from '../support/collections.ts';
+import { sum, upsert } from '../support/collections.ts';
 import { messageOf } from '../support/errors.ts';
 
 /** The HPA controller's own `cpu-initialization-period`. */
@@ -49,12 +49,15 @@ export function hpaTargets(snapshot: Snapshot, warnings: Reason[]): HpaTarget[] 
   return targets;
 }
 
-/** The containers whose use the metric adds up. */
-export const measuredContainers = (
-  { container }: HpaMetric,
-  { workload }: HpaTarget,
-  snapshot: Snapshot,
-): Container[] =>
-  admittedContainers(workload.template, snapshot).filter(
+/** What a Utilization metric is relative to: one pod's request, unless a container that the metric measures lacks one. */
+export function requestBehind({ resource = '', container }: HpaMetric, { workload }: HpaTarget, snapshot: Snapshot) {
+  const containers = admittedContainers(workload.template, snapshot).filter(
     ({ role, name }) => role !== 'init' && (container ?? name) === name,
   );
+  const podLevel = container ? undefined : workload.template.podRequests?.[resource];
+  return {
+    containers,
+    lacking: podLevel ? [] : containers.filter(({ requests }) => requests[resource] === undefined),
+    request: podLevel ?? sum(containers, ({ requests }) => requests[resource] ?? 0),
+  };
+}

@@ -1,4 +1,4 @@
-import { hpaTargets, measuredContainers } from '../../hpa/targets.ts';
+import { hpaTargets, requestBehind } from '../../hpa/targets.ts';
 import { formatAmount } from '../../model/quantity.ts';
 import type { Resources } from '../../model/resources.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
@@ -18,13 +18,9 @@ const IDLE_CPU = { usual: 10, most: 50 };
 function utilizations(snapshot: Snapshot) {
   return hpaTargets(snapshot, []).flatMap((target) =>
     target.hpa.metrics.flatMap((metric) => {
-      const { resource, targetType, container } = metric;
+      const { resource, targetType } = metric;
       if (!resource || targetType !== 'Utilization') return [];
-      const containers = measuredContainers(metric, target, snapshot);
-      const podLevel = container ? undefined : target.workload.template.podRequests?.[resource];
-      const lacking = podLevel ? [] : containers.filter(({ requests }) => requests[resource] === undefined);
-      const request = podLevel ?? sum(containers, ({ requests }) => requests[resource] ?? 0);
-      return { ...target, metric, resource, containers, lacking, request };
+      return { ...target, metric, resource, ...requestBehind(metric, target, snapshot) };
     }),
   );
 }

@@ -82,7 +82,14 @@ describe("an HPA's own arithmetic", () => {
     { name: 'app', resources: { requests: { cpu: '400m' }, limits: { cpu: '4' } } },
     { name: 'proxy', resources: { requests: { cpu: '100m' } } },
   ];
-  async function expected({ target = 50, current, unready = 0, createdAt = undefined, ...fields }) {
+  async function expected({
+    target = 50,
+    current,
+    unready = 0,
+    createdAt = undefined,
+    resources = undefined,
+    ...fields
+  }) {
     const status = { currentReplicas: 4, desiredReplicas: 8, currentMetrics: cpu({ current }), ...fields.status };
     const scene = withHpa({
       minReplicas: 1,
@@ -91,7 +98,7 @@ describe("an HPA's own arithmetic", () => {
       status,
     });
     scene
-      .deployment('web', { replicas: 8, containers })
+      .deployment('web', { replicas: 8, containers, resources })
       .running('web', 'n', replica('web', { count: 4 - unready, containers, createdAt }));
     scene.pending('added', replica('web', { count: 4, containers }));
     if (unready) scene.running('sick', 'n', replica('web', { count: unready, containers, status: { conditions: [] } }));
@@ -103,6 +110,7 @@ describe("an HPA's own arithmetic", () => {
     ['up to maxReplicas', { current: { averageUtilization: 900 } }, 22],
     ['with a target above 100%', { target: 200, current: { averageUtilization: 600 } }, 4],
     ['relative to the summed requests, not limits', { current: { averageValue: '1250m' } }, 12],
+    ['or to the pod-level request', { current: { averageValue: '1250m' }, resources: { requests: { cpu: 1 } } }, 2],
     ['setting unready pods aside', { current: { averageUtilization: 250 }, unready: 2 }, 2],
     ['but not when the HPA has got there', { current: { averageUtilization: 100 } }, 0],
     ['nor for pods that are starting', { current: { averageUtilization: 250 }, createdAt: NOW - 60_000 }, 0],
