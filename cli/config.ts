@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { type Config, configSchema, parseConfig } from '../core/config/config.ts';
-import { DISCOVERY_TAG } from '../core/model/names.ts';
+import { clusterNamedBy, DISCOVERY_TAG } from '../core/model/names.ts';
 import { InputError } from '../core/support/errors.ts';
 import type { Dump } from '../infra/files/dump.ts';
 import { readText } from '../infra/files/text.ts';
@@ -14,9 +14,7 @@ function clusterOf({ header, aws }: Dump): string | undefined {
   const tags = aws.AutoScalingGroups.map(({ Tags = [] }) => Tags.map(({ Key }) => Key)).filter((keys) =>
     keys.includes(DISCOVERY_TAG),
   );
-  const nameIn = (key: string) =>
-    /^(?:kubernetes\.io\/cluster|k8s\.io\/cluster-autoscaler)\/(?!enabled$)([^/]+)$/.exec(key)?.[1] ?? [];
-  const names = new Set(tags.flat().flatMap(nameIn));
+  const names = new Set(tags.flat().flatMap((key) => clusterNamedBy(key) ?? []));
   return header?.cluster ?? (names.size === 1 ? [...names][0] : undefined);
 }
 

@@ -1,12 +1,10 @@
 import { configSchema } from '../config/config.ts';
 import { autoscalerManages } from '../guards.ts';
 import type { Group } from '../model/group.ts';
-import { DISCOVERY_TAG } from '../model/names.ts';
+import { clusterNamedBy, DISCOVERY_TAG } from '../model/names.ts';
 import { managedGroups } from '../pools/managed.ts';
 import { plural } from '../support/text.ts';
 import { type Draft, flagValues, settingsOfPool } from './draft.ts';
-
-const CLUSTER_TAG = /^(?:kubernetes\.io\/cluster|k8s\.io\/cluster-autoscaler)\/(?!enabled$)([^/$]+)$/;
 
 const tagKeysIn = (flags: readonly string[]) =>
   flagValues(flags, 'node-group-auto-discovery').map((value) =>
@@ -24,7 +22,7 @@ export function clusterNames(flags: readonly string[], groups: readonly Group[],
     keysOf(groups.filter((group) => group.instances.some(({ id }) => instances.has(id)))),
     keysOf(groups.filter(({ tags }) => DISCOVERY_TAG in tags)),
   ];
-  const names = sources.map((keys) => [...new Set(keys.flatMap((key) => CLUSTER_TAG.exec(key)?.[1] ?? []))]);
+  const names = sources.map((keys) => [...new Set(keys.flatMap((key) => clusterNamedBy(key) ?? []))]);
   return names.find(({ length }) => length) ?? flagValues(flags, 'cluster-name');
 }
 
@@ -71,7 +69,7 @@ export function importGroups(draft: Draft, flags: readonly string[], groups: rea
     else if (wanted && !searches.some((it) => it.includes('$'))) settingsOfPool(draft, group.name);
   }
   for (const [i, keys] of tagKeysIn(flags).entries()) {
-    if (keys.includes(DISCOVERY_TAG) && keys.length === 2 && keys.some((key) => CLUSTER_TAG.test(key))) continue;
+    if (keys.includes(DISCOVERY_TAG) && keys.length === 2 && keys.some(clusterNamedBy)) continue;
     draft.leftOut.push({
       flag: `--node-group-auto-discovery=${searches[i]}`,
       why: 'Lowtide discovers groups only by the usual two tags. Check pools, and add new groups there',

@@ -18,11 +18,16 @@ export const SAFE_LOCAL_VOLUMES = `${AUTOSCALER}/safe-to-evict-local-volumes`;
 export const EVICT_DAEMON = `${AUTOSCALER}/enable-ds-eviction`;
 export const SCALE_UP_DELAY = `${AUTOSCALER}/pod-scale-up-delay`;
 export const SCALE_DOWN_DISABLED = `${AUTOSCALER}/scale-down-disabled`;
+export const TO_BE_DELETED_TAINT = 'ToBeDeletedByClusterAutoscaler';
 export const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
 
 export const DISCOVERY_TAG = 'k8s.io/cluster-autoscaler/enabled';
 export const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template/';
 export const NODEGROUP_TAG = 'eks:nodegroup-name';
+
+/** The cluster that a group's tag key names. A flag may have an unexpanded `$(VARIABLE)` there, which names none. */
+export const clusterNamedBy = (key: string): string | undefined =>
+  /^(?:kubernetes\.io\/cluster|k8s\.io\/cluster-autoscaler)\/(?!enabled$)([^/$]+)$/.exec(key)?.[1];
 
 /** Annotations that users write for Lowtide. Those that Lowtide writes are in `marks.ts`. */
 export const EXECUTORS_ANNOTATION = 'lowtide/executors';

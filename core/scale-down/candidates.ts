@@ -1,6 +1,6 @@
 import { HOUR } from '../model/duration.ts';
 import type { Instance } from '../model/group.ts';
-import { DO_NOT_DISRUPT, SCALE_DOWN_DISABLED } from '../model/names.ts';
+import { DO_NOT_DISRUPT, SCALE_DOWN_DISABLED, TO_BE_DELETED_TAINT } from '../model/names.ts';
 import type { Node } from '../model/node.ts';
 import { isNodeAgent } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
@@ -34,7 +34,7 @@ export function candidateOf(machine: Machine, context: RuleContext, now: number)
 export function optOut({ annotations, taints }: Node): Reason | undefined {
   const annotation = [SCALE_DOWN_DISABLED, DO_NOT_DISRUPT].find((key) => annotations[key] === 'true');
   if (annotation) return reason('ScaleDownDisabled', `The node is annotated ${annotation}.`);
-  return taints.some(({ key }) => key === 'ToBeDeletedByClusterAutoscaler')
+  return taints.some(({ key }) => key === TO_BE_DELETED_TAINT)
     ? reason(
         'OtherAutoscaler',
         'Cluster Autoscaler has tainted it for deletion. If that has stopped, remove the taint.',

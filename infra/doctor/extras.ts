@@ -3,7 +3,7 @@ import { mapLimit } from '../../core/support/collections.ts';
 import { type AwsApi, allPages } from '../aws/api.ts';
 import { collect, type KubeApi } from '../kubernetes/api.ts';
 import { hpaPatchOf } from '../kubernetes/convert/command-lines.ts';
-import { nameOf } from '../kubernetes/convert/selectors.ts';
+import { nameOf } from '../kubernetes/convert/fields.ts';
 
 /** The reads that only the doctor makes. */
 

@@ -1,5 +1,11 @@
 import { DAY } from '../../model/duration.ts';
-import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SCALE_DOWN_DISABLED } from '../../model/names.ts';
+import {
+  DO_NOT_DISRUPT,
+  SAFE_LOCAL_VOLUMES,
+  SAFE_TO_EVICT,
+  SCALE_DOWN_DISABLED,
+  TO_BE_DELETED_TAINT,
+} from '../../model/names.ts';
 import { optOut } from '../../scale-down/candidates.ts';
 import { pickBy } from '../../support/collections.ts';
 import { plural } from '../../support/text.ts';
@@ -34,7 +40,7 @@ export const nodeOptedOut: Check = ({ machines, pools }) =>
       advice: 'If it may go',
       fix:
         why.code === 'OtherAutoscaler'
-          ? sh`kubectl taint node ${node.name} ToBeDeletedByClusterAutoscaler-`
+          ? sh`kubectl taint node ${node.name} ${`${TO_BE_DELETED_TAINT}-`}`
           : sh`kubectl annotate node ${node.name} ${`${key}-`}`,
     };
   });

@@ -3,7 +3,7 @@ import type { Hpa, HpaMetric } from '../../../core/model/objects.ts';
 import { parseAmount, parseQuantity } from '../../../core/model/quantity.ts';
 import type { Raw } from '../schema/index.ts';
 import { toAnnotations } from './annotations.ts';
-import { conditionOf, nameOf } from './selectors.ts';
+import { conditionOf, nameOf } from './fields.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 export const ARGOCD_TRACKING = 'argocd.argoproj.io/tracking-id';

@@ -4,7 +4,7 @@ import { parseResources } from '../../../core/model/resources.ts';
 import { CORDON, type Taint } from '../../../core/model/taint.ts';
 import type { Raw } from '../schema/index.ts';
 import { toAnnotations } from './annotations.ts';
-import { conditionOf, toTime } from './selectors.ts';
+import { conditionOf, toTime } from './fields.ts';
 
 function closureOf({ metadata, spec }: Raw<'Node'>): Closure | undefined {
   const taint = spec?.taints?.find(({ key }) => key === CLOSED_TAINT);

@@ -6,8 +6,9 @@ import { parseLabels } from '../../../core/model/selector.ts';
 import type { Raw } from '../schema/index.ts';
 import { toAnnotations } from './annotations.ts';
 import { vpcCniOf } from './command-lines.ts';
+import { conditionOf, nameOf, toTime } from './fields.ts';
 import { DAEMON_TOLERATIONS, toTemplate } from './pod-spec.ts';
-import { conditionOf, nameOf, toSelector, toTime } from './selectors.ts';
+import { toSelector } from './selectors.ts';
 
 export const REVISION_ANNOTATION = 'deployment.kubernetes.io/revision';
 const LAST_UPDATED_ANNOTATION = 'cluster-autoscaler.kubernetes.io/last-updated';

@@ -7,8 +7,8 @@ import { messageOf } from '../../../core/support/errors.ts';
 import type { Raw } from '../schema/index.ts';
 import { toAnnotations } from './annotations.ts';
 import { autoscalerFlagsOf } from './command-lines.ts';
+import { conditionOf, toTime } from './fields.ts';
 import { toPodResources, toPodSpec } from './pod-spec.ts';
-import { conditionOf, toTime } from './selectors.ts';
 
 export const MIRROR_ANNOTATION = 'kubernetes.io/config.mirror';
 

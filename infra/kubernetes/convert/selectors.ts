@@ -5,7 +5,7 @@ import {
   type Selector,
   selectorOf,
 } from '../../../core/model/selector.ts';
-import type { RawConditions, RawLabelSelector, RawMetadata, RawNodeSelector } from '../schema/common.ts';
+import type { RawLabelSelector, RawNodeSelector } from '../schema/common.ts';
 
 /** A missing selector matches nothing, and an empty one everything. */
 export function toSelector(raw: RawLabelSelector): Selector {
@@ -26,9 +26,3 @@ export function toNodeSelector(raw: NonNullable<RawNodeSelector>): NodeSelector 
     return term.length ? term : MATCH_NOTHING;
   });
 }
-
-export const toTime = (text: string | null | undefined): number | undefined => (text ? Date.parse(text) : undefined);
-
-export const conditionOf = (conditions: RawConditions, type: string) => conditions?.find((it) => it.type === type);
-
-export const nameOf = ({ namespace = 'default', name }: RawMetadata) => ({ namespace, name });

@@ -3,8 +3,8 @@ import type { SparkApplication } from '../../../core/model/objects.ts';
 import type { PodTemplate } from '../../../core/model/pod.ts';
 import { InputError } from '../../../core/support/errors.ts';
 import type { Raw } from '../schema/index.ts';
+import { nameOf, toTime } from './fields.ts';
 import { toTemplate } from './pod-spec.ts';
-import { nameOf, toTime } from './selectors.ts';
 
 type Spec = NonNullable<Raw<'SparkApplication'>['spec']>;
 

@@ -3,7 +3,8 @@ import type { Claim, StorageClass, Volume } from '../../../core/model/objects.ts
 import type { NodeSelector } from '../../../core/model/selector.ts';
 import type { ClusterObjects } from '../../../core/model/snapshot.ts';
 import type { Raw } from '../schema/index.ts';
-import { nameOf, toNodeSelector } from './selectors.ts';
+import { nameOf } from './fields.ts';
+import { toNodeSelector } from './selectors.ts';
 
 export const SELECTED_NODE_ANNOTATION = 'volume.kubernetes.io/selected-node';
 
