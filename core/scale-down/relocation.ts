@@ -2,7 +2,7 @@ import { closedTaint } from '../model/marks.ts';
 import { isForeign } from '../model/node.ts';
 import { isFiller, type Pod, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
-import type { Machine } from '../pools/machine.ts';
+import type { Compute, Machine } from '../pools/machine.ts';
 import type { Pool } from '../pools/pool.ts';
 import type { Need } from '../scale-up/need.ts';
 import type { Host, PodClass } from '../scheduling/host.ts';
@@ -10,10 +10,8 @@ import type { Layout } from '../scheduling/layout.ts';
 import { groupBy, largest, sortBy, upsert } from '../support/collections.ts';
 import type { Candidate } from './candidates.ts';
 import { Destinations } from './destinations.ts';
+import { addCompute, FillLimit } from './fill-limit.ts';
 import { closestObjection } from './nowhere.ts';
-
-const FILLED = ['cpu', 'memory'] as const;
-type Amounts = Record<(typeof FILLED)[number], number>;
 
 /** How many nodes are asked for their objection when a pod has nowhere to go. */
 const ASK_IN_EACH_POOL = 3;
@@ -37,7 +35,7 @@ interface Site {
   readonly pool?: Pool;
   /** What this pass has planned onto it. */
   readonly guests: Guests[];
-  readonly requested: Amounts;
+  readonly requested: Compute;
   open: boolean;
 }
 
@@ -49,10 +47,9 @@ export interface Obstacle {
 /** Proves that nodes can go by moving their pods in the layout. Each proof builds on those that were kept. */
 export class Relocation {
   private readonly layout: Layout;
-  private readonly fillLimit: number;
+  private readonly fillLimit: FillLimit;
   private readonly sites = new Map<Host, Site>();
   private readonly segments: Destinations<Site>[];
-  private readonly totals = new Map<Pool | undefined, { requested: Amounts; allocatable: Amounts }>();
   private readonly poolsKeepingRoom: ReadonlySet<string | undefined>;
   private readonly objections = new Map<PodClass, string>();
 
@@ -64,7 +61,7 @@ export class Relocation {
     fillLimit: number,
   ) {
     this.layout = layout;
-    this.fillLimit = fillLimit;
+    this.fillLimit = new FillLimit(layout, fillLimit);
     this.poolsKeepingRoom = new Set(needs.map(({ demand }) => demand.pool));
     for (const { node, host, pool, pods, requested, status, notice } of machines) {
       // Scale-up counted their room as free, but no node is drained in the hope of a preemption.
@@ -145,16 +142,9 @@ export class Relocation {
     return attempt([obstacle.guests, ...order.filter((it) => it !== obstacle.guests)]) && obstacle;
   }
 
-  private totalsOf(pool: Pool | undefined) {
-    return upsert(this.totals, pool, () => ({ requested: { cpu: 0, memory: 0 }, allocatable: { cpu: 0, memory: 0 } }));
-  }
-
   private count({ pool, requested, host }: Site, sign: 1 | -1): void {
-    const totals = this.totalsOf(pool);
-    for (const name of FILLED) {
-      this.layout.adjust(totals.requested, name, sign * requested[name]);
-      this.layout.adjust(totals.allocatable, name, sign * (host.allocatable[name] ?? 0));
-    }
+    this.fillLimit.add(pool, 'requested', requested, sign);
+    this.fillLimit.add(pool, 'allocatable', host.allocatable, sign);
   }
 
   private close(site: Site): void {
@@ -166,17 +156,6 @@ export class Relocation {
     this.layout.setTaints(site.host, [...site.host.taints, closedTaint(0)]);
   }
 
-  /** How many more such pods the pool takes before it is fuller than the profile allows. */
-  private roomInPool(pool: Pool | undefined, { spec }: PodClass): number {
-    if (!pool || this.fillLimit >= 1) return Infinity;
-    const { requested, allocatable } = this.totalsOf(pool);
-    const roomFor = (name: keyof Amounts) => {
-      const amount = spec.requests[name];
-      return amount ? Math.floor((allocatable[name] * this.fillLimit - requested[name]) / amount) : Infinity;
-    };
-    return Math.max(0, Math.min(roomFor('cpu'), roomFor('memory')));
-  }
-
   /** Returns nothing if all the guests found a place, and otherwise a way to say why not. */
   private move(guests: Guests, limitFill: boolean): (() => Reason) | undefined {
     const { podClass, within } = guests;
@@ -186,7 +165,7 @@ export class Relocation {
       before = left;
       for (const segment of this.segments) {
         if (left === 0 || (within && segment.pool !== within)) continue;
-        const most = Math.min(left, limitFill ? this.roomInPool(segment.pool, podClass) : left);
+        const most = Math.min(left, limitFill ? this.fillLimit.room(segment.pool, podClass.spec.requests) : left);
         const { sites, at } = segment.cursorFor(podClass);
         if (most < left && at < sites.length) full = segment.pool;
         left -= this.moveInto(sites, at, guests, most);
@@ -206,19 +185,18 @@ export class Relocation {
       moved += count;
       site.guests.push({ ...guests, count });
       layout.onUndo(() => site.guests.pop());
-      for (const name of guests.pod ? FILLED : []) {
-        const amount = count * (podClass.spec.requests[name] ?? 0);
-        layout.adjust(site.requested, name, amount);
-        layout.adjust(this.totalsOf(site.pool).requested, name, amount);
-      }
+      if (!guests.pod) continue;
+      addCompute(layout, site.requested, podClass.spec.requests, count);
+      this.fillLimit.add(site.pool, 'requested', podClass.spec.requests, count);
     }
+
     return moved;
   }
 
   private explain({ podClass, pod, source, within }: Guests, full: Pool | undefined): Reason {
     if (!pod) return reason('RoomNeeded', `Its room is needed for ${source}.`);
     if (full) {
-      const message = `Moving ${qualifiedName(pod)} would fill ${full.name} past the ${this.fillLimit * 100}% that the balanced profile allows.`;
+      const message = `Moving ${qualifiedName(pod)} would fill ${full.name} past the ${this.fillLimit.share * 100}% that the balanced profile allows.`;
       return reason('PoolTooFull', message);
     }
     if (within) {
