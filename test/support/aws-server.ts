@@ -28,6 +28,13 @@ function decode(request, body) {
   return { caller, service, operation: Action, input, query: true };
 }
 
+/** Adds what AWS always reports and only Cluster Autoscaler reads. A launch template with no name is named by its id. */
+const inFull = ({ LaunchTemplate, Instances, ...group }) => ({
+  ...group,
+  LaunchTemplate: LaunchTemplate && { LaunchTemplateName: LaunchTemplate.LaunchTemplateId, ...LaunchTemplate },
+  Instances: Instances?.map((instance) => ({ HealthStatus: 'Healthy', ...instance })),
+});
+
 /**
  * AWS on loopback, behind the real SDK: the strict simulated Auto Scaling, dynalite, and a little of EKS, SSM and
  * EventBridge. `intercept` sees each call first, and may throw, delay, or answer in its place.
@@ -49,7 +56,28 @@ export async function startAws({ timers = realTimers, records = noRecords() } = 
     DescribeAutoScalingGroups(input) {
       const all = aws.account.handlers.DescribeAutoScalingGroups(input).AutoScalingGroups;
       const [from, to] = [Number(input.NextToken ?? 0), Number(input.NextToken ?? 0) + aws.groupsPerPage];
-      return { AutoScalingGroups: all.slice(from, to), NextToken: to < all.length ? String(to) : undefined };
+      return {
+        AutoScalingGroups: all.slice(from, to).map(inFull),
+        NextToken: to < all.length ? String(to) : undefined,
+      };
+    },
+    DescribeLaunchTemplateVersions(input) {
+      const named = records.LaunchTemplateVersions.find((it) => it.LaunchTemplateId === input.LaunchTemplateName);
+      return aws.account.handlers.DescribeLaunchTemplateVersions({
+        LaunchTemplateId: named?.LaunchTemplateId,
+        ...input,
+      });
+    },
+    TerminateInstanceInAutoScalingGroup({ InstanceId, InstanceIds, ShouldDecrementDesiredCapacity }) {
+      const Activities = (InstanceIds ?? [InstanceId]).map((id) => {
+        aws.account.handlers.TerminateInstanceInAutoScalingGroup({ InstanceId: id, ShouldDecrementDesiredCapacity });
+        return {
+          Description: `Terminating EC2 instance: ${id}`,
+          StatusCode: 'InProgress',
+          StartTime: new Date(timers.now()),
+        };
+      });
+      return InstanceIds ? { Activities } : { Activity: Activities[0] };
     },
     DescribeCluster: () => ({ cluster: aws.eksCluster }),
     GetParameter: ({ Name }) => ({ Parameter: { Name, Value: aws.parameters[Name] } }),
