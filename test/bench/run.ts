@@ -1,6 +1,8 @@
 import '../support/isolate.ts';
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import installTools, { tool } from '../e2e/support/tools.ts';
 import { autoscalerDriver } from './autoscaler-driver.ts';
@@ -46,15 +48,23 @@ const ALL = {
   ...HEAD_TO_HEAD,
 };
 
-const unknown = positionals.filter((name) => !Object.hasOwn(ALL, name));
-if (unknown.length) {
-  console.error(`There is no benchmark called ${unknown}. Use any of: ${Object.keys(ALL).join(' ')}`);
+const missing = (flag) => values[flag] !== undefined && !existsSync(values[flag]);
+const mistakes = [
+  ...positionals
+    .filter((name) => !Object.hasOwn(ALL, name))
+    .map((name) => `There is no benchmark called ${name}. Use any of: ${Object.keys(ALL).join(' ')}`),
+  ...['autoscaler', 'trace'].filter(missing).map((flag) => `--${flag}: there is no file ${values[flag]}`),
+  ...(day.speed >= 1 ? [] : ['--speed: must be a number from 1 up']),
+];
+if (mistakes.length) {
+  console.error(mistakes.join('\n'));
   process.exit(2);
 }
 
 async function measure(name) {
   const results = await ALL[name](lowtideDriver);
-  const rival = values.autoscaler && name in HEAD_TO_HEAD ? await ALL[name](autoscalerDriver(values.autoscaler)) : [];
+  const rival =
+    values.autoscaler && name in HEAD_TO_HEAD ? await ALL[name](autoscalerDriver(resolve(values.autoscaler))) : [];
   for (const [i, result] of results.entries()) console.log(format(result, rival[i]));
   return results.every(({ value, most = Infinity }) => value <= most);
 }

@@ -12,6 +12,8 @@ async function populate(stack, dress, keep) {
   stack.kubelets.stop();
   stack.account.removeAllListeners();
   for (const [kind, records] of Object.entries(scene.aws)) stack.account.records[kind].push(...records);
+  // Otherwise new instances would get the ids of these.
+  stack.account.launched = scene.account.launched;
   const old = [{ type: 'Ready', status: 'True', lastTransitionTime: '2026-01-01T00:00:00Z' }];
   await mapLimit(scene.kube.all('Node'), 20, ({ metadata: { resourceVersion, ...metadata }, spec, status }) =>
     stack.kube.create('Node', { metadata, spec, status: { ...status, capacity: status.allocatable, conditions: old } }),
