@@ -19,7 +19,7 @@ export const STOCK_OUT =
 
 const isLive = ({ LifecycleState }: InstanceRecord) => LifecycleState === 'Pending' || LifecycleState === 'InService';
 const liveIn = (group: GroupRecord) => (group.Instances ?? []).filter(isLive);
-const weightOf = (instance: InstanceRecord) => Number(instance.WeightedCapacity ?? 1);
+export const weightOf = (instance: InstanceRecord): number => Number(instance.WeightedCapacity ?? 1);
 
 /**
  * EC2 Auto Scaling, as strict as its documentation: it enforces bounds, launches and fails later and not at once, and

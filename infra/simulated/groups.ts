@@ -11,6 +11,8 @@ export const POOL_LABEL = 'pool';
 export interface GroupSpec {
   readonly name: string;
   readonly type?: string;
+  /** Makes it a mixed group of these types, whose sizes count their weights. */
+  readonly weights?: Readonly<Record<string, number>>;
   readonly min?: number;
   readonly max?: number;
   readonly desired?: number;
@@ -22,7 +24,7 @@ export interface GroupSpec {
   readonly discovered?: boolean;
 }
 
-/** Adds a group without instances, its launch template and its instance type to an account's records. */
+/** Adds a group without instances, its launch template and its instance types to an account's records. */
 export function addGroup(records: AwsRecords, cluster: string, spec: GroupSpec): AwsRecord<'AutoScalingGroups'> {
   const { name, type = 'm5.xlarge', min = 0, max = 10, desired = min, zones = ['us-east-1a'] } = spec;
   const LaunchTemplateId = `lt-${fingerprint(name)}`;
@@ -40,13 +42,20 @@ export function addGroup(records: AwsRecords, cluster: string, spec: GroupSpec):
     ]),
     ...(spec.taints ?? []).map(({ key, value = '', effect }) => [`${TEMPLATE_TAG}taint/${key}`, `${value}:${effect}`]),
   ];
+  const LaunchTemplate = { LaunchTemplateId, Version: '1' };
+  const Overrides = Object.entries(spec.weights ?? {}).map(([InstanceType, weight]) => ({
+    InstanceType,
+    WeightedCapacity: String(weight),
+  }));
   const group = {
     AutoScalingGroupName: name,
     MinSize: min,
     MaxSize: max,
     DesiredCapacity: desired,
     AvailabilityZones: [...zones],
-    LaunchTemplate: { LaunchTemplateId, Version: '1' },
+    ...(Overrides.length
+      ? { MixedInstancesPolicy: { LaunchTemplate: { LaunchTemplateSpecification: LaunchTemplate, Overrides } } }
+      : { LaunchTemplate }),
     Instances: [],
     SuspendedProcesses: [],
     Tags: tags.map(([Key = '', Value]) => ({ Key, Value })),
@@ -62,7 +71,9 @@ export function addGroup(records: AwsRecords, cluster: string, spec: GroupSpec):
       ...(spec.spot && { InstanceMarketOptions: { MarketType: 'spot' } }),
     },
   });
-  if (!records.InstanceTypes.some(({ InstanceType }) => InstanceType === type))
-    records.InstanceTypes.push(describeType(type));
+  for (const used of [type, ...Object.keys(spec.weights ?? {})]) {
+    if (!records.InstanceTypes.some(({ InstanceType }) => InstanceType === used))
+      records.InstanceTypes.push(describeType(used));
+  }
   return group;
 }

@@ -1,12 +1,13 @@
 import { SECOND } from '../../core/model/duration.ts';
 import type { Ports } from '../../core/ports.ts';
+import { sum } from '../../core/support/collections.ts';
 import type { AwsApi } from '../aws/api.ts';
 import { awsCloud } from '../aws/cloud.ts';
 import { apiOf } from '../aws/recorded-api.ts';
 import { type AwsRecords, noRecords } from '../aws/records.ts';
 import { KubernetesCluster } from '../kubernetes/cluster.ts';
 import type { Raw } from '../kubernetes/schema/index.ts';
-import { type GroupRecord, type InstanceRecord, SimulatedAccount } from './account.ts';
+import { type GroupRecord, type InstanceRecord, SimulatedAccount, weightOf } from './account.ts';
 import { SimulatedCluster } from './cluster.ts';
 import { addGroup, type GroupSpec } from './groups.ts';
 import { MemoryStore } from './memory-store.ts';
@@ -57,7 +58,11 @@ export class World {
   /** Its desired capacity is running from the start. Add the DaemonSets first. */
   addGroup(spec: GroupSpec): GroupRecord {
     const group = addGroup(this.account.records, this.name, spec);
-    for (let i = 0; i < group.DesiredCapacity; i++) this.account.launch(group, 'InService');
+    const weights: number[] = [];
+    const units = () => sum(weights, (weight) => weight);
+    while (units() < group.DesiredCapacity) weights.push(weightOf(this.account.launch(group, 'InService')));
+    // A group at rest has no instance that it could do without.
+    group.DesiredCapacity = Math.max(group.DesiredCapacity, units() - Math.min(...weights) + 1);
     return group;
   }
 
