@@ -10,10 +10,10 @@ import type { Raw } from '../kubernetes/schema/index.ts';
 import type { Timers } from './account.ts';
 import { budgetStatus, isHealthy, selects } from './budgets.ts';
 import { condition, podOf } from './objects.ts';
-import { SimulatedScheduler } from './scheduler.ts';
+import { type Assignment, SimulatedScheduler } from './scheduler.ts';
 
 type RawPod = Raw<'Pod'>;
-export type Ending = 'finished' | 'evicted' | 'deleted' | 'scaled-down' | 'node-lost';
+export type Ending = 'finished' | 'evicted' | 'preempted' | 'deleted' | 'scaled-down' | 'node-lost';
 
 const REPLACING_OWNER = /^(ReplicaSet|StatefulSet|ReplicationController)$/;
 
@@ -126,17 +126,9 @@ export class SimulatedCluster extends MemoryApi {
   settle(): void {
     if (this.settledAt === this.version) return;
     const waiting = this.all('Pod').some(({ spec, status }) => !spec.nodeName && status?.phase === 'Pending');
-    for (const [pod, node] of waiting ? this.scheduler.schedule() : []) {
-      if (node) this.start(pod, node);
-      else if (!pod.status?.conditions?.length) {
-        const refusal = {
-          ...condition('PodScheduled', false, this.timers.now()),
-          reason: 'Unschedulable',
-          message: 'No node fits.',
-        };
-        this.update('Pod', pod.metadata, { status: { conditions: [refusal] } });
-        this.events.emit('unschedulable', pod);
-      }
+    for (const [pod, assignment] of waiting ? this.scheduler.schedule() : []) {
+      if (assignment && !assignment.victims) this.start(pod, assignment.node);
+      else this.refuse(pod, assignment);
     }
     for (const budget of this.all('PodDisruptionBudget')) {
       const status = budgetStatus(budget, this.all('Pod'));
@@ -146,10 +138,25 @@ export class SimulatedCluster extends MemoryApi {
     this.settledAt = this.version;
   }
 
+  private refuse(pod: RawPod, nomination: Assignment | undefined): void {
+    if (pod.status?.nominatedNodeName !== nomination?.node)
+      this.update('Pod', pod.metadata, { status: { nominatedNodeName: nomination?.node ?? null } });
+    for (const victim of nomination?.victims ?? []) this.ifSame(victim, (current) => this.end(current, 'preempted'));
+    if (pod.status?.conditions?.length) return;
+    const refusal = {
+      ...condition('PodScheduled', false, this.timers.now()),
+      reason: 'Unschedulable',
+      message: 'No node fits.',
+    };
+    this.update('Pod', pod.metadata, { status: { conditions: [refusal] } });
+    this.events.emit('unschedulable', pod);
+  }
+
   private start(pod: RawPod, nodeName: string): void {
     const now = this.timers.now();
     const running = (ready: boolean) => ({
       phase: 'Running',
+      nominatedNodeName: null,
       startTime: timestamp(now),
       conditions: [condition('Ready', ready, now)],
     });

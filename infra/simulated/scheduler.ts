@@ -1,5 +1,5 @@
 import { closedTaint } from '../../core/model/marks.ts';
-import { isFinished, isLive, type Pod } from '../../core/model/pod.ts';
+import { isExpendable, isFinished, isLive, type Pod } from '../../core/model/pod.ts';
 import { EMPTY_SNAPSHOT } from '../../core/model/snapshot.ts';
 import type { Host } from '../../core/scheduling/host.ts';
 import { Layout } from '../../core/scheduling/layout.ts';
@@ -25,6 +25,42 @@ function score(host: Host, pod: Pod): number {
   return 1 - (cpu + memory) / 2 + (1 - Math.abs(cpu - memory) / 2);
 }
 
+/** Where a waiting pod goes. With `victims` it is only nominated, and must wait for them to leave. */
+export interface Assignment {
+  readonly node: string;
+  readonly victims?: readonly Raw<'Pod'>[];
+}
+
+/** The pods that must leave the host for this one to fit, or undefined if all of `evictable` would not be enough. */
+function victimsOn(host: Host, pod: Pod, evictable: readonly Pod[], layout: Layout): Pod[] | undefined {
+  const fits = () => !layout.objection(layout.classOf(pod), host);
+  let victims: Pod[] | undefined;
+  layout.trial(() => {
+    for (const other of evictable) layout.put(host, layout.classOf(other), -1);
+    if (!fits()) return false;
+    // As many as possible are spared, beginning with the most important of those that are not leaving anyway.
+    victims = sortBy(evictable, (it) => [!isLive(it), -it.spec.priority]).filter(
+      (other) =>
+        !layout.trial(() => {
+          layout.put(host, layout.classOf(other), 1);
+          return fits();
+        }),
+    );
+    return false;
+  });
+  return victims;
+}
+
+/** Only expendable pods are preempted, on the host where that stops the fewest, and without regard to budgets. */
+function preemptionFor(pod: Pod, hosts: readonly Host[], expendable: readonly Pod[], layout: Layout) {
+  const options = hosts.flatMap((host) => {
+    const evictable = expendable.filter((it) => it.nodeName === host.name && it.spec.priority < pod.spec.priority);
+    const victims = evictable.length ? victimsOn(host, pod, evictable, layout) : undefined;
+    return victims ? [{ host, victims }] : [];
+  });
+  return sortBy(options, ({ victims }) => [victims.filter(isLive).length])[0];
+}
+
 /** Binds pods one by one as kube-scheduler does: by priority and age, each to the feasible node that scores best. */
 export class SimulatedScheduler {
   private readonly api: MemoryApi;
@@ -35,8 +71,8 @@ export class SimulatedScheduler {
     this.api = api;
   }
 
-  /** For each waiting pod, its node's name, or undefined if none fits. */
-  schedule(): Map<Raw<'Pod'>, string | undefined> {
+  /** For each waiting pod, its place, or undefined if it has none. */
+  schedule(): Map<Raw<'Pod'>, Assignment | undefined> {
     const { api } = this;
     const raws = new Map(api.all('Pod').map((raw) => [this.podOf(raw), raw]));
     const pods = [...raws.keys()].filter((pod) => !isFinished(pod));
@@ -60,15 +96,20 @@ export class SimulatedScheduler {
     });
 
     const waiting = (byNode.get(undefined) ?? []).filter((pod) => isLive(pod) && !pod.gated);
-    const bindings = new Map<Raw<'Pod'>, string | undefined>();
+    const expendable = pods.filter((pod) => pod.nodeName && isExpendable(pod));
+    const rawOf = (pod: Pod) => raws.get(pod) as Raw<'Pod'>;
+    const assignments = new Map<Raw<'Pod'>, Assignment | undefined>();
     for (const pod of sortBy(waiting, ({ spec, createdAt }) => [-spec.priority, createdAt])) {
       const podClass = layout.classOf(pod);
       const feasible = hosts.filter((host) => !layout.objection(podClass, host));
       const [best] = sortBy(feasible, (host) => [-score(host, pod)]);
-      if (best) layout.put(best, podClass, 1);
-      bindings.set(raws.get(pod) as Raw<'Pod'>, best?.name);
+      const preemption = best ? undefined : preemptionFor(pod, hosts, expendable, layout);
+      const host = best ?? preemption?.host;
+      // A nominated pod holds its room against those after it, and so do its victims until they are gone.
+      if (host) layout.put(host, podClass, 1);
+      assignments.set(rawOf(pod), host && { node: host.name, victims: preemption?.victims.map(rawOf) });
     }
-    return bindings;
+    return assignments;
   }
 
   private podOf(raw: Raw<'Pod'>): Pod {
