@@ -206,3 +206,24 @@ test('a weighted group that overshot still reaches zero by id', async () => {
   await sim.run(10);
   expect([sim.desired('mixed'), causes]).toEqual([0, ['requested', 'requested']]);
 });
+
+test('a reopening that takes several passes does not lengthen the rest', async () => {
+  const sim = new Simulation(
+    [
+      { name: 'old', desired: 1 },
+      { name: 'new', min: 1 },
+    ],
+    { idleAfter: '1m' },
+  );
+  const nodeName = nameOf(sim.nodes('old')[0]);
+  sim.submit('web', 1, web({ nodeName }));
+  sim.cluster.delays.shutdown = 90_000;
+  await sim.run(1.5);
+  sim.submit('late', 1, { nodeName, minutes: 6 });
+  sim.cluster.patch = () => Promise.reject(new Error('unavailable'));
+  await sim.run(5);
+  delete sim.cluster.patch;
+  expect((await sim.store.readState()).nodes[nodeName].rests).toBe(1);
+  await sim.run(15);
+  expect(sim.desired('old')).toBe(0);
+});
