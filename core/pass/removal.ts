@@ -5,6 +5,7 @@ import { isLive, isNodeAgent, qualifiedName } from '../model/pod.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { readTemplateTags } from '../pools/tags.ts';
 import { optOut } from '../scale-down/candidates.ts';
+import { keepsAwake } from '../scale-down/empty-cluster.ts';
 import { forEmptying, occupantsOf, ruleContextOf } from '../scale-down/occupants.ts';
 import { messageOf, RefusedError } from '../support/errors.ts';
 import { checkTime, type Execution, Outdated, startCheck } from './execution.ts';
@@ -20,7 +21,7 @@ async function readNode({ cluster, clock, config, snapshot }: Execution, ref: No
   const { evictLocalStorage } = settingsOf(config, config.pools.find(isPool), tags);
   const context = { ...ruleContextOf(snapshot, config), evictLocalStorage };
   const emptying = node.closure?.cause === 'empty-cluster';
-  const work = pods.find((pod) => isLive(pod) && !isNodeAgent(pod) && !config.systemNamespaces.includes(pod.namespace));
+  const work = pods.find((pod) => isLive(pod) && keepsAwake(pod, context));
   if (emptying && work) throw new Outdated(`Pod ${qualifiedName(work)} has come, so the cluster is not empty.`);
   const rules = emptying ? forEmptying(context) : context;
   return { node, pods, ...occupantsOf(pods, node.closure, rules, clock.now()) };

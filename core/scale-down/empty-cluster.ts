@@ -2,7 +2,7 @@ import type { Demand } from '../demand/demand.ts';
 import { NAMESPACE_NAME } from '../model/names.ts';
 import { isControlPlane, isForeign } from '../model/node.ts';
 import type { Webhook } from '../model/objects.ts';
-import { isNodeAgent } from '../model/pod.ts';
+import { isFiller, isNodeAgent, type Pod } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import { matches } from '../model/selector.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -12,6 +12,7 @@ import { mayRunOn } from '../scheduling/admission.ts';
 import type { Layout } from '../scheduling/layout.ts';
 import type { Situation } from '../situation.ts';
 import { candidateOf, optOut } from './candidates.ts';
+import { judge } from './drain-rules/index.ts';
 import type { RuleContext } from './drain-rules/rule.ts';
 import { forEmptying } from './occupants.ts';
 
@@ -52,6 +53,12 @@ function isServable({ shape: pod, pool }: Demand, { pools, snapshot, machines }:
 export const isSystemDemand = ({ pods, shape }: Demand, { config }: Situation): boolean =>
   pods !== undefined && config.systemNamespaces.includes(shape.namespace);
 
+/** The last pods are deleted and not evicted, so an expendable replica is let go only if no rule or budget guards it. */
+export function keepsAwake(pod: Pod, context: RuleContext): boolean {
+  if (isNodeAgent(pod) || context.systemNamespaces.includes(pod.namespace)) return false;
+  return !isFiller(pod) || context.budgetsOf(pod).length > 0 || /pinned|waited/.test(judge(pod, context).kind);
+}
+
 export interface Sleep {
   /** Every worker node may go, and pending system pods bring none back. */
   readonly asleep: boolean;
@@ -68,12 +75,8 @@ export function sleepOf(situation: Situation, demands: readonly Demand[], contex
     };
   }
   const holdsOnlySystem = (machine: Machine) => {
-    if (
-      !machine.read ||
-      machine.pods.some((pod) => !isNodeAgent(pod) && !config.systemNamespaces.includes(pod.namespace))
-    ) {
-      return false;
-    }
+    const evictLocalStorage = machine.pool?.settings.evictLocalStorage ?? false;
+    if (!machine.read || machine.pods.some((pod) => keepsAwake(pod, { ...context, evictLocalStorage }))) return false;
     const candidate = candidateOf(machine, forEmptying(context), now);
     return candidate !== undefined && !candidate.pin && !candidate.wait && !optOut(machine.node);
   };

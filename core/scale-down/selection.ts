@@ -104,7 +104,8 @@ export function choose(
         reason: reason('EmptyingCluster', 'Only system pods remain, and allowEmptyCluster is set.'),
       };
     }
-    const onlySystem = !wait && movable.every((pod) => config.systemNamespaces.includes(pod.namespace));
+    const onlySystem =
+      !wait && movable.every((pod) => isFiller(pod) || config.systemNamespaces.includes(pod.namespace));
     const lastNode = onlySystem && workersLeft === 1 ? sleep.refusal : undefined;
     if (lastNode && nodesLeft === 1) return { reason: lastNode };
 

@@ -207,6 +207,18 @@ test('a weighted group that overshot still reaches zero by id', async () => {
   expect([sim.desired('mixed'), causes]).toEqual([0, ['requested', 'requested']]);
 });
 
+test('a cluster with only expendable replicas empties, and they do not wake it', async () => {
+  const sim = new Simulation(
+    [{ name: 'work', desired: 1 }],
+    { allowEmptyCluster: true, idleAfter: '1m' },
+    { systemNode: false },
+  );
+  sim.submit('dns', 1, replica('dns', { namespace: 'kube-system' }));
+  sim.submit('spare', 1, replica('spare', { priority: -11 }));
+  await sim.run(15);
+  expect([sim.desired('work'), sim.pending().length, sim.decisions('resize')]).toEqual([0, 2, []]);
+});
+
 test('a reopening that takes several passes does not lengthen the rest', async () => {
   const sim = new Simulation(
     [

@@ -217,6 +217,18 @@ describe('floors and the last node', () => {
     );
   });
 
+  test('an expendable replica does not keep the last node, unless a budget or its storage guards it', async () => {
+    const withSpare = (more = {}) => lone().running('spare', 'work-1', replica('spare', { priority: -11, ...more }));
+    const removable = async (scene) => (await scene.plan({ allowEmptyCluster: true })).removable;
+    const budget = {
+      metadata: { name: 'spare', namespace: 'default' },
+      spec: { minAvailable: 1, selector: { matchLabels: { app: 'spare' } } },
+    };
+    expect(await removable(withSpare())).toEqual(['work-1']);
+    expect(await removable(withSpare().add('PodDisruptionBudget', budget))).toEqual([]);
+    expect(await removable(withSpare({ volumes: [{ name: 'data', emptyDir: {} }] }))).toEqual([]);
+  });
+
   test.each([
     ['fails closed', {}, []],
     ['fails open', { failurePolicy: 'Ignore' }, ['work-1']],
