@@ -10,6 +10,8 @@ export class Outdated extends Error {}
 export interface Execution extends Pick<Ports, 'cluster' | 'cloud' | 'clock'> {
   readonly config: Config;
   readonly snapshot: Snapshot;
+  /** By pool: the instances to protect before it launches. They are in the saved state, to be released later. */
+  readonly guarded?: ReadonlyMap<string, readonly string[]>;
   /** No write starts after this, so that none can land once the lease has passed to someone else. */
   readonly stopAt: number;
 }

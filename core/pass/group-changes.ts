@@ -2,7 +2,9 @@ import type { Resize, Unprotect, Withdraw } from '../model/action.ts';
 import { capacityOf, type Group, isInService, isMember } from '../model/group.ts';
 import { withWeights } from '../pools/launch-types.ts';
 import { managedGroups } from '../pools/managed.ts';
+import { outweighed } from '../pools/overshoot.ts';
 import { chunks } from '../support/collections.ts';
+import { messageOf } from '../support/errors.ts';
 import { checkTime, type Execution, Outdated, startCheck } from './execution.ts';
 
 /** Changes to a group's size. Each reads the group again first, so that AWS never comes to pick a victim. */
@@ -27,12 +29,34 @@ async function setProtection(execution: Execution, group: Group, ids: readonly s
   }
 }
 
+/** Protects the instances that a launch in this pool could push out. */
+export async function protectOutweighed(execution: Execution, pool: string): Promise<void> {
+  const ids = execution.guarded?.get(pool);
+  if (!ids) return;
+  try {
+    await setProtection(execution, await readManagedGroup(execution, pool), ids, true);
+  } catch (error) {
+    // An instance that has just left fails the call, and that is no reason to back the pool off.
+    throw error instanceof Outdated ? error : new Outdated(`Its instances were not protected: ${messageOf(error)}`);
+  }
+}
+
+/** Call it on the last read of a group before a write that has it launch. */
+export function checkNoneExposed({ guarded, snapshot }: Execution, group: Group): void {
+  const exposed = outweighed(group, snapshot.catalog).find(
+    (it) => isInService(it) && !it.protected && !guarded?.get(group.name)?.includes(it.id),
+  );
+  if (exposed) throw new Outdated(`${exposed.id} is not protected, and a heavier launch could push it out.`);
+}
+
 /** SetDesiredCapacity is absolute, so a number below the current one is never written. */
 export async function resize(execution: Execution, { pool, to }: Resize): Promise<string | undefined> {
+  await protectOutweighed(execution, pool);
   const confirmFresh = startCheck(execution, 'group');
   const group = await readManagedGroup(execution, pool);
   const desired = Math.min(to, group.max);
   if (group.desired >= desired) return `The group already wanted ${group.desired}.`;
+  if (desired > capacityOf(group.instances)) checkNoneExposed(execution, group);
   confirmFresh();
   await execution.cloud.setDesiredCapacity(pool, desired);
   return undefined;
@@ -58,6 +82,9 @@ export async function unprotect(execution: Execution, { pool, instances }: Unpro
   if (group.instances.some((it) => isMember(it) && it.weight <= surplus)) {
     throw new Outdated('The group has more than it wants, and would terminate an instance.');
   }
+  // `lowtide release` guards no launches, and has no later pass to leave this to.
+  if (execution.guarded && surplus < 0 && outweighed(group, execution.snapshot.catalog).length)
+    throw new Outdated('The group is still launching, and may overshoot.');
   await setProtection(execution, group, instances, false);
   return undefined;
 }

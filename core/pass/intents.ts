@@ -1,9 +1,13 @@
 import type { Action } from '../model/action.ts';
-import { memoryOf, type State } from '../model/state.ts';
+import { memoryOf, type PoolMemory, type State } from '../model/state.ts';
 import { backOff } from '../pools/backoff.ts';
 import type { Result } from './carry-out.ts';
 
 /** What an action leaves in the state. The intent is saved before the call, so a pass that dies leaves it too. */
+
+export function rememberProtection(pool: PoolMemory, instances: readonly string[], now: number): void {
+  pool.protection = { instances: [...new Set([...(pool.protection?.instances ?? []), ...instances])], since: now };
+}
 
 export function rememberIntent(state: State, action: Action, now: number): void {
   if (action.type === 'reopen') memoryOf(state.nodes, action.node).reopenedAt = now;
@@ -19,10 +23,7 @@ export function rememberIntent(state: State, action: Action, now: number): void 
     case 'withdraw':
       pool.resize = undefined;
       pool.expected = action.to;
-      pool.protection = {
-        instances: [...new Set([...(pool.protection?.instances ?? []), ...action.protect])],
-        since: now,
-      };
+      rememberProtection(pool, action.protect, now);
       break;
     case 'terminate':
       state.terminating[action.instance] = { at: now, decrement: action.decrement };

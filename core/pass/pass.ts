@@ -11,6 +11,7 @@ import { carryOut, concluded, leaveNotes, type Result } from './carry-out.ts';
 
 import { rememberIntent, rememberOutcome } from './intents.ts';
 import { Journal } from './journal.ts';
+import { guardLaunches, rememberLifted } from './launch-guard.ts';
 import { readAndDecide } from './read.ts';
 
 /** Longer than one request can take, with time left to save the outcomes. */
@@ -64,16 +65,18 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
   const observed = journal.observe(withheld, plan.withheld?.message, light);
   const intended = journal.intend(actions);
   for (const action of actions) rememberIntent(state, action, now);
+  const guarded = guardLaunches(state, actions, snapshot, now);
   // Saving proves that the lease is still ours, so it comes before anything is written elsewhere.
   await lease.save(state);
   await store.record([...observed, ...intended]);
 
   const stopAt = invocation.deadline - STOP_BEFORE_DEADLINE;
-  const results = await carryOut(actions, { ...ports, config, snapshot, stopAt });
+  const results = await carryOut(actions, { ...ports, config, snapshot, guarded, stopAt });
   const decisions = concluded(intended, actions, results);
   const news = actions.flatMap((action, i) => {
     const result = results.get(action) as Result;
     rememberOutcome(state, action, result, ports.clock.now());
+    rememberLifted(state, action, result, snapshot, ports.clock.now());
     return journal.conclude(action, intended[i] as Decision, result) ? [] : [result];
   });
   const errors = plan.withheld ? [] : await leaveNotes(plan.notes, ports, state, stopAt);

@@ -9,7 +9,7 @@ import { keepsAwake } from '../scale-down/empty-cluster.ts';
 import { forEmptying, occupantsOf, ruleContextOf } from '../scale-down/occupants.ts';
 import { messageOf, RefusedError } from '../support/errors.ts';
 import { checkTime, type Execution, Outdated, startCheck } from './execution.ts';
-import { readManagedGroup } from './group-changes.ts';
+import { checkNoneExposed, protectOutweighed, readManagedGroup } from './group-changes.ts';
 
 /** Evictions and terminations. Neither can be undone, so each reads the node and its pods again first. */
 
@@ -58,9 +58,11 @@ export async function drain(execution: Execution, action: Drain): Promise<string
 }
 
 async function checkGroupMayShrink(execution: Execution, { pool, instance, decrement, weight, floor }: Terminate) {
-  const { instances, desired, min } = await readManagedGroup(execution, pool);
+  const group = await readManagedGroup(execution, pool);
+  const { instances, desired, min } = group;
   if (!instances.some((it) => it.id === instance && isMember(it))) throw new Outdated('It is already leaving.');
   if (decrement && desired - weight < Math.max(floor, min)) throw new Outdated('The group is at its floor.');
+  if (!decrement) checkNoneExposed(execution, group);
 }
 
 async function checkNodeMayGo(execution: Execution, { node: name, uid, instance, pool, expect }: Terminate) {
@@ -92,6 +94,7 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
 }
 
 export async function terminate(execution: Execution, action: Terminate): Promise<undefined> {
+  if (!action.decrement) await protectOutweighed(execution, action.pool);
   const confirmFresh = startCheck(execution, 'node');
   try {
     await checkGroupMayShrink(execution, action);

@@ -12,7 +12,7 @@ import type { Need } from './need.ts';
 import { type Market, marketOf, type Offer, type Stock } from './offers.ts';
 import { Packer } from './packer.ts';
 import { serveFromNodes } from './running.ts';
-import { releaseProtection, withdrawLaunches } from './withdraw.ts';
+import { protectLatecomers, releaseProtection, withdrawLaunches } from './withdraw.ts';
 
 function raiseToFloor(pool: Pool, doomed: number, overall: Stock, now: number): void {
   const wanted = Math.min(pool.floor.size + doomed, pool.group.max);
@@ -45,7 +45,7 @@ function growthReason(pool: Pool, floorTarget: number, needs: readonly Need[]): 
   if (pool.target === floorTarget) {
     if (pool.target === pool.desired) return reason('LaunchRepeated', 'An earlier request may not have reached AWS.');
     if (pool.desired >= pool.floor.size && pool.target <= pool.capacity) {
-      return reason('Settled', `An instance of ${pool.name} came after its request was withdrawn, and is kept.`);
+      return reason('Settled', `${pool.name} launched more than it now asks for, and all of it is kept.`);
     }
     return reason('BelowFloor', `${pool.name} must have at least ${pool.floor.size} (${pool.floor.source}).`);
   }
@@ -117,7 +117,7 @@ export function scaleUp(
         to: pool.target,
         reason: why,
       });
-    }
+    } else protectLatecomers(pool, situation);
   }
   return market;
 }
