@@ -5,6 +5,7 @@ import { KubernetesCluster } from '../../infra/kubernetes/cluster.ts';
 import { MemoryApi } from '../../infra/kubernetes/memory-api.ts';
 import { STOCK_OUT } from '../../infra/simulated/account.ts';
 import { podOf } from '../../infra/simulated/objects.ts';
+import { unitsOf } from './watcher.ts';
 import { PRECIOUS, STORM } from './workload.ts';
 
 const never = () => new Promise(() => undefined);
@@ -117,14 +118,19 @@ export class Faults {
   interfere({ AutoScalingGroupName: name, DesiredCapacity }) {
     const { account } = this.world;
     const group = account.group(name);
-    const short = group.Instances.filter(isLive).length < group.DesiredCapacity;
+    const short = unitsOf(group.Instances.filter(isLive)) < group.DesiredCapacity;
     if (DesiredCapacity < group.DesiredCapacity && short && this.strikes('lateLaunch', name)) account.launch(group);
     if (!this.strikes('outsideResize', name)) return;
     this.history = [];
     this.watcher.outsideResize(group);
+    const overrides = group.MixedInstancesPolicy?.LaunchTemplate.Overrides ?? [];
+    const heaviest = Math.max(1, ...overrides.map((it) => Number(it.WeightedCapacity)));
     account.resize(
       name,
-      Math.min(group.MaxSize, Math.max(group.MinSize, group.DesiredCapacity + this.random.int(-2, 3))),
+      Math.min(
+        group.MaxSize,
+        Math.max(group.MinSize, group.DesiredCapacity + this.random.int(-2 * heaviest, 3 * heaviest)),
+      ),
     );
   }
 

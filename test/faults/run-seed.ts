@@ -2,7 +2,7 @@ import { deploy } from '../../infra/simulated/stack.ts';
 import { randomOf } from '../support/random.ts';
 import { Faults } from './faults.ts';
 import { Watcher } from './watcher.ts';
-import { drawWorld, STORM } from './workload.ts';
+import { drawWorld, STORM, variationsOf } from './workload.ts';
 
 const MINUTE = 60_000;
 /** The longest back-off is two hours. */
@@ -21,7 +21,7 @@ function clearNodeless({ account, cluster }) {
 /** Runs the production pass through a storm of faults and then through calm. Returns the first violation, if any. */
 export async function runSeed(seed) {
   const random = randomOf(seed);
-  const { world, config } = drawWorld(random);
+  const { world, config } = drawWorld(random, variationsOf(seed));
   const watcher = new Watcher(world, config);
   const faults = new Faults(world, random, watcher);
   let last;

@@ -6,8 +6,14 @@
 const isLive = ({ LifecycleState }) => LifecycleState !== 'Terminating';
 const isReady = (pod) =>
   !pod.metadata.deletionTimestamp && pod.status.conditions?.some((it) => it.type === 'Ready' && it.status === 'True');
-const isWork = (pod) => pod.metadata.ownerReferences?.[0].kind !== 'DaemonSet';
+const isExpendable = (pod) => pod.spec.priority < -10;
+const isWork = (pod) => pod.metadata.ownerReferences?.[0].kind !== 'DaemonSet' && !isExpendable(pod);
+const weightOf = (instance) => Number(instance.WeightedCapacity ?? 1);
+export const unitsOf = (instances) => instances.reduce((units, instance) => units + weightOf(instance), 0);
 const isClosed = (node) => node.spec.taints?.some(({ key }) => key.startsWith('lowtide/'));
+
+/** A request that got no answer is repeated for three minutes, and a pass may stall for as long again. */
+const DEMAND_ECHOES_FOR = 7 * 60_000;
 
 export class Watcher {
   story = [];
@@ -16,12 +22,24 @@ export class Watcher {
   /** Groups that Lowtide has removed an instance from, and groups that someone else has just resized. */
   thinned = new Set();
   disturbed = new Set();
+  /** Groups whose next launch makes up for what AWS or someone else did, and when each group last launched. */
+  refilling = new Set();
+  launchedAt = new Map();
   lastChangeAt = 0;
+  /** When work last waited for a node, or was about to lose one. */
+  lastDemandAt = 0;
 
   constructor(world, config) {
     Object.assign(this, { world, config, start: world.clock.now() });
     // This runs before the world stops the machine, while its pods can still be seen.
     world.account.prependListener('stop', (group, instance, cause) => this.instanceStops(group, instance, cause));
+    world.account.on('launch', ({ AutoScalingGroupName: name }, { InstanceId, WeightedCapacity }) => {
+      if (WeightedCapacity) this.tell(`${InstanceId} of ${name} is launched, and weighs ${WeightedCapacity}`);
+      this.launchedAt.set(name, world.clock.now());
+    });
+    world.cluster.events.on('bound', (pod) => {
+      if (isWork(pod) && pod.status.conditions) this.lastDemandAt = world.clock.now();
+    });
     world.cluster.events.on('ended', (pod, how) => {
       if (how === 'evicted' || how === 'deleted') this.podsLost([pod], `${how} by Lowtide`, how === 'deleted');
     });
@@ -48,6 +66,20 @@ export class Watcher {
     return this.world.cluster.all('Pod').filter(({ spec }) => node && spec.nodeName === node.metadata.name);
   }
 
+  isDoomed({ InstanceId }) {
+    return [...this.world.store.items.values()].some(({ id }) => id === InstanceId);
+  }
+
+  /** Whether anything but expendable pods can explain a launch. */
+  hasDemand() {
+    const { cluster, account, clock } = this.world;
+    return (
+      clock.now() - this.lastDemandAt < DEMAND_ECHOES_FOR ||
+      cluster.all('Pod').some((pod) => isWork(pod) && !pod.spec.nodeName) ||
+      account.records.AutoScalingGroups.some(({ Instances }) => Instances.some((it) => this.isDoomed(it)))
+    );
+  }
+
   podsLost(pods, how, pastBudgets) {
     const { cluster } = this.world;
     for (const pod of pods)
@@ -64,21 +96,26 @@ export class Watcher {
 
   instanceStops({ AutoScalingGroupName: name }, instance, cause) {
     this.tell(`${instance.InstanceId} of ${name} stops (${cause})`);
-    const ours = { requested: true, 'scale-in': !this.disturbed.has(name), 'az-rebalance': this.thinned.has(name) }[
-      cause
-    ];
+    if (this.isDoomed(instance)) this.lastDemandAt = this.world.clock.now();
+    if (cause === 'reclaimed') this.refilling.add(name);
+    // A launch that overshoots pushes a lighter instance out. That is the doing of whoever caused the launch.
+    const pushedOut = instance.WeightedCapacity && this.launchedAt.get(name) === this.world.clock.now();
+    const excused = this.disturbed.has(name) || (pushedOut && this.refilling.has(name));
+    const ours = { requested: true, 'scale-in': !excused, 'az-rebalance': this.thinned.has(name) }[cause];
     if (ours) this.podsLost(this.podsOn(instance), `lost with ${instance.InstanceId} (${cause})`, true);
   }
 
   outsideResize({ AutoScalingGroupName: name }) {
     // Excuses what AWS terminates for the next moments, and no longer.
     this.disturbed.add(name);
+    this.refilling.add(name);
     this.world.clock.at(this.world.clock.now() + 2000, () => this.disturbed.delete(name));
   }
 
   expectDecision(types, subject) {
     const recorded = [...this.world.store.decisions.values()];
-    if (!recorded.some((it) => it.outcome === 'intended' && types.includes(it.type) && it.subject.includes(subject))) {
+    const concerns = (it) => it.subject.includes(subject) || it.pool === subject;
+    if (!recorded.some((it) => it.outcome === 'intended' && types.includes(it.type) && concerns(it))) {
       this.violate('unrecorded change', `no ${types.join(' or ')} of ${subject} was recorded first`);
     }
   }
@@ -107,20 +144,24 @@ export class Watcher {
 
     const types = {
       SetDesiredCapacity: ['resize', 'withdraw'],
-      SetInstanceProtection: ['withdraw', 'unprotect'],
+      SetInstanceProtection: input.ProtectedFromScaleIn ? ['withdraw', 'resize', 'terminate'] : ['unprotect'],
       SuspendProcesses: ['suspend-az-rebalance'],
       TerminateInstanceInAutoScalingGroup: ['terminate'],
     };
     this.expectDecision(types[operation], id ?? name);
     // A node that AWS is taking back may be replaced before it goes, and what someone else launched may be kept.
-    const doomed = [...this.world.store.items.values()].filter((it) =>
-      group.Instances.some(({ InstanceId }) => InstanceId === it.id),
-    );
-    const most = Math.max(limits.max + doomed.length, group.Instances.filter(isLive).length, group.DesiredCapacity);
-    if (desired > most) this.violate('bounds', `${name} was raised to ${desired}, above ${limits.max}`);
-    const after = decrement ? group.DesiredCapacity - 1 : desired;
+    const doomed = unitsOf(group.Instances.filter((it) => this.isDoomed(it)));
+    const kept = Math.max(unitsOf(group.Instances.filter(isLive)), group.DesiredCapacity);
+    if (desired > Math.max(limits.min, kept) && !limits.headroom && !this.hasDemand())
+      this.violate('needless launch', `${name} was raised to ${desired} though no work waited`);
+    if (desired > Math.max(limits.max + doomed, kept))
+      this.violate('bounds', `${name} was raised to ${desired}, above ${limits.max}`);
+    const after = decrement
+      ? group.DesiredCapacity - weightOf(group.Instances.find((it) => it.InstanceId === id))
+      : desired;
     if (after < limits.min && after < group.DesiredCapacity)
       this.violate('bounds', `${name} was lowered to ${after}, below ${limits.min}`);
+    if (desired !== undefined || decrement === false) this.refilling.delete(name);
     if (id) this.thinned.add(name);
     if (decrement && this.decremented.has(id)) this.violate('decremented twice', id);
     if (decrement && after >= group.MinSize) this.decremented.add(id);
@@ -144,22 +185,27 @@ export class Watcher {
     const asleep = this.config.allowEmptyCluster && nodes.length === 0;
     const found = [
       ...pods
-        .filter((it) => !it.spec.nodeName && !(asleep && it.metadata.namespace === 'kube-system'))
+        .filter((it) => !it.spec.nodeName && !isExpendable(it) && !(asleep && it.metadata.namespace === 'kube-system'))
         .map((it) => `${it.metadata.name} is pending`),
       ...nodes.filter(isClosed).map(({ metadata }) => `${metadata.name} is still tainted`),
     ];
     for (const { AutoScalingGroupName: name, Instances, DesiredCapacity } of account.records.AutoScalingGroups) {
       const limits = this.limitsOf(name);
       if (!limits) continue;
-      const idle = Instances.filter((it) => !this.podsOn(it).some(isWork)).length;
+      const idle = Instances.filter((it) => !this.podsOn(it).some(isWork));
+      const units = unitsOf(Instances);
       if (Instances.some((it) => it.ProtectedFromScaleIn)) found.push(`${name} still has protected instances`);
-      if (Instances.length !== DesiredCapacity)
-        found.push(`${name} has ${Instances.length} of ${DesiredCapacity} instances`);
+      // A launch may overshoot, but never by a whole instance.
+      if (units < DesiredCapacity || Instances.some((it) => units - weightOf(it) >= DesiredCapacity))
+        found.push(`${name} has ${units} of ${DesiredCapacity} units`);
       if (Instances.some((it) => !this.podsOn(it).length)) found.push(`${name} has an instance without a Node`);
-      if (DesiredCapacity < limits.min) found.push(`${name} is below its minimum`);
-      if (idle > (limits.headroom ? 1 : 0) && DesiredCapacity > limits.min)
-        found.push(`${name} keeps ${idle} idle nodes`);
+      if (units < limits.min) found.push(`${name} is below its minimum`);
+      if (idle.length > (limits.headroom ? 1 : 0) && idle.some((it) => units - weightOf(it) >= limits.min))
+        found.push(`${name} keeps ${idle.length} idle nodes`);
     }
+    const mayEmpty = this.config.allowEmptyCluster && this.config.pools.every((it) => !it.min && !it.headroom);
+    if (mayEmpty && nodes.length && !pods.some((it) => isWork(it) && it.metadata.namespace !== 'kube-system'))
+      found.push('the cluster has no work and is not empty');
     if (pods.some((it) => it.metadata.name.startsWith('build-'))) found.push('builds are still running');
     if (clock.now() - this.lastChangeAt < 12 * 60_000) found.push('Lowtide is still changing things');
     return found;
