@@ -77,6 +77,8 @@ export async function withdraw(execution: Execution, { pool, from, to, protect }
 }
 
 export async function unprotect(execution: Execution, { pool, instances }: Unprotect): Promise<undefined> {
+  // The read below need not show a launch that this same pass has asked for.
+  if (execution.guarded?.has(pool)) throw new Outdated('The group is launching again, and may overshoot.');
   const group = await readGroup(execution, pool);
   const surplus = capacityOf(group.instances) - group.desired;
   if (group.instances.some((it) => isMember(it) && it.weight <= surplus)) {

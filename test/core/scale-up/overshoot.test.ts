@@ -49,3 +49,19 @@ test('an instance that joins while the rest of a request is failing is protected
   await sim.run(2);
   expect([causes, sim.ended, sim.nodes('mixed').length]).toEqual([[], {}, 2]);
 });
+
+test('a pass that launches again lifts no protection, even if its reads lag', async () => {
+  const { sim, protections } = mixed(1, { idleAfter: '1h' });
+  sim.submit('job', 2, job);
+  await sim.run(1.5);
+  sim.configure({ idleAfter: '1h', observeOnly: true });
+  await sim.run(2);
+  expect(protections()[0]).toBe(true);
+
+  const before = structuredClone(sim.account.handlers.DescribeAutoScalingGroups({}));
+  sim.account.handlers.DescribeAutoScalingGroups = () => before;
+  sim.submit('more', 2, job);
+  sim.configure({ idleAfter: '1h' });
+  await sim.run(0.1);
+  expect([sim.desired('mixed') > 3, protections()[0]]).toEqual([true, true]);
+});
