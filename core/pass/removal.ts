@@ -1,4 +1,5 @@
 import type { Drain, NodeRef, PodRef, Terminate } from '../model/action.ts';
+import { MINUTE, SECOND } from '../model/duration.ts';
 import { type Group, isMember } from '../model/group.ts';
 import { EVICT_DAEMON } from '../model/names.ts';
 import { isLive, isNodeAgent, qualifiedName } from '../model/pod.ts';
@@ -12,6 +13,9 @@ import { checkTime, type Execution, Outdated, startCheck } from './execution.ts'
 import { checkNoneExposed, protectOutweighed, readManagedGroup } from './group-changes.ts';
 
 /** Evictions and terminations. Neither can be undone, so each reads the node and its pods again first. */
+
+/** When, after a Spot warning, AWS may have taken the instance although the last check of its group did not show it. */
+const RECLAIM_UNSEEN = { from: 2 * MINUTE - 10 * SECOND, to: 3 * MINUTE };
 
 async function readNode({ cluster, clock, config, snapshot }: Execution, ref: NodeRef, pool: string) {
   const [node, { items: pods }] = await Promise.all([cluster.node(ref.node), cluster.pods({ node: ref.node })]);
@@ -80,6 +84,7 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
     if (node.ready) throw new Outdated('The node has recovered.');
     return;
   }
+  if (!node.ready && node.closure?.cause !== 'interruption') throw new Outdated('The node has become unready.');
   if (!node.closure) throw new Outdated('Someone has reopened the node.');
   const [left] = [...movable, ...ending];
   if (left) throw new Outdated(`Pod ${qualifiedName(left)} is still there.`);
@@ -93,6 +98,14 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
   }
 }
 
+/** AWS replaces an instance that it has taken. A decrement after that leaves one too many, and AWS picks the victim. */
+function checkNotReclaimed({ snapshot, clock }: Execution, { instance, decrement }: Terminate): void {
+  const warning = snapshot.inbox.find(({ kind, id }) => kind === 'interruption' && id === instance);
+  if (!decrement || !warning) return;
+  const age = clock.now() - warning.createdAt;
+  if (age >= RECLAIM_UNSEEN.from && age < RECLAIM_UNSEEN.to) throw new Outdated('AWS is taking it back just now.');
+}
+
 export async function terminate(execution: Execution, action: Terminate): Promise<undefined> {
   if (!action.decrement) await protectOutweighed(execution, action.pool);
   const confirmFresh = startCheck(execution, 'node');
@@ -104,6 +117,7 @@ export async function terminate(execution: Execution, action: Terminate): Promis
     throw error instanceof Outdated ? error : new Outdated(`The last check failed: ${messageOf(error)}`);
   }
   confirmFresh();
+  checkNotReclaimed(execution, action);
   await execution.cloud.terminate(action.instance, action.decrement);
   return undefined;
 }

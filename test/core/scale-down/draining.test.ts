@@ -239,3 +239,13 @@ test('a reopening that takes several passes does not lengthen the rest', async (
   await sim.run(15);
   expect(sim.desired('old')).toBe(0);
 });
+
+test('an interrupted instance is not terminated just when AWS is due to take it', async () => {
+  const sim = new Simulation([{ name: 'spot', desired: 1 }], { idleAfter: '10s' });
+  const [{ InstanceId: id }] = sim.account.group('spot').Instances;
+  await sim.post({ kind: 'interruption', id, createdAt: sim.world.clock.now() - 110_000 });
+  await sim.run(1.1);
+  expect(sim.desired('spot')).toBe(1);
+  await sim.run(2);
+  expect(sim.desired('spot')).toBe(0);
+});
