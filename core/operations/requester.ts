@@ -1,5 +1,5 @@
 import { reason } from '../model/reason.ts';
-import { decisionOf } from '../pass/carry-out.ts';
+import { decisionOf } from '../pass/decisions.ts';
 import type { Clock, Store } from '../ports.ts';
 
 /** Whoever writes to the inbox: the console function, the CLI or an event. */

@@ -1,28 +1,12 @@
-import { type Action, type Note, summarize } from '../model/action.ts';
-import type { State } from '../model/state.ts';
-import type { Decision, Ports } from '../ports.ts';
+import type { Action } from '../model/action.ts';
+import type { Decision } from '../ports.ts';
 import { groupBy, mapLimit } from '../support/collections.ts';
 import { messageOf, RefusedError, ThrottledError } from '../support/errors.ts';
-import { fingerprint, truncate } from '../support/text.ts';
+import { truncate } from '../support/text.ts';
 import { execute } from './execute.ts';
 import { type Execution, Outdated } from './execution.ts';
 
 const AT_ONCE = 8;
-
-export function decisionOf(entry: Omit<Decision, 'id'>, author: string, index = 0): Decision {
-  const id = `${new Date(entry.at).toISOString()}#${fingerprint(author)}#${String(index).padStart(4, '0')}`;
-  return { ...entry, id, reason: { ...entry.reason, message: truncate(entry.reason.message, 2000) } };
-}
-
-export const decisionsOf = (actions: readonly Action[], outcome: Decision['outcome'], at: number, author: string) =>
-  actions.map((action, i) => {
-    const pool = 'pool' in action ? action.pool : undefined;
-    return decisionOf(
-      { at, type: action.type, subject: summarize(action), pool, reason: action.reason, outcome },
-      author,
-      i,
-    );
-  });
 
 export interface Result extends Pick<Decision, 'outcome' | 'detail'> {
   /** Why nothing was changed. Absent if something was, or may have been. */
@@ -35,13 +19,6 @@ function resultOf(error: unknown): Result {
   if (error instanceof ThrottledError) return { outcome: 'skipped', detail, hindrance: 'throttled' };
   return { outcome: 'failed', detail, hindrance: error instanceof RefusedError ? 'refused' : undefined };
 }
-
-/** The decisions with what came of each. They are in the order of the actions. */
-export const concluded = (decisions: readonly Decision[], actions: readonly Action[], results: Map<Action, Result>) =>
-  actions.map((action, i): Decision => {
-    const { outcome = 'intended', detail } = results.get(action) ?? {};
-    return { ...(decisions[i] as Decision), outcome, detail };
-  });
 
 /** Runs the actions type by type. One pool's changes of size go in turn, and stop at the first that goes wrong. */
 export async function carryOut(actions: readonly Action[], execution: Execution): Promise<Map<Action, Result>> {
@@ -69,20 +46,4 @@ export async function carryOut(actions: readonly Action[], execution: Execution)
     });
   }
   return results;
-}
-
-/** Notes are a courtesy, so one that cannot be written is tried again in the next pass. Returns the errors. */
-export async function leaveNotes(notes: readonly Note[], { cluster, clock }: Ports, state: State, stopAt: number) {
-  const errors: string[] = [];
-  await mapLimit(notes, AT_ONCE, async (note) => {
-    if (clock.now() >= stopAt) return;
-    try {
-      if (note.type === 'node') return await cluster.setNodeReason(note, note.reason);
-      await cluster.recordEvent(note.pod, note.reason);
-      state.notified[note.pod.uid] = note.reason.code;
-    } catch (error) {
-      errors.push(messageOf(error));
-    }
-  });
-  return errors;
 }

@@ -4,7 +4,8 @@ import type { State } from '../model/state.ts';
 import type { Decision } from '../ports.ts';
 import { own, pickBy } from '../support/collections.ts';
 import { fingerprint } from '../support/text.ts';
-import { decisionsOf, type Result } from './carry-out.ts';
+import type { Result } from './carry-out.ts';
+import { decisionsOf } from './decisions.ts';
 
 const keyOf = (action: Action) => fingerprint(`${action.type} ${summarize(action)}`);
 

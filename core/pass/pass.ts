@@ -7,11 +7,12 @@ import type { State, Summary } from '../model/state.ts';
 import type { Decision, Lease, Ports, Wake } from '../ports.ts';
 import { groupBy } from '../support/collections.ts';
 import { InputError } from '../support/errors.ts';
-import { carryOut, concluded, leaveNotes, type Result } from './carry-out.ts';
-
+import { carryOut, type Result } from './carry-out.ts';
+import { concluded } from './decisions.ts';
 import { rememberIntent, rememberOutcome } from './intents.ts';
 import { Journal } from './journal.ts';
 import { guardLaunches, rememberLifted } from './launch-guard.ts';
+import { leaveNotes } from './leave-notes.ts';
 import { readAndDecide } from './read.ts';
 
 /** Longer than one request can take, with time left to save the outcomes. */

@@ -1,4 +1,3 @@
-import { MINUTE } from '../model/duration.ts';
 import { edit, restore } from '../model/edits.ts';
 import type { Editable } from '../model/objects.ts';
 import { qualifiedName } from '../model/pod.ts';
@@ -9,7 +8,6 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { daemonShapes, newNodes, usableOf } from '../pools/new-node.ts';
 import { type Pool, unitOf } from '../pools/pool.ts';
 import type { Situation } from '../situation.ts';
-import { truncate } from '../support/text.ts';
 
 /** The keys of a quota that cap requests, with the resource of each. */
 export const REQUEST_KEYS = { cpu: 'cpu', 'requests.cpu': 'cpu', memory: 'memory', 'requests.memory': 'memory' };
@@ -54,24 +52,5 @@ export function planQuotas({ snapshot, config, pools, actions, warnings }: Situa
   for (const quota of snapshot.quotas) {
     if (config.quotas.some(({ name }) => name === qualifiedName(quota))) continue;
     actions.push(...restore(quota, reason('Released', 'The quota is no longer in the config.')));
-  }
-}
-
-/** Controllers retry at least this often, so an older event is about a refusal that has ended. */
-const STILL_REFUSED_FOR = 20 * MINUTE;
-
-/** A quota refuses a pod before it exists, so it never shows as pending. */
-export function reportQuotaRefusals({ snapshot, warnings, now }: Situation): void {
-  const failures = [
-    ...snapshot.workloads.flatMap((it) => (it.createFailure ? [{ ...it, message: it.createFailure }] : [])),
-    ...snapshot.createFailures.filter(({ at }) => now - at < STILL_REFUSED_FOR),
-  ];
-  const reported = new Set<string>();
-  for (const failure of failures) {
-    const [refusal, quota] = /(?:exceeded|failed) quota: ([\w.-]+).*/.exec(failure.message) ?? [];
-    if (!refusal || reported.has(`${failure.namespace}/${quota}`)) continue;
-    reported.add(`${failure.namespace}/${quota}`);
-    const message = `${failure.kind} ${qualifiedName(failure)} cannot create pods (${truncate(refusal, 200)}). No node can help: raise the quota.`;
-    warnings.push(reason('QuotaRefusesPods', message));
   }
 }

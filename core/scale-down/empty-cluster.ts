@@ -11,10 +11,11 @@ import { daemonShapes, newNodes, usableOf } from '../pools/new-node.ts';
 import { mayRunOn } from '../scheduling/admission.ts';
 import type { Layout } from '../scheduling/layout.ts';
 import type { Situation } from '../situation.ts';
-import { candidateOf, optOut } from './candidates.ts';
+import { candidateOf } from './candidates.ts';
 import { judge } from './drain-rules/index.ts';
 import type { RuleContext } from './drain-rules/rule.ts';
 import { forEmptying } from './occupants.ts';
+import { optOut } from './opt-out.ts';
 
 export const isWorker = ({ node, status }: Machine): boolean =>
   status !== 'leaving' && !isControlPlane(node) && !isForeign(node);

@@ -8,11 +8,12 @@ import type { Layout } from '../scheduling/layout.ts';
 import { isPaused, type Situation } from '../situation.ts';
 import { pickBy } from '../support/collections.ts';
 import { clusterBrake, poolBrake } from './brakes.ts';
-import { type Candidate, candidateOf, optOut } from './candidates.ts';
+import { type Candidate, candidateOf } from './candidates.ts';
 import { Departures } from './departures.ts';
 import type { RuleContext } from './drain-rules/rule.ts';
 import type { Sleep } from './empty-cluster.ts';
 import { forEmptying } from './occupants.ts';
+import { optOut } from './opt-out.ts';
 import { choose } from './selection.ts';
 
 interface Fate {

@@ -12,11 +12,13 @@ import type { Situation } from '../situation.ts';
 import { own, tally } from '../support/collections.ts';
 import { listOf, plural, timestamp } from '../support/text.ts';
 import { Allowance, type BudgetsOf } from './budgets.ts';
-import { aboveThreshold, type Candidate, inOrderOfRemoval, LONGEST_WAIT, optOut } from './candidates.ts';
+import { type Candidate, inOrderOfRemoval, LONGEST_WAIT } from './candidates.ts';
 import { blameDnsAutoscaler } from './dns-autoscaler.ts';
 import { stalledDrain } from './drain-progress.ts';
 import { isWorker, type Sleep } from './empty-cluster.ts';
+import { optOut } from './opt-out.ts';
 import { Relocation } from './relocation.ts';
+import { aboveThreshold } from './utilization.ts';
 
 /** A node with a cause leaves, in its own time. One without stays. */
 export interface Choice {

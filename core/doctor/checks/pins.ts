@@ -6,7 +6,7 @@ import {
   SCALE_DOWN_DISABLED,
   TO_BE_DELETED_TAINT,
 } from '../../model/names.ts';
-import { optOut } from '../../scale-down/candidates.ts';
+import { optOut } from '../../scale-down/opt-out.ts';
 import { pickBy } from '../../support/collections.ts';
 import { plural } from '../../support/text.ts';
 import { type Check, type Resident, shouldReachZero } from '../examination.ts';
