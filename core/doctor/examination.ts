@@ -13,7 +13,7 @@ import type { Pool } from '../pools/pool.ts';
 import { judge } from '../scale-down/drain-rules/index.ts';
 import type { RuleContext, Verdict } from '../scale-down/drain-rules/rule.ts';
 import { runsToCompletion } from '../scale-down/drain-rules/runs-to-completion.ts';
-import { ruleContextOf } from '../scale-down/occupants.ts';
+import { forPool, ruleContextOf } from '../scale-down/occupants.ts';
 import { type Situation, situationOf } from '../situation.ts';
 import { groupBy, largest } from '../support/collections.ts';
 import type { Finding } from './finding.ts';
@@ -101,7 +101,7 @@ export function examinationOf(read: Snapshot, plan: Plan, extras: Extras, config
   const residents = machines.flatMap((machine) => {
     const pool = pools.find(({ name }) => name === machine.pool?.name);
     if (!pool) return [];
-    const rules = { ...context, evictLocalStorage: pool.settings.evictLocalStorage };
+    const rules = forPool(context, pool.settings);
     const pods = machine.pods.filter((pod) => isLive(pod) && !isNodeAgent(pod));
     return pods.map((pod) => ({
       pod,

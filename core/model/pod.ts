@@ -118,7 +118,7 @@ export const isLive = (pod: Pod): boolean => !isFinished(pod) && pod.deletedAt =
 /** DaemonSet and mirror pods, which exist because their node does. */
 export const isNodeAgent = (pod: Pod): boolean => pod.owner?.kind === 'DaemonSet' || pod.owner?.kind === 'Node';
 export const isExpendable = (pod: PodShape): boolean => pod.spec.priority < EXPENDABLE_BELOW;
-export const hasReplacingOwner = ({ owner }: Pod): boolean =>
+export const hasReplacingOwner = ({ owner }: Pick<Pod, 'owner'>): boolean =>
   owner?.kind === 'ReplicaSet' || owner?.kind === 'StatefulSet' || owner?.kind === 'ReplicationController';
 /** The scheduler preempts it for any other pod, so no node is launched to spare it and none is kept for it. */
 export const isFiller = (pod: Pod): boolean => isExpendable(pod) && hasReplacingOwner(pod);

@@ -6,7 +6,7 @@ import { isLive, isNodeAgent, qualifiedName } from '../model/pod.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { readTemplateTags } from '../pools/tags.ts';
 import { keepsAwake } from '../scale-down/empty-cluster.ts';
-import { forEmptying, occupantsOf, ruleContextOf } from '../scale-down/occupants.ts';
+import { forEmptying, forPool, occupantsOf, ruleContextOf } from '../scale-down/occupants.ts';
 import { optOut } from '../scale-down/opt-out.ts';
 import { messageOf, RefusedError } from '../support/errors.ts';
 import { checkTime, type Execution, Outdated, startCheck } from './execution.ts';
@@ -22,8 +22,7 @@ async function readNode({ cluster, clock, config, snapshot }: Execution, ref: No
   if (node?.uid !== ref.uid) throw new Outdated('The node is gone.');
   const isPool = ({ name }: { name: string }) => name === pool;
   const tags = readTemplateTags(snapshot.groups.find(isPool) as Group);
-  const { evictLocalStorage } = settingsOf(config, config.pools.find(isPool), tags);
-  const context = { ...ruleContextOf(snapshot, config), evictLocalStorage };
+  const context = forPool(ruleContextOf(snapshot, config), settingsOf(config, config.pools.find(isPool), tags));
   const emptying = node.closure?.cause === 'empty-cluster';
   const work = pods.find((pod) => isLive(pod) && keepsAwake(pod, context));
   if (emptying && work) throw new Outdated(`Pod ${qualifiedName(work)} has come, so the cluster is not empty.`);

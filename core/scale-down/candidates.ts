@@ -6,7 +6,7 @@ import type { Machine } from '../pools/machine.ts';
 import type { Pool } from '../pools/pool.ts';
 import { sortBy } from '../support/collections.ts';
 import type { RuleContext } from './drain-rules/rule.ts';
-import { type Occupants, occupantsOf } from './occupants.ts';
+import { forPool, type Occupants, occupantsOf } from './occupants.ts';
 import { utilization } from './utilization.ts';
 
 /** A node stays closed this long for its jobs, and a pod that has run this long is not expected to end soon. */
@@ -23,8 +23,8 @@ export interface Candidate extends Occupants {
 export function candidateOf(machine: Machine, context: RuleContext, now: number): Candidate | undefined {
   const { node, pool, instance, pods } = machine;
   if (!pool || !instance) return undefined;
-  const rules = { ...context, evictLocalStorage: context.evictLocalStorage || pool.settings.evictLocalStorage };
-  return { machine, node, pool, instance, ...occupantsOf(pods, node.closure, rules, now) };
+
+  return { machine, node, pool, instance, ...occupantsOf(pods, node.closure, forPool(context, pool.settings), now) };
 }
 
 /**

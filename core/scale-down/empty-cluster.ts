@@ -14,7 +14,7 @@ import type { Situation } from '../situation.ts';
 import { candidateOf } from './candidates.ts';
 import { judge } from './drain-rules/index.ts';
 import type { RuleContext } from './drain-rules/rule.ts';
-import { forEmptying } from './occupants.ts';
+import { forEmptying, forPool } from './occupants.ts';
 import { optOut } from './opt-out.ts';
 
 export const isWorker = ({ node, status }: Machine): boolean =>
@@ -76,8 +76,8 @@ export function sleepOf(situation: Situation, demands: readonly Demand[], contex
     };
   }
   const holdsOnlySystem = (machine: Machine) => {
-    const evictLocalStorage = machine.pool?.settings.evictLocalStorage ?? false;
-    if (!machine.read || machine.pods.some((pod) => keepsAwake(pod, { ...context, evictLocalStorage }))) return false;
+    const rules = forPool(context, machine.pool?.settings);
+    if (!machine.read || machine.pods.some((pod) => keepsAwake(pod, rules))) return false;
     const candidate = candidateOf(machine, forEmptying(context), now);
     return candidate !== undefined && !candidate.pin && !candidate.wait && !optOut(machine.node);
   };

@@ -5,6 +5,7 @@ import { isLive, type Pod, qualifiedName } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { untolerated } from '../model/taint.ts';
+import type { PoolSettings } from '../pools/settings.ts';
 import { groupBy } from '../support/collections.ts';
 import { indexBudgets } from './budgets.ts';
 import { judge } from './drain-rules/index.ts';
@@ -47,6 +48,9 @@ export function ruleContextOf(snapshot: Snapshot, config: Config): RuleContext {
     replicasOf: (pod) => declared.get(setOf(pod)) ?? podsIn(setOf(pod)) ?? 1,
   };
 }
+
+export const forPool = (context: RuleContext, settings: PoolSettings | undefined): RuleContext =>
+  settings?.evictLocalStorage ? { ...context, evictLocalStorage: true } : context;
 
 /** On the way to an empty cluster, system pods are deleted and have nowhere to go, so only jobs and annotations hold. */
 export const forEmptying = (context: RuleContext): RuleContext => ({

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { SECOND } from '../../core/model/duration.ts';
+import { hasReplacingOwner } from '../../core/model/pod.ts';
 import { mayRunOn } from '../../core/scheduling/admission.ts';
 import { timestamp } from '../../core/support/text.ts';
 import { KubeError, type Ref } from '../kubernetes/api.ts';
@@ -15,7 +16,7 @@ import { type Assignment, SimulatedScheduler } from './scheduler.ts';
 type RawPod = Raw<'Pod'>;
 export type Ending = 'finished' | 'evicted' | 'preempted' | 'deleted' | 'scaled-down' | 'node-lost';
 
-const REPLACING_OWNER = /^(ReplicaSet|StatefulSet|ReplicationController)$/;
+const isReplica = ({ metadata }: RawPod) => hasReplacingOwner({ owner: metadata.ownerReferences?.[0] });
 
 /** A control plane and its kubelets: pods are scheduled, start, finish, are evicted under budgets, and are replaced. */
 export class SimulatedCluster extends MemoryApi {
@@ -99,7 +100,7 @@ export class SimulatedCluster extends MemoryApi {
       this.update('Pod', metadata, { metadata: { deletionTimestamp } });
       this.timers.at(now + shutdown, remove);
     }
-    const replaced = REPLACING_OWNER.test(metadata.ownerReferences?.[0]?.kind ?? '') && how !== 'scaled-down';
+    const replaced = isReplica(pod) && how !== 'scaled-down';
     if (replaced && !metadata.deletionTimestamp) this.replicate(pod);
   }
 
@@ -161,7 +162,7 @@ export class SimulatedCluster extends MemoryApi {
       conditions: [condition('Ready', ready, now)],
     });
     const duration = this.durations.get(pod.metadata.uid);
-    const warmsUp = REPLACING_OWNER.test(pod.metadata.ownerReferences?.[0]?.kind ?? '');
+    const warmsUp = isReplica(pod);
     this.update('Pod', pod.metadata, { spec: { nodeName }, status: running(!warmsUp) });
     this.events.emit('bound', { ...pod, spec: { ...pod.spec, nodeName } });
     if (warmsUp)

@@ -6,10 +6,10 @@ import { Layout } from '../../core/scheduling/layout.ts';
 import { groupBy, sortBy, sum } from '../../core/support/collections.ts';
 import { toNode } from '../kubernetes/convert/node.ts';
 import { toNamespace } from '../kubernetes/convert/objects.ts';
-import { PodReader } from '../kubernetes/convert/pod.ts';
 import { toClaim, toStorageClass, toVolume } from '../kubernetes/convert/storage.ts';
 import type { MemoryApi } from '../kubernetes/memory-api.ts';
 import type { Raw } from '../kubernetes/schema/index.ts';
+import { podCache } from './pod-cache.ts';
 
 /** The share of CPU and of memory that would be in use with the pod added. */
 function usage(host: Host, { spec }: Pod): number[] {
@@ -64,8 +64,7 @@ function preemptionFor(pod: Pod, hosts: readonly Host[], expendable: readonly Po
 /** Binds pods one by one as kube-scheduler does: by priority and age, each to the feasible node that scores best. */
 export class SimulatedScheduler {
   private readonly api: MemoryApi;
-  private readonly reader = new PodReader(() => undefined);
-  private readonly read = new WeakMap<object, Pod>();
+  private readonly podOf = podCache();
 
   constructor(api: MemoryApi) {
     this.api = api;
@@ -110,11 +109,5 @@ export class SimulatedScheduler {
       assignments.set(rawOf(pod), host && { node: host.name, victims: preemption?.victims.map(rawOf) });
     }
     return assignments;
-  }
-
-  private podOf(raw: Raw<'Pod'>): Pod {
-    const pod = this.read.get(raw) ?? this.reader.read(raw);
-    this.read.set(raw, pod);
-    return pod;
   }
 }
