@@ -30,7 +30,7 @@ export function autoscalerManages(flags: readonly string[], { name, tags }: Grou
   return named.includes(name) || discovered.some((pairs) => pairs.split(',').every(hasTag));
 }
 
-/** Two autoscalers on one group undo each other's work, so Lowtide stands back. */
+/** Two autoscalers on one group undo each other's work, so Lowtide stands back. A full read notes which for the light ones. */
 export function rivalAutoscaler({ snapshot, census, pools, state, now }: Situation): Reason | undefined {
   if (isFullRead(snapshot)) {
     const running = census.autoscalers.flatMap((pod) =>

@@ -3,7 +3,7 @@ import { REASON_ANNOTATION } from './model/marks.ts';
 import type { NodePlan } from './model/plan.ts';
 import type { Pod } from './model/pod.ts';
 import type { Reason } from './model/reason.ts';
-import type { Verdict } from './scale-up/outcomes.ts';
+import type { PodVerdict } from './scale-up/outcomes.ts';
 import type { Situation } from './situation.ts';
 import { own } from './support/collections.ts';
 import { truncate } from './support/text.ts';
@@ -14,7 +14,7 @@ const NOTES_PER_PASS = 50;
 export const formatReason = ({ code, message }: Reason): string => truncate(`${code}: ${message}`, 1000);
 
 /** An Event for each unplaceable pod, once for each reason code. */
-export function podNotes(verdicts: ReadonlyMap<Pod, Verdict>, { state }: Situation): Note[] {
+export function podNotes(verdicts: ReadonlyMap<Pod, PodVerdict>, { state }: Situation): Note[] {
   const notes: Note[] = [];
   const told = state.notified;
   state.notified = {};

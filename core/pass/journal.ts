@@ -39,13 +39,13 @@ export class Journal {
     }));
   }
 
-  /** Notes what came of an action. Returns whether it is no more than the same failure again. */
+  /** Notes what came of an action. Returns whether that is news, and not the same failure again. */
   conclude(action: Action, { id }: Decision, { hindrance }: Result): boolean {
     const earlier = this.earlierTry(action);
     const { fruitless = {} } = this.state;
     if (hindrance) fruitless[keyOf(action)] = earlier ?? { id, since: this.at };
     else delete fruitless[keyOf(action)];
-    return Boolean(hindrance && earlier);
+    return !(hindrance && earlier);
   }
 
   private earlierTry(action: Action) {

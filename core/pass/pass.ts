@@ -78,7 +78,7 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
     const result = results.get(action) as Result;
     rememberOutcome(state, action, result, ports.clock.now());
     rememberLifted(state, action, result, snapshot, ports.clock.now());
-    return journal.conclude(action, intended[i] as Decision, result) ? [] : [result];
+    return journal.conclude(action, intended[i] as Decision, result) ? [result] : [];
   });
   const errors = plan.withheld ? [] : await leaveNotes(plan.notes, ports, state, stopAt);
   await lease.save(state);

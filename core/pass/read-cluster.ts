@@ -14,13 +14,13 @@ import type { Cluster, Listing, PodQuery } from '../ports.ts';
 import { mapLimit, own } from '../support/collections.ts';
 import { messageOf } from '../support/errors.ts';
 
-type Kind = keyof ClusterObjects;
+type ListName = keyof ClusterObjects;
 
 /** Without these nothing can be decided, so a failure to read one ends the pass. Any other is a gap. */
-const ESSENTIAL: readonly Kind[] = ['nodes', 'namespaces', 'daemonSets'];
-const BASIC: readonly Kind[] = [...ESSENTIAL, 'limitRanges', 'autoscalerStatus'];
-const STORAGE: readonly Kind[] = ['claims', 'volumes', 'storageClasses', 'attachLimits'];
-const POLICY: readonly Kind[] = [
+const ESSENTIAL: readonly ListName[] = ['nodes', 'namespaces', 'daemonSets'];
+const BASIC: readonly ListName[] = [...ESSENTIAL, 'limitRanges', 'autoscalerStatus'];
+const STORAGE: readonly ListName[] = ['claims', 'volumes', 'storageClasses', 'attachLimits'];
+const POLICY: readonly ListName[] = [
   'budgets',
   'workloads',
   'hpas',
@@ -52,8 +52,8 @@ class Reading {
     return items;
   }
 
-  async list(kinds: readonly Kind[]): Promise<void> {
-    const read = async (kind: Kind) => {
+  async list(kinds: readonly ListName[]): Promise<void> {
+    const read = async (kind: ListName) => {
       try {
         const listing = await this.cluster.list(kind);
         Object.assign(this.lists, { [kind]: this.take(listing) });
@@ -82,7 +82,7 @@ class Reading {
   }
 }
 
-const forSleep = (config: Config): Kind[] => (config.allowEmptyCluster ? ['webhooks'] : []);
+const forSleep = (config: Config): ListName[] => (config.allowEmptyCluster ? ['webhooks'] : []);
 
 export async function readFully(cluster: Cluster, config: Config): Promise<Partial<Snapshot>> {
   const reading = new Reading(cluster);

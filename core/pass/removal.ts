@@ -31,7 +31,7 @@ async function readNode({ cluster, clock, config, snapshot }: Execution, ref: No
 }
 
 /** Returns why the pod stays, if it does. A webhook may refuse one pod, and the others must still get their turn. */
-async function dislodge({ cluster }: Execution, pod: PodRef, emptying: boolean): Promise<Error | undefined> {
+async function evictOrDelete({ cluster }: Execution, pod: PodRef, emptying: boolean): Promise<Error | undefined> {
   try {
     // On the way to an empty cluster, a system pod's budget would refuse for ever.
     if (emptying) await cluster.deletePod(pod);
@@ -53,7 +53,7 @@ export async function drain(execution: Execution, action: Drain): Promise<string
   const refusals: Error[] = [];
   for (const pod of planned) {
     checkTime(execution);
-    const refusal = await dislodge(execution, pod, cause === 'empty-cluster');
+    const refusal = await evictOrDelete(execution, pod, cause === 'empty-cluster');
     if (refusal) refusals.push(refusal);
   }
   if (refusals.length && refusals.length === planned.length) throw refusals[0];
@@ -92,7 +92,7 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
   // A pod that keeps coming back goes with the node, but only with its budget's consent.
   for (const pod of node.closure.cause === 'empty-cluster' ? optedIn : [...returned, ...optedIn]) {
     checkTime(execution);
-    const refusal = await dislodge(execution, pod, false);
+    const refusal = await evictOrDelete(execution, pod, false);
     if (refusal && !isNodeAgent(pod)) throw refusal;
   }
 }

@@ -56,17 +56,20 @@ export interface PoolSources {
   readonly now: number;
 }
 
-function assumedDesired(group: Group, memory: PoolMemory, state: State, now: number): number {
-  const notShownYet = sum(group.instances.filter(isMember), ({ id, weight }) => {
-    const told = own(state.terminating, id);
-    return told?.decrement && now - told.at < READ_LAG ? weight : 0;
-  });
+function expireResize(group: Group, memory: PoolMemory, now: number): void {
   // An unconfirmed write is kept for longer: its pass may have died, and its lease has to run out first.
   if (memory.resize && now - memory.resize.at >= (memory.resize.confirmed ? READ_LAG : LAUNCH_TIMEOUT)) {
     if (!memory.resize.confirmed && group.desired < memory.resize.to)
       backOff(memory, 'timeout', 'its request never got through', now);
     memory.resize = undefined;
   }
+}
+
+function assumedDesired(group: Group, memory: PoolMemory, state: State, now: number): number {
+  const notShownYet = sum(group.instances.filter(isMember), ({ id, weight }) => {
+    const told = own(state.terminating, id);
+    return told?.decrement && now - told.at < READ_LAG ? weight : 0;
+  });
   return Math.max(group.desired - notShownYet, Math.min(memory.resize?.to ?? 0, group.max), group.min);
 }
 
@@ -100,6 +103,7 @@ export function buildPool(group: Group, sources: PoolSources): Pool {
     .filter((instance) => isMember(instance) && !own(state.terminating, instance.id))
     .map((instance) => ({ instance, node: sources.nodesByInstance.get(instance.id) }));
   const capacity = capacityOf(members.map(({ instance }) => instance));
+  expireResize(group, memory, now);
   const desired = assumedDesired(group, memory, state, now);
   watchLaunches(group, memory, desired > capacityOf(group.instances), sources);
   if (members.some(({ node }) => node && node.createdAt > (memory.replacedAt ?? Infinity))) {

@@ -22,7 +22,7 @@ export function indexBudgets(budgets: readonly Budget[]): BudgetsOf {
 }
 
 /** The disruptions that the budgets have left, as this pass spends them. */
-export class Allowance {
+export class DisruptionsAllowed {
   private readonly spent = new Map<Budget, number>();
   private readonly budgetsOf: BudgetsOf;
 

@@ -8,7 +8,7 @@ import type { Reason } from '../model/reason.ts';
 import { memoryOf } from '../model/state.ts';
 import type { Situation } from '../situation.ts';
 import { sum } from '../support/collections.ts';
-import { Allowance, type BudgetsOf } from './budgets.ts';
+import { type BudgetsOf, DisruptionsAllowed } from './budgets.ts';
 import type { Candidate } from './candidates.ts';
 
 /** A binding that the scheduler chose before it saw our taint has landed by then. */
@@ -23,7 +23,7 @@ const CLOSINGS_PER_PASS = 200;
 /** Takes each leaving node its next step: closed, drained, terminated. The caps on what is under way are here. */
 export class Departures {
   private readonly situation: Situation;
-  private readonly allowance: Allowance;
+  private readonly disruptions: DisruptionsAllowed;
   private closings = CLOSINGS_PER_PASS;
   private drains: number;
   private terminations: number;
@@ -32,7 +32,7 @@ export class Departures {
     const { machines, config } = situation;
     const profile = PROFILES[config.profile];
     this.situation = situation;
-    this.allowance = new Allowance(budgetsOf);
+    this.disruptions = new DisruptionsAllowed(budgetsOf);
     const draining = machines.filter(
       ({ status, node }) => status === 'closed' && node.closure?.drainingSince !== undefined,
     );
@@ -70,7 +70,7 @@ export class Departures {
     const changed = JSON.stringify(closure) !== JSON.stringify(before);
     const target = { node: node.name, uid: node.uid, pool: pool.name, closure, reason };
     if (draining) {
-      const pods = movable.filter((pod) => cause === 'empty-cluster' || this.mayEvict(pod));
+      const pods = movable.filter((pod) => cause === 'empty-cluster' || this.spendDisruption(pod));
       const refs = pods.map(({ namespace, name, uid }) => ({ namespace, name, uid }));
       if (changed || pods.length) this.situation.actions.push({ type: 'drain', ...target, pods: refs });
       return pods.length
@@ -81,7 +81,7 @@ export class Departures {
       this.situation.actions.push({ type: 'close', ...target });
     if (waitingFor || waited.length || pin) return waitingFor;
     if (ending.length) return this.until(now + CHECK_AGAIN_IN, 'Its last pods are shutting down.');
-    if (cause !== 'empty-cluster' && !returned.every((pod) => this.mayEvict(pod)))
+    if (cause !== 'empty-cluster' && !returned.every((pod) => this.spendDisruption(pod)))
       return 'Its drain waits for a budget.';
     return this.finish(candidate, closure, reason);
   }
@@ -134,9 +134,9 @@ export class Departures {
     return this.terminate(candidate, 'drained', reason, replace);
   }
 
-  private mayEvict(pod: Candidate['movable'][number]): boolean {
-    if (this.allowance.refusal(pod)) return false;
-    this.allowance.spend(pod);
+  private spendDisruption(pod: Candidate['movable'][number]): boolean {
+    if (this.disruptions.refusal(pod)) return false;
+    this.disruptions.spend(pod);
     return true;
   }
 

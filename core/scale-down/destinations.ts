@@ -16,33 +16,33 @@ const keyOf = (podClass: PodClass) => (podClass.volumes === NO_VOLUMES && !podCl
  * Some nodes of one pool, in the order in which pods are moved to them. Nodes only fill up, so for each kind of pod a
  * cursor remembers how far they are full, and a whole consolidation looks at each node about once a kind.
  */
-export class Destinations<Site extends Place> {
+export class Destinations<OpenNode extends Place> {
   readonly pool?: Pool;
-  readonly sites: readonly Site[];
+  readonly nodes: readonly OpenNode[];
   private readonly layout: Layout;
-  private readonly cursors = new Map<unknown, { sites: readonly Site[]; at: number }>();
+  private readonly cursors = new Map<unknown, { nodes: readonly OpenNode[]; at: number }>();
 
-  constructor(layout: Layout, pool: Pool | undefined, sites: readonly Site[]) {
+  constructor(layout: Layout, pool: Pool | undefined, nodes: readonly OpenNode[]) {
     this.layout = layout;
     this.pool = pool;
-    this.sites = sites;
+    this.nodes = nodes;
   }
 
-  /** The sites from `at` on may have room for the class. The one at `at` has. */
-  cursorFor(podClass: PodClass): { readonly sites: readonly Site[]; readonly at: number } {
-    const cursor = upsert(this.cursors, keyOf(podClass), () => ({ sites: this.sites, at: 0 }));
-    const { sites } = cursor;
+  /** The nodes from `at` on may have room for the class. The one at `at` has. */
+  cursorFor(podClass: PodClass): { readonly nodes: readonly OpenNode[]; readonly at: number } {
+    const cursor = upsert(this.cursors, keyOf(podClass), () => ({ nodes: this.nodes, at: 0 }));
+    const { nodes } = cursor;
     let { at } = cursor;
-    for (let site = sites[at]; site && !(site.open && nodeRoom(podClass, site.host) > 0); site = sites[at]) at++;
+    for (let site = nodes[at]; site && !(site.open && nodeRoom(podClass, site.host) > 0); site = nodes[at]) at++;
     if (at > cursor.at) this.layout.adjust(cursor, 'at', at - cursor.at);
     return cursor;
   }
 
-  /** Forgets the sites that are full for the class. A failed trial takes its cursors back, so call this after one. */
+  /** Forgets the nodes that are full for the class. A failed trial takes its cursors back, so call this after one. */
   prune(podClass: PodClass): void {
     const cursor = this.cursors.get(keyOf(podClass));
-    if (!cursor?.sites.length) return;
-    cursor.sites = cursor.sites.filter((site, i) => i >= cursor.at && site.open && nodeRoom(podClass, site.host) > 0);
+    if (!cursor?.nodes.length) return;
+    cursor.nodes = cursor.nodes.filter((site, i) => i >= cursor.at && site.open && nodeRoom(podClass, site.host) > 0);
     cursor.at = 0;
   }
 }

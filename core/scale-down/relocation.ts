@@ -17,7 +17,7 @@ import { closestObjection } from './nowhere.ts';
 const ASK_IN_EACH_POOL = 3;
 
 /** Like pods that need a place if their host goes. */
-export interface Guests {
+export interface Displaced {
   readonly podClass: PodClass;
   readonly count: number;
   /** One of them, if they are running pods. */
@@ -30,17 +30,17 @@ export interface Guests {
   readonly within?: Pool;
 }
 
-interface Site {
+interface OpenNode {
   readonly host: Host;
   readonly pool?: Pool;
   /** What this pass has planned onto it. */
-  readonly guests: Guests[];
+  readonly displaced: Displaced[];
   readonly requested: Compute;
   open: boolean;
 }
 
 export interface Obstacle {
-  readonly guests: Guests;
+  readonly displaced: Displaced;
   readonly reason: Reason;
 }
 
@@ -48,8 +48,8 @@ export interface Obstacle {
 export class Relocation {
   private readonly layout: Layout;
   private readonly fillLimit: FillLimit;
-  private readonly sites = new Map<Host, Site>();
-  private readonly segments: Destinations<Site>[];
+  private readonly nodes = new Map<Host, OpenNode>();
+  private readonly destinations: Destinations<OpenNode>[];
   private readonly poolsKeepingRoom: ReadonlySet<string | undefined>;
   private readonly objections = new Map<PodClass, string>();
 
@@ -68,21 +68,21 @@ export class Relocation {
       if (host) for (const pod of pods) if (isFiller(pod)) layout.put(host, layout.classOf(pod), 1);
       if (!host || status !== 'open' || notice || isForeign(node)) continue;
 
-      const site = { host, pool, guests: [], requested: { ...requested }, open: true };
-      this.sites.set(host, site);
+      const site = { host, pool, displaced: [], requested: { ...requested }, open: true };
+      this.nodes.set(host, site);
       this.count(site, 1);
     }
     for (const { podClass, placements, demand } of needs) {
       for (const { host, count } of placements)
-        this.sites.get(host)?.guests.push({ podClass, count, source: demand.source });
+        this.nodes.get(host)?.displaced.push({ podClass, count, source: demand.source });
     }
     // Pods go first to nodes that stay anyway, and then to those that will be tried last.
     const candidates = new Set(
-      order.toReversed().flatMap(({ machine }) => (machine.host && this.sites.get(machine.host)) ?? []),
+      order.toReversed().flatMap(({ machine }) => (machine.host && this.nodes.get(machine.host)) ?? []),
     );
-    const staying = [...this.sites.values()].filter((site) => !candidates.has(site));
-    this.segments = [staying, candidates].flatMap((sites) =>
-      [...groupBy(sites, ({ pool }) => pool)].map(([pool, members]) => new Destinations(layout, pool, members)),
+    const staying = [...this.nodes.values()].filter((site) => !candidates.has(site));
+    this.destinations = [staying, candidates].flatMap((nodes) =>
+      [...groupBy(nodes, ({ pool }) => pool)].map(([pool, members]) => new Destinations(layout, pool, members)),
     );
   }
 
@@ -92,11 +92,11 @@ export class Relocation {
    */
   vacate(
     candidate: Candidate,
-    options: { limitFill: boolean; force?: (guests: Guests) => boolean },
+    options: { limitFill: boolean; force?: (displaced: Displaced) => boolean },
   ): Obstacle | undefined {
     const { layout } = this;
     const host = candidate.machine.host as Host;
-    const site = this.sites.get(host);
+    const site = this.nodes.get(host);
     // The scheduler favours empty nodes, so evicted pods would take a pool's headroom before room elsewhere.
     const keepsRoom = this.poolsKeepingRoom.has(candidate.pool.name);
     const own = (pods: readonly Pod[], jobs = false) =>
@@ -107,47 +107,48 @@ export class Relocation {
         jobs,
         within: jobs || keepsRoom ? candidate.pool : undefined,
       }));
-    const all: Guests[] = [
+    const all: Displaced[] = [
       ...own([...candidate.movable, ...candidate.returned]),
       ...own(candidate.waited, true),
-      ...(site?.guests ?? []),
+      ...(site?.displaced ?? []),
     ];
-    const size = ({ podClass }: Guests) =>
+    const size = ({ podClass }: Displaced) =>
       largest(podClass.requests, ({ resource, amount }) => amount / (host.allocatable[resource] ?? amount));
 
-    const follows = ({ podClass }: Guests) => podClass.spec.affinity.length > 0;
+    const follows = ({ podClass }: Displaced) => podClass.spec.affinity.length > 0;
     const order = sortBy(all, (it) => [follows(it), -size(it)]);
 
-    const attempt = (queue: readonly Guests[]) => {
+    const attempt = (queue: readonly Displaced[]) => {
       let obstacle: Obstacle | undefined;
       layout.trial(() => {
         if (site) this.close(site);
         // The host stays in the layout, empty: until its Node is gone it is still a spread domain.
         for (const { podClass, count } of all) layout.put(host, podClass, -count);
-        for (const guests of queue) {
-          if (guests.pod && isFiller(guests.pod) && !guests.jobs) continue;
-          const failure = this.move(guests, options.limitFill && guests.pod !== undefined);
-          if (!failure || options.force?.(guests)) continue;
-          obstacle = { guests, reason: failure() };
+        for (const displaced of queue) {
+          if (displaced.pod && isFiller(displaced.pod) && !displaced.jobs) continue;
+          const failure = this.move(displaced, options.limitFill && displaced.pod !== undefined);
+          if (!failure || options.force?.(displaced)) continue;
+          obstacle = { displaced, reason: failure() };
           return false;
         }
         return true;
       });
-      if (obstacle) for (const segment of this.segments) for (const { podClass } of all) segment.prune(podClass);
+      if (obstacle)
+        for (const destination of this.destinations) for (const { podClass } of all) destination.prune(podClass);
       return obstacle;
     };
     const obstacle = attempt(order);
     // A larger pod may have taken the only place that a choosier one had.
-    if (!obstacle || obstacle.guests === order[0]) return obstacle;
-    return attempt([obstacle.guests, ...order.filter((it) => it !== obstacle.guests)]) && obstacle;
+    if (!obstacle || obstacle.displaced === order[0]) return obstacle;
+    return attempt([obstacle.displaced, ...order.filter((it) => it !== obstacle.displaced)]) && obstacle;
   }
 
-  private count({ pool, requested, host }: Site, sign: 1 | -1): void {
+  private count({ pool, requested, host }: OpenNode, sign: 1 | -1): void {
     this.fillLimit.add(pool, 'requested', requested, sign);
     this.fillLimit.add(pool, 'allocatable', host.allocatable, sign);
   }
 
-  private close(site: Site): void {
+  private close(site: OpenNode): void {
     site.open = false;
     this.layout.onUndo(() => {
       site.open = true;
@@ -156,36 +157,36 @@ export class Relocation {
     this.layout.setTaints(site.host, [...site.host.taints, closedTaint(0)]);
   }
 
-  /** Returns nothing if all the guests found a place, and otherwise a way to say why not. */
-  private move(guests: Guests, limitFill: boolean): (() => Reason) | undefined {
-    const { podClass, within } = guests;
-    let left = guests.count;
+  /** Returns nothing if all the displaced found a place, and otherwise a way to say why not. */
+  private move(displaced: Displaced, limitFill: boolean): (() => Reason) | undefined {
+    const { podClass, within } = displaced;
+    let left = displaced.count;
     let full: Pool | undefined;
     for (let before = Infinity; left > 0 && left < before; ) {
       before = left;
-      for (const segment of this.segments) {
-        if (left === 0 || (within && segment.pool !== within)) continue;
-        const most = Math.min(left, limitFill ? this.fillLimit.room(segment.pool, podClass.spec.requests) : left);
-        const { sites, at } = segment.cursorFor(podClass);
-        if (most < left && at < sites.length) full = segment.pool;
-        left -= this.moveInto(sites, at, guests, most);
+      for (const destination of this.destinations) {
+        if (left === 0 || (within && destination.pool !== within)) continue;
+        const most = Math.min(left, limitFill ? this.fillLimit.room(destination.pool, podClass.spec.requests) : left);
+        const { nodes, at } = destination.cursorFor(podClass);
+        if (most < left && at < nodes.length) full = destination.pool;
+        left -= this.moveInto(nodes, at, displaced, most);
       }
     }
-    return left === 0 ? undefined : () => this.explain(guests, full);
+    return left === 0 ? undefined : () => this.explain(displaced, full);
   }
 
-  private moveInto(sites: readonly Site[], from: number, guests: Guests, most: number): number {
+  private moveInto(nodes: readonly OpenNode[], from: number, displaced: Displaced, most: number): number {
     const { layout } = this;
-    const { podClass } = guests;
+    const { podClass } = displaced;
     let moved = 0;
-    for (let i = from; moved < most && i < sites.length; i++) {
-      const site = sites[i] as Site;
+    for (let i = from; moved < most && i < nodes.length; i++) {
+      const site = nodes[i] as OpenNode;
       const count = site.open ? layout.place(site.host, podClass, most - moved) : 0;
       if (count === 0) continue;
       moved += count;
-      site.guests.push({ ...guests, count });
-      layout.onUndo(() => site.guests.pop());
-      if (!guests.pod) continue;
+      site.displaced.push({ ...displaced, count });
+      layout.onUndo(() => site.displaced.pop());
+      if (!displaced.pod) continue;
       addCompute(layout, site.requested, podClass.spec.requests, count);
       this.fillLimit.add(site.pool, 'requested', podClass.spec.requests, count);
     }
@@ -193,7 +194,7 @@ export class Relocation {
     return moved;
   }
 
-  private explain({ podClass, pod, source, within }: Guests, full: Pool | undefined): Reason {
+  private explain({ podClass, pod, source, within }: Displaced, full: Pool | undefined): Reason {
     if (!pod) return reason('RoomNeeded', `Its room is needed for ${source}.`);
     if (full) {
       const message = `Moving ${qualifiedName(pod)} would fill ${full.name} past the ${this.fillLimit.share * 100}% that the balanced profile allows.`;
@@ -213,10 +214,10 @@ export class Relocation {
 
   /** A few open hosts of each pool, those with room first. */
   private sample(podClass: PodClass): Host[] {
-    const sites = this.segments.flatMap((segment) => {
-      const { sites: roomy, at } = segment.cursorFor(podClass);
-      return [...roomy.slice(at, at + ASK_IN_EACH_POOL), ...segment.sites.slice(0, ASK_IN_EACH_POOL)];
+    const nodes = this.destinations.flatMap((destination) => {
+      const { nodes: roomy, at } = destination.cursorFor(podClass);
+      return [...roomy.slice(at, at + ASK_IN_EACH_POOL), ...destination.nodes.slice(0, ASK_IN_EACH_POOL)];
     });
-    return sites.filter(({ open }) => open).map(({ host }) => host);
+    return nodes.filter(({ open }) => open).map(({ host }) => host);
   }
 }

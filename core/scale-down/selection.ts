@@ -4,20 +4,20 @@ import type { Closure } from '../model/marks.ts';
 import { isFiller, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import type { Pool } from '../pools/pool.ts';
-import { rest } from '../pools/rest.ts';
 import type { Need, Placement } from '../scale-up/need.ts';
 import { mayRunOn } from '../scheduling/admission.ts';
 import type { Layout } from '../scheduling/layout.ts';
 import type { Situation } from '../situation.ts';
 import { own, tally } from '../support/collections.ts';
 import { listOf, plural, timestamp } from '../support/text.ts';
-import { Allowance, type BudgetsOf } from './budgets.ts';
+import { type BudgetsOf, DisruptionsAllowed } from './budgets.ts';
 import { type Candidate, inOrderOfRemoval, LONGEST_WAIT } from './candidates.ts';
 import { blameDnsAutoscaler } from './dns-autoscaler.ts';
 import { stalledDrain } from './drain-progress.ts';
 import { isWorker, type Sleep } from './empty-cluster.ts';
 import { optOut } from './opt-out.ts';
 import { Relocation } from './relocation.ts';
+import { backOffRemoval } from './removal-backoff.ts';
 import { aboveThreshold } from './utilization.ts';
 
 /** A node with a cause leaves, in its own time. One without stays. */
@@ -32,10 +32,13 @@ function objectionTo(candidate: Candidate, { state, now }: Situation): Reason | 
   const restUntil = own(state.nodes, node.name)?.restUntil ?? 0;
   const protection = pin ?? wait;
   if (node.closure?.drainingSince !== undefined && protection) {
-    return reason('ProtectedPodArrived', `The drain is cancelled. ${protection.message} ${rest(state, node, now)}`);
+    return reason(
+      'ProtectedPodArrived',
+      `The drain is cancelled. ${protection.message} ${backOffRemoval(state, node, now)}`,
+    );
   }
   const stall = stalledDrain(candidate, state, now);
-  if (stall) return reason('DrainStalled', `${stall} ${rest(state, node, now)}`);
+  if (stall) return reason('DrainStalled', `${stall} ${backOffRemoval(state, node, now)}`);
   const standing = optOut(node) ?? pin;
   if (standing || now >= restUntil) return standing;
   return reason(
@@ -81,7 +84,7 @@ export function choose(
   });
   const order = inOrderOfRemoval(free, now);
   const relocation = new Relocation(layout, machines, order, needs, PROFILES[config.profile].fillLimit);
-  const allowance = new Allowance(inputs.budgetsOf);
+  const disruptions = new DisruptionsAllowed(inputs.budgetsOf);
 
   const working = machines.filter(
     ({ status, notice }) => (status === 'open' || status === 'closed') && notice !== 'interruption',
@@ -103,7 +106,7 @@ export function choose(
     if (sleep.asleep) {
       return {
         cause: 'empty-cluster',
-        reason: reason('EmptyingCluster', 'Only system pods remain, and allowEmptyCluster is set.'),
+        reason: reason('EmptyingCluster', 'Only system and expendable pods remain, and allowEmptyCluster is set.'),
       };
     }
     const onlySystem =
@@ -112,8 +115,8 @@ export function choose(
     if (lastNode && nodesLeft === 1) return { reason: lastNode };
 
     const draining = node.closure?.drainingSince !== undefined;
-    const blocked = draining ? undefined : movable.find((pod) => allowance.refusal(pod));
-    const refusal = blocked && allowance.refusal(blocked);
+    const blocked = draining ? undefined : movable.find((pod) => disruptions.refusal(pod));
+    const refusal = blocked && disruptions.refusal(blocked);
     if (refusal) return { reason: blameDnsAutoscaler(blocked, situation) ?? refusal };
 
     // A weighted group may overshoot a ceiling that it has not asked to pass.
@@ -125,13 +128,13 @@ export function choose(
       return { cause: 'ceiling', reason: reason('AboveCeiling', message.trim()) };
     }
     if (wait && now - (node.closure?.since ?? now) >= LONGEST_WAIT) {
-      const message = `It has been closed for ${formatDuration(LONGEST_WAIT)}. ${wait.message} ${rest(state, node, now, LONGEST_WAIT)}`;
+      const message = `It has been closed for ${formatDuration(LONGEST_WAIT)}. ${wait.message} ${backOffRemoval(state, node, now, LONGEST_WAIT)}`;
       return { reason: reason('WaitedTooLong', message) };
     }
-    const rival =
+    const awaited =
       node.closure || !(movable.length || wait) ? undefined : awaiting.find((need) => wouldServe(candidate, need));
-    if (rival)
-      return { reason: reason('RoomNeeded', `${pool.name} is getting a node like it for ${rival.demand.source}.`) };
+    if (awaited)
+      return { reason: reason('RoomNeeded', `${pool.name} is getting a node like it for ${awaited.demand.source}.`) };
     const threshold = draining ? undefined : aboveThreshold(candidate);
     if (threshold) return { reason: threshold };
 
@@ -141,9 +144,9 @@ export function choose(
       force: ({ jobs }) => jobs === true && node.closure !== undefined && workersLeft > 1,
     });
     if (!obstacle) return { cause: 'surplus', reason: surplusReason(candidate) };
-    if (draining) rest(state, node, now);
+    if (draining) backOffRemoval(state, node, now);
     if (wait) return { reason: wait };
-    const { pod } = obstacle.guests;
+    const { pod } = obstacle.displaced;
     return { reason: blameDnsAutoscaler(pod, situation) ?? (pod && lastNode) ?? obstacle.reason };
   }
 
@@ -154,7 +157,7 @@ export function choose(
     tally(staying, candidate.pool, -candidate.instance.weight);
     nodesLeft--;
     workersLeft--;
-    if (!candidate.wait) for (const pod of candidate.movable) allowance.spend(pod);
+    if (!candidate.wait) for (const pod of candidate.movable) disruptions.spend(pod);
   }
   return choices;
 }

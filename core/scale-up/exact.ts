@@ -1,6 +1,6 @@
 import { sum } from '../support/collections.ts';
 import { type Item, priceOf } from './items.ts';
-import { type Kind, kindsByRank } from './kinds.ts';
+import { kindsByRank, type OfferKind } from './kinds.ts';
 import type { Stock } from './offers.ts';
 import { type Effort, eachPattern, type Pattern } from './patterns.ts';
 
@@ -8,7 +8,7 @@ import { type Effort, eachPattern, type Pattern } from './patterns.ts';
 const UNPLACED = 1e6;
 
 export interface Step {
-  readonly kind: Kind;
+  readonly kind: OfferKind;
   readonly pattern: Pattern;
 }
 
@@ -28,7 +28,7 @@ export const problemSize = (items: readonly Item[]): number =>
  */
 export function cheapestNodes(
   items: readonly Item[],
-  kinds: readonly Kind[],
+  kinds: readonly OfferKind[],
   overall: Stock,
   effort: Effort,
 ): Step[] | undefined {

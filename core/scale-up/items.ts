@@ -30,8 +30,8 @@ export interface Item {
   /** What one pod costs on the node that suits it best. */
   readonly value: number;
   /** The other needs whose pods it cannot share a node with, by host port or anti-affinity. */
-  readonly rivals: Set<Need>;
-  /** Only resources and rivals decide where it can go, so arithmetic alone can plan it. */
+  readonly conflicts: Set<Need>;
+  /** Only resources and conflicts decide where it can go, so arithmetic alone can plan it. */
   readonly plain: boolean;
 }
 
@@ -47,7 +47,7 @@ function mostPerNode({ antiAffinity, spread }: TopologyRules): number {
   );
 }
 
-function itemOf(need: Need, { prepaid, extra }: Market, layout: Layout) {
+function itemOf(need: Need, { upcoming, extra }: Market, layout: Layout) {
   const { podClass } = need;
   const rules = layout.rulesOf(podClass);
   const terms = [...rules.affinity, ...rules.antiAffinity, ...rules.spread];
@@ -57,7 +57,7 @@ function itemOf(need: Need, { prepaid, extra }: Market, layout: Layout) {
 
   // A pod without GPUs gets a GPU node only if no other pool could ever hold it.
   const avoidsGpus = !hasAccelerator(podClass.spec.requests) && extra.some((offer) => !hasGpus(offer) && holds(offer));
-  const offers = [...prepaid, ...extra].filter((offer) => holds(offer) && !(avoidsGpus && hasGpus(offer)));
+  const offers = [...upcoming, ...extra].filter((offer) => holds(offer) && !(avoidsGpus && hasGpus(offer)));
   const fits = new Map<Offer, Fit>();
   for (const offer of offers) {
     const gamble = offer.siblings.length > 1 && (mindsZones || !offer.siblings.every(holds));
@@ -78,7 +78,7 @@ function itemOf(need: Need, { prepaid, extra }: Market, layout: Layout) {
     plain,
     follows,
     rules,
-    rivals: new Set<Need>(),
+    conflicts: new Set<Need>(),
     pools: new Set(own.map(({ pool }) => pool)).size,
   };
 }
@@ -91,10 +91,10 @@ function itemOf(need: Need, { prepaid, extra }: Market, layout: Layout) {
 export function itemsOf(needs: readonly Need[], market: Market, layout: Layout): Item[] {
   const items = needs.map((need) => itemOf(need, market, layout)).filter(({ fits }) => fits.size > 0);
   const choosy = items.filter(({ rules, need }) => rules.antiAffinity.length || need.podClass.spec.hostPorts.length);
-  for (const { need, rules, rivals } of choosy) {
+  for (const { need, rules, conflicts } of choosy) {
     for (const { need: other } of choosy) {
       const avoided = rules.antiAffinity.some(({ counter }) => other.podClass.counters.includes(counter));
-      if (other !== need && (avoided || portsClash(need.podClass.spec, other.podClass.spec))) rivals.add(other);
+      if (other !== need && (avoided || portsClash(need.podClass.spec, other.podClass.spec))) conflicts.add(other);
     }
   }
   return sortBy(items, (item) => [item.follows, item.pools, item.plain, -item.value]);

@@ -3,7 +3,7 @@ import { type Item, priceOf } from './items.ts';
 import type { Offer } from './offers.ts';
 
 /** Offers that are interchangeable for some items, such as equal pools in different zones. */
-export interface Kind {
+export interface OfferKind {
   /** Any one of them. */
   readonly offer: Offer;
   readonly offers: readonly Offer[];
@@ -11,7 +11,7 @@ export interface Kind {
   readonly nearly: readonly Offer[];
 }
 
-export function kindsOf(offers: readonly Offer[], items: readonly Item[]): Kind[] {
+export function kindsOf(offers: readonly Offer[], items: readonly Item[]): OfferKind[] {
   const useful = offers.filter((offer) => items.some(({ fits }) => fits.has(offer)));
   const indexes = [...new Set(items.flatMap(({ need }) => need.podClass.requests.map(({ index }) => index)))];
   const signature = (offer: Offer) =>
@@ -30,7 +30,7 @@ export function kindsOf(offers: readonly Offer[], items: readonly Item[]): Kind[
 }
 
 /** The kinds in stock that can hold the item, in groups of equal rank, best first. */
-export function kindsByRank(kinds: readonly Kind[], { fits }: Item): Kind[][] {
+export function kindsByRank(kinds: readonly OfferKind[], { fits }: Item): OfferKind[][] {
   const stocked = kinds.filter(({ offer, offers }) => fits.has(offer) && offers.some(({ stock }) => stock.left > 0));
   const groups = groupBy(stocked, ({ offer }) => fits.get(offer)?.rank ?? 0);
   return sortBy(groups, ([rank]) => [rank]).map(([, group]) => group);

@@ -32,7 +32,7 @@ export interface Offer {
 
 export interface Market {
   /** Nodes that are on their way whatever this pass decides. */
-  readonly prepaid: readonly Offer[];
+  readonly upcoming: readonly Offer[];
   /** Nodes that could be asked for. Pools that cannot launch are here too, with no stock. */
   readonly extra: readonly Offer[];
   /** What `maxNodes` leaves. */
@@ -45,8 +45,8 @@ export function hostFrom({ sample }: Offer, name: string): Host {
 }
 
 /** A node that AWS is taking back does not count against the config's ceiling, so that it can be replaced. */
-function roomToGrow(pool: Pool, doomed: number): number {
-  const ceiling = Math.min(pool.ceiling.size + doomed, pool.group.max);
+function roomToGrow(pool: Pool, interrupted: number): number {
+  const ceiling = Math.min(pool.ceiling.size + interrupted, pool.group.max);
   return Math.max(0, Math.floor((ceiling - Math.max(pool.target, pool.capacity)) / unitOf(pool)));
 }
 
@@ -54,12 +54,12 @@ export function marketOf(
   situation: Situation,
   layout: Layout,
   daemons: readonly PodShape[],
-  doomed: ReadonlyMap<Pool, number>,
+  interrupted: ReadonlyMap<Pool, number>,
   overall: Stock,
 ): Market {
   const { snapshot, state, now } = situation;
   const machines = new Map(situation.machines.map((machine) => [machine.instance, machine]));
-  const prepaid: Offer[] = [];
+  const upcoming: Offer[] = [];
   const extra: Offer[] = [];
 
   for (const pool of situation.pools) {
@@ -92,10 +92,10 @@ export function marketOf(
     const nodes = newNodes(pool, snapshot);
     const asked = pool.unavailable ? 0 : unlaunched(pool, Math.min(pool.desired, pool.target));
     const forFloor = pool.unavailable ? 0 : unlaunched(pool, pool.target) - asked;
-    prepaid.push(...[...booting.values()].flat());
-    if (asked) prepaid.push(...offer('arriving', asked, nodes));
-    if (forFloor) prepaid.push(...offer('launch', forFloor, nodes));
-    extra.push(...offer('launch', pool.unavailable ? 0 : roomToGrow(pool, doomed.get(pool) ?? 0), nodes));
+    upcoming.push(...[...booting.values()].flat());
+    if (asked) upcoming.push(...offer('arriving', asked, nodes));
+    if (forFloor) upcoming.push(...offer('launch', forFloor, nodes));
+    extra.push(...offer('launch', pool.unavailable ? 0 : roomToGrow(pool, interrupted.get(pool) ?? 0), nodes));
   }
-  return { prepaid, extra, overall };
+  return { upcoming, extra, overall };
 }

@@ -11,7 +11,7 @@ import { hostFrom, type Market } from './offers.ts';
 
 /** Turns placements into the plan's account of each pod. */
 
-export interface Verdict {
+export interface PodVerdict {
   readonly outcome: PodOutcome;
   readonly pool?: string;
   readonly reason: Reason;
@@ -35,7 +35,7 @@ function whyNotIn(pool: Pool, need: Need, market: Market, { config }: Situation,
   return market.overall.left === 0 ? `maxNodes (${config.maxNodes}) is reached` : 'kept for pods that need its GPUs';
 }
 
-function whyUnplaced(need: Need, market: Market, situation: Situation, layout: Layout): Verdict {
+function whyUnplaced(need: Need, market: Market, situation: Situation, layout: Layout): PodVerdict {
   const { podClass, demand } = need;
   if (demand.untried)
     return { outcome: 'ignored', reason: reason('NotTriedYet', 'The scheduler has not refused it yet.') };
@@ -52,7 +52,7 @@ function whyUnplaced(need: Need, market: Market, situation: Situation, layout: L
   return { outcome: 'unplaceable', reason: reason('NoPoolFits', message) };
 }
 
-function whyPlaced({ route, host }: Placement, { podClass }: Need): Verdict {
+function whyPlaced({ route, host }: Placement, { podClass }: Need): PodVerdict {
   const { pool } = host;
   if (route === 'running') {
     return { outcome: 'fits', pool, reason: reason('FitsRunningNode', `It fits on ${host.name}.`) };
@@ -72,17 +72,17 @@ function whyPlaced({ route, host }: Placement, { podClass }: Need): Verdict {
 }
 
 /** A verdict for each pod of the need, in the order of its placements. */
-function verdictsOf(need: Need, market: Market, situation: Situation, layout: Layout): Verdict[] {
-  const placed = need.placements.flatMap((it) => Array<Verdict>(it.count).fill(whyPlaced(it, need)));
+function verdictsOf(need: Need, market: Market, situation: Situation, layout: Layout): PodVerdict[] {
+  const placed = need.placements.flatMap((it) => Array<PodVerdict>(it.count).fill(whyPlaced(it, need)));
   return need.remaining ? [...placed, whyUnplaced(need, market, situation, layout)] : placed;
 }
 
 export function describeNeeds(needs: readonly Need[], market: Market, situation: Situation, layout: Layout) {
-  const pods = new Map<Pod, Verdict>();
+  const pods = new Map<Pod, PodVerdict>();
   const demand: DemandPlan[] = [];
   for (const need of needs) {
     const verdicts = verdictsOf(need, market, situation, layout);
-    const last = verdicts.at(-1) as Verdict;
+    const last = verdicts.at(-1) as PodVerdict;
     for (const [i, pod] of need.demand.pods?.entries() ?? []) pods.set(pod, verdicts[i] ?? last);
     if (need.demand.pods) continue;
     const { source, count } = need.demand;
@@ -97,7 +97,7 @@ export function describeNeeds(needs: readonly Need[], market: Market, situation:
   return { pods, demand };
 }
 
-export const podPlan = (pod: Pod, { outcome, pool, reason: why }: Verdict, now: number): PodPlan => ({
+export const podPlan = (pod: Pod, { outcome, pool, reason: why }: PodVerdict, now: number): PodPlan => ({
   name: qualifiedName(pod),
   outcome,
   pool,

@@ -2,7 +2,7 @@ import { type Layout, nodeRoom } from '../scheduling/layout.ts';
 import { sortBy } from '../support/collections.ts';
 import { cheapestNodes, problemSize, type Step } from './exact.ts';
 import { type Item, priceOf } from './items.ts';
-import { independentSets, type Kind, kindsByRank, kindsOf } from './kinds.ts';
+import { independentSets, kindsByRank, kindsOf, type OfferKind } from './kinds.ts';
 import { type Destination, serve, serveFrom } from './need.ts';
 import { hostFrom, type Offer, type Stock } from './offers.ts';
 import { bestPattern, holdsPattern } from './patterns.ts';
@@ -38,7 +38,7 @@ export class Packer {
     }
   }
 
-  private packSet(set: readonly Item[], kinds: readonly Kind[], overall: Stock): void {
+  private packSet(set: readonly Item[], kinds: readonly OfferKind[], overall: Stock): void {
     let exactBelow = EXACT.size;
     for (const [position, seed] of set.entries()) {
       let roomy = serveFrom(this.layout, seed.need, this.planned);
@@ -69,7 +69,7 @@ export class Packer {
     }
   }
 
-  private buyBest(seed: Item, items: readonly Item[], kinds: readonly Kind[], overall: Stock): Step | undefined {
+  private buyBest(seed: Item, items: readonly Item[], kinds: readonly OfferKind[], overall: Stock): Step | undefined {
     const wanted = items.map(({ need }) => need.remaining);
     for (const equals of kindsByRank(kinds, seed)) {
       const steps = equals.map((kind) => ({ kind, ...bestPattern(kind.offer, items, wanted) }));

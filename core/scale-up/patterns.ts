@@ -33,7 +33,7 @@ export function eachPattern(
       const item = items[i];
       const most = item && limits[i] ? Math.min(limits[i] ?? 0, roomByResources(item.need.podClass, free)) : 0;
       if (!item || most === 0) continue;
-      if (item.rivals.size && items.some(({ need }, j) => pattern[j] && item.rivals.has(need))) continue;
+      if (item.conflicts.size && items.some(({ need }, j) => pattern[j] && item.conflicts.has(need))) continue;
       const take = (count: number) => {
         for (const { index, amount } of item.need.podClass.requests) free[index] = (free[index] ?? 0) - amount * count;
       };

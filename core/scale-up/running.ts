@@ -2,7 +2,7 @@ import { isForeign } from '../model/node.ts';
 import { reason } from '../model/reason.ts';
 import type { Machine } from '../pools/machine.ts';
 import type { Pool } from '../pools/pool.ts';
-import { rest } from '../pools/rest.ts';
+import { backOffRemoval } from '../scale-down/removal-backoff.ts';
 import { type Layout, nodeRoom } from '../scheduling/layout.ts';
 import type { Situation } from '../situation.ts';
 import { largest, sortBy, tally } from '../support/collections.ts';
@@ -45,7 +45,7 @@ export function serveFromNodes(needs: readonly Need[], situation: Situation, lay
     if (!served) return;
     machine.status = 'open';
     // The scheduler may have put its evicted pods where the proof did not, and would do so again.
-    if (node.closure?.drainingSince !== undefined) rest(situation.state, node, situation.now);
+    if (node.closure?.drainingSince !== undefined) backOffRemoval(situation.state, node, situation.now);
     tally(openCapacity, pool, instance?.weight ?? 0);
     open.push(destination);
     const why = reason('NodeReopened', `${need.demand.source} fits here, which is quicker than a launch.`);
@@ -54,14 +54,14 @@ export function serveFromNodes(needs: readonly Need[], situation: Situation, lay
 
   for (const need of needs) {
     const { refusedBefore } = need;
-    const untried = (list: Usable[]) =>
+    const yetToRefuse = (list: Usable[]) =>
       refusedBefore === undefined ? list : list.filter(({ machine }) => machine.node.createdAt > refusedBefore);
-    serveFrom(layout, need, untried(open));
+    serveFrom(layout, need, yetToRefuse(open));
     if (need.demand.untried) continue;
     for (let before = Infinity; need.remaining > 0 && open.length !== before && closed.length; ) {
       before = open.length;
-      for (const destination of untried(closed)) if (need.remaining > 0) reopen(need, destination);
-      if (open.length > before) serveFrom(layout, need, untried(open));
+      for (const destination of yetToRefuse(closed)) if (need.remaining > 0) reopen(need, destination);
+      if (open.length > before) serveFrom(layout, need, yetToRefuse(open));
     }
     serveFrom(layout, need, starting);
   }

@@ -14,8 +14,8 @@ import { Packer } from './packer.ts';
 import { serveFromNodes } from './running.ts';
 import { protectLatecomers, releaseProtection, withdrawLaunches } from './withdraw.ts';
 
-function raiseToFloor(pool: Pool, doomed: number, overall: Stock, now: number): void {
-  const wanted = Math.min(pool.floor.size + doomed, pool.group.max);
+function raiseToFloor(pool: Pool, interrupted: number, overall: Stock, now: number): void {
+  const wanted = Math.min(pool.floor.size + interrupted, pool.group.max);
   if (
     pool.group.deleting ||
     activeBackoff(pool.memory, now)?.cause === 'refused' ||
@@ -70,17 +70,18 @@ export function scaleUp(
   acting: boolean,
 ): Market {
   const { pools, machines, config, now } = situation;
-  const doomed = new Map<Pool, number>();
+  const interrupted = new Map<Pool, number>();
   for (const { pool, instance, notice, status } of machines) {
-    if (pool && instance && notice === 'interruption' && status !== 'leaving') tally(doomed, pool, instance.weight);
+    if (pool && instance && notice === 'interruption' && status !== 'leaving')
+      tally(interrupted, pool, instance.weight);
   }
   for (const pool of pools) {
-    withdrawLaunches(pool, doomed.get(pool) ?? 0, situation);
+    withdrawLaunches(pool, interrupted.get(pool) ?? 0, situation);
     releaseProtection(pool, situation);
   }
   const nodes = sum(pools, (pool) => pool.members.length + unlaunched(pool, pool.target));
   const overall = { left: Math.max(0, (config.maxNodes ?? Infinity) - nodes) };
-  for (const pool of pools) raiseToFloor(pool, doomed.get(pool) ?? 0, overall, now);
+  for (const pool of pools) raiseToFloor(pool, interrupted.get(pool) ?? 0, overall, now);
 
   const size = ({ podClass }: Need) =>
     largest(['cpu', 'memory'], (it) => (podClass.spec.requests[it] ?? 0) / (it === 'cpu' ? 1 : 4e6));
@@ -88,21 +89,21 @@ export function scaleUp(
   const attempts = resumeAttempts(needs, situation);
   serveFromNodes(ordered, situation, layout);
 
-  const market = marketOf(situation, layout, daemons, doomed, overall);
+  const market = marketOf(situation, layout, daemons, interrupted, overall);
   const items = itemsOf(
     ordered.filter(({ remaining, demand }) => remaining > 0 && !demand.untried),
     market,
     layout,
   );
   const packer = new Packer(layout);
-  packByPriority(packer, layout, items, market.prepaid, { left: Infinity });
+  packByPriority(packer, layout, items, market.upcoming, { left: Infinity });
   judgeAttempts(attempts, situation);
-  const prepaid = packer.planned.length;
+  const upcoming = packer.planned.length;
   const allowed = items.filter(({ need }) => need.remaining > 0 && !need.barred);
   packByPriority(packer, layout, allowed, market.extra, overall);
   recordAttempts(attempts, now, acting);
 
-  const launches = groupBy(packer.planned.slice(prepaid), ({ offer }) => offer.pool);
+  const launches = groupBy(packer.planned.slice(upcoming), ({ offer }) => offer.pool);
   for (const pool of pools) {
     const floorTarget = pool.target;
     const added = launches.get(pool)?.length ?? 0;

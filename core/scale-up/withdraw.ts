@@ -21,9 +21,9 @@ function withdrawalReason(pool: Pool, now: number) {
 }
 
 /** Takes back launches that failed or are no longer allowed. It is the only way that desired capacity is lowered. */
-export function withdrawLaunches(pool: Pool, doomed: number, { snapshot, state, actions, now }: Situation): void {
+export function withdrawLaunches(pool: Pool, interrupted: number, { snapshot, state, actions, now }: Situation): void {
   const { keep, why } = withdrawalReason(pool, now);
-  const to = Math.max(pool.capacity, keep + doomed);
+  const to = Math.max(pool.capacity, keep + interrupted);
   if (to >= pool.desired || own(snapshot.updates, pool.name)) return;
   // Only instances in service can be protected, and AWS must not be able to pick one that runs pods.
   if (pool.members.some(({ instance, node }) => node && !isInService(instance))) return;

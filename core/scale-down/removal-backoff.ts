@@ -3,7 +3,7 @@ import type { Node } from '../model/node.ts';
 import { memoryOf, type State } from '../model/state.ts';
 
 /** Keeps a node open for a while after its removal was given up, twice as long each time. Returns a sentence on it. */
-export function rest(state: State, node: Node, now: number, first = 10 * MINUTE): string {
+export function backOffRemoval(state: State, node: Node, now: number, first = 10 * MINUTE): string {
   const memory = memoryOf(state.nodes, node.name);
   // Until the reopening gets through, each pass gives up the same removal again.
   const rests = now < (memory.restUntil ?? 0) ? (memory.rests ?? 1) : (memory.rests ?? 0) + 1;
