@@ -16,24 +16,24 @@ const keyOf = (podClass: PodClass) => (podClass.volumes === NO_VOLUMES && !podCl
  * Some nodes of one pool, in the order in which pods are moved to them. Nodes only fill up, so for each kind of pod a
  * cursor remembers how far they are full, and a whole consolidation looks at each node about once a kind.
  */
-export class Destinations<OpenNode extends Place> {
+export class Destinations<T extends Place> {
   readonly pool?: Pool;
-  readonly nodes: readonly OpenNode[];
+  readonly nodes: readonly T[];
   private readonly layout: Layout;
-  private readonly cursors = new Map<unknown, { nodes: readonly OpenNode[]; at: number }>();
+  private readonly cursors = new Map<unknown, { nodes: readonly T[]; at: number }>();
 
-  constructor(layout: Layout, pool: Pool | undefined, nodes: readonly OpenNode[]) {
+  constructor(layout: Layout, pool: Pool | undefined, nodes: readonly T[]) {
     this.layout = layout;
     this.pool = pool;
     this.nodes = nodes;
   }
 
   /** The nodes from `at` on may have room for the class. The one at `at` has. */
-  cursorFor(podClass: PodClass): { readonly nodes: readonly OpenNode[]; readonly at: number } {
+  cursorFor(podClass: PodClass): { readonly nodes: readonly T[]; readonly at: number } {
     const cursor = upsert(this.cursors, keyOf(podClass), () => ({ nodes: this.nodes, at: 0 }));
     const { nodes } = cursor;
     let { at } = cursor;
-    for (let site = nodes[at]; site && !(site.open && nodeRoom(podClass, site.host) > 0); site = nodes[at]) at++;
+    for (let node = nodes[at]; node && !(node.open && nodeRoom(podClass, node.host) > 0); node = nodes[at]) at++;
     if (at > cursor.at) this.layout.adjust(cursor, 'at', at - cursor.at);
     return cursor;
   }
@@ -42,7 +42,7 @@ export class Destinations<OpenNode extends Place> {
   prune(podClass: PodClass): void {
     const cursor = this.cursors.get(keyOf(podClass));
     if (!cursor?.nodes.length) return;
-    cursor.nodes = cursor.nodes.filter((site, i) => i >= cursor.at && site.open && nodeRoom(podClass, site.host) > 0);
+    cursor.nodes = cursor.nodes.filter((node, i) => i >= cursor.at && node.open && nodeRoom(podClass, node.host) > 0);
     cursor.at = 0;
   }
 }

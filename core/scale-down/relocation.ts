@@ -34,7 +34,7 @@ interface OpenNode {
   readonly host: Host;
   readonly pool?: Pool;
   /** What this pass has planned onto it. */
-  readonly displaced: Displaced[];
+  readonly planned: Displaced[];
   readonly requested: Compute;
   open: boolean;
 }
@@ -68,19 +68,19 @@ export class Relocation {
       if (host) for (const pod of pods) if (isFiller(pod)) layout.put(host, layout.classOf(pod), 1);
       if (!host || status !== 'open' || notice || isForeign(node)) continue;
 
-      const site = { host, pool, displaced: [], requested: { ...requested }, open: true };
-      this.nodes.set(host, site);
-      this.count(site, 1);
+      const open = { host, pool, planned: [], requested: { ...requested }, open: true };
+      this.nodes.set(host, open);
+      this.count(open, 1);
     }
     for (const { podClass, placements, demand } of needs) {
       for (const { host, count } of placements)
-        this.nodes.get(host)?.displaced.push({ podClass, count, source: demand.source });
+        this.nodes.get(host)?.planned.push({ podClass, count, source: demand.source });
     }
     // Pods go first to nodes that stay anyway, and then to those that will be tried last.
     const candidates = new Set(
       order.toReversed().flatMap(({ machine }) => (machine.host && this.nodes.get(machine.host)) ?? []),
     );
-    const staying = [...this.nodes.values()].filter((site) => !candidates.has(site));
+    const staying = [...this.nodes.values()].filter((node) => !candidates.has(node));
     this.destinations = [staying, candidates].flatMap((nodes) =>
       [...groupBy(nodes, ({ pool }) => pool)].map(([pool, members]) => new Destinations(layout, pool, members)),
     );
@@ -96,7 +96,7 @@ export class Relocation {
   ): Obstacle | undefined {
     const { layout } = this;
     const host = candidate.machine.host as Host;
-    const site = this.nodes.get(host);
+    const node = this.nodes.get(host);
     // The scheduler favours empty nodes, so evicted pods would take a pool's headroom before room elsewhere.
     const keepsRoom = this.poolsKeepingRoom.has(candidate.pool.name);
     const own = (pods: readonly Pod[], jobs = false) =>
@@ -110,7 +110,7 @@ export class Relocation {
     const all: Displaced[] = [
       ...own([...candidate.movable, ...candidate.returned]),
       ...own(candidate.waited, true),
-      ...(site?.displaced ?? []),
+      ...(node?.planned ?? []),
     ];
     const size = ({ podClass }: Displaced) =>
       largest(podClass.requests, ({ resource, amount }) => amount / (host.allocatable[resource] ?? amount));
@@ -121,7 +121,7 @@ export class Relocation {
     const attempt = (queue: readonly Displaced[]) => {
       let obstacle: Obstacle | undefined;
       layout.trial(() => {
-        if (site) this.close(site);
+        if (node) this.close(node);
         // The host stays in the layout, empty: until its Node is gone it is still a spread domain.
         for (const { podClass, count } of all) layout.put(host, podClass, -count);
         for (const displaced of queue) {
@@ -133,8 +133,7 @@ export class Relocation {
         }
         return true;
       });
-      if (obstacle)
-        for (const destination of this.destinations) for (const { podClass } of all) destination.prune(podClass);
+      if (obstacle) for (const inPool of this.destinations) for (const { podClass } of all) inPool.prune(podClass);
       return obstacle;
     };
     const obstacle = attempt(order);
@@ -148,27 +147,27 @@ export class Relocation {
     this.fillLimit.add(pool, 'allocatable', host.allocatable, sign);
   }
 
-  private close(site: OpenNode): void {
-    site.open = false;
+  private close(node: OpenNode): void {
+    node.open = false;
     this.layout.onUndo(() => {
-      site.open = true;
+      node.open = true;
     });
-    this.count(site, -1);
-    this.layout.setTaints(site.host, [...site.host.taints, closedTaint(0)]);
+    this.count(node, -1);
+    this.layout.setTaints(node.host, [...node.host.taints, closedTaint(0)]);
   }
 
-  /** Returns nothing if all the displaced found a place, and otherwise a way to say why not. */
+  /** Returns nothing if all of them found a place, and otherwise a way to say why not. */
   private move(displaced: Displaced, limitFill: boolean): (() => Reason) | undefined {
     const { podClass, within } = displaced;
     let left = displaced.count;
     let full: Pool | undefined;
     for (let before = Infinity; left > 0 && left < before; ) {
       before = left;
-      for (const destination of this.destinations) {
-        if (left === 0 || (within && destination.pool !== within)) continue;
-        const most = Math.min(left, limitFill ? this.fillLimit.room(destination.pool, podClass.spec.requests) : left);
-        const { nodes, at } = destination.cursorFor(podClass);
-        if (most < left && at < nodes.length) full = destination.pool;
+      for (const inPool of this.destinations) {
+        if (left === 0 || (within && inPool.pool !== within)) continue;
+        const most = Math.min(left, limitFill ? this.fillLimit.room(inPool.pool, podClass.spec.requests) : left);
+        const { nodes, at } = inPool.cursorFor(podClass);
+        if (most < left && at < nodes.length) full = inPool.pool;
         left -= this.moveInto(nodes, at, displaced, most);
       }
     }
@@ -180,15 +179,15 @@ export class Relocation {
     const { podClass } = displaced;
     let moved = 0;
     for (let i = from; moved < most && i < nodes.length; i++) {
-      const site = nodes[i] as OpenNode;
-      const count = site.open ? layout.place(site.host, podClass, most - moved) : 0;
+      const node = nodes[i] as OpenNode;
+      const count = node.open ? layout.place(node.host, podClass, most - moved) : 0;
       if (count === 0) continue;
       moved += count;
-      site.displaced.push({ ...displaced, count });
-      layout.onUndo(() => site.displaced.pop());
+      node.planned.push({ ...displaced, count });
+      layout.onUndo(() => node.planned.pop());
       if (!displaced.pod) continue;
-      addCompute(layout, site.requested, podClass.spec.requests, count);
-      this.fillLimit.add(site.pool, 'requested', podClass.spec.requests, count);
+      addCompute(layout, node.requested, podClass.spec.requests, count);
+      this.fillLimit.add(node.pool, 'requested', podClass.spec.requests, count);
     }
 
     return moved;
@@ -214,9 +213,9 @@ export class Relocation {
 
   /** A few open hosts of each pool, those with room first. */
   private sample(podClass: PodClass): Host[] {
-    const nodes = this.destinations.flatMap((destination) => {
-      const { nodes: roomy, at } = destination.cursorFor(podClass);
-      return [...roomy.slice(at, at + ASK_IN_EACH_POOL), ...destination.nodes.slice(0, ASK_IN_EACH_POOL)];
+    const nodes = this.destinations.flatMap((inPool) => {
+      const { nodes: roomy, at } = inPool.cursorFor(podClass);
+      return [...roomy.slice(at, at + ASK_IN_EACH_POOL), ...inPool.nodes.slice(0, ASK_IN_EACH_POOL)];
     });
     return nodes.filter(({ open }) => open).map(({ host }) => host);
   }

@@ -6,10 +6,9 @@ import type { Reason } from '../../core/model/reason.ts';
 import type { PassReport } from '../../core/pass/pass.ts';
 import { mayRunOn } from '../../core/scheduling/admission.ts';
 import { groupBy, sortBy, sum } from '../../core/support/collections.ts';
-import { PodReader } from '../kubernetes/convert/pod.ts';
-import type { Raw } from '../kubernetes/schema/index.ts';
 import type { GroupRecord, InstanceRecord } from '../simulated/account.ts';
 import type { Ending } from '../simulated/cluster.ts';
+import { podCache } from '../simulated/pod-cache.ts';
 import type { World } from '../simulated/world.ts';
 import { Ledger, openLedger } from './ledger.ts';
 import { priceOf } from './prices.ts';
@@ -32,8 +31,7 @@ export class Recorder {
   private readonly elsewhere = new Ledger('', { labels: {}, taints: [], allocatable: {} }, {});
   private readonly times: number[] = [];
   private readonly warnings = new Map<string, Reason>();
-  private readonly reader = new PodReader(() => undefined);
-  private readonly converted = new WeakMap<object, Pod>();
+  private readonly podOf = podCache();
   private peakNodes = 0;
 
   constructor(world: World, pools: readonly string[], sampleEvery: number) {
@@ -124,12 +122,6 @@ export class Recorder {
       sum(this.ledgers.values(), ({ running }) => running.size),
     );
     return ledger;
-  }
-
-  private podOf(raw: Raw<'Pod'>): Pod {
-    const pod = this.converted.get(raw) ?? this.reader.read(raw);
-    this.converted.set(raw, pod);
-    return pod;
   }
 
   /** A waiting pod counts towards the first pool that would take it. */
