@@ -23,6 +23,8 @@ export interface Machine {
   readonly instance?: Instance;
   /** Those that have not finished. */
   readonly pods: readonly Pod[];
+  /** Those of them that the scheduler would preempt for any other. */
+  readonly fillers: readonly Pod[];
   readonly requested: Readonly<Compute>;
   /** False after a light read that skipped its pods. */
   readonly read: boolean;
@@ -81,6 +83,7 @@ export function buildMachines(
       pool: place.pool,
       instance: place.instance,
       pods,
+      fillers: pods.filter(isFiller),
       requested: requestedBy(pods),
       read: read?.has(node.name) ?? true,
       notice: interrupted ?? noticed(node, 'rebalance'),
@@ -103,10 +106,11 @@ export function settledShape(machine: Machine): NodeShape {
 }
 
 export function addToLayout(machine: Machine, layout: Layout): void {
-  const { node, status, pool } = machine;
+  const { node, status, pool, pods, fillers } = machine;
   if (status === 'arriving' && pool && !holdsWork(machine)) return;
   const current = node.closure ? { ...node, taints: [...node.taints, closedTaint(node.closure.since)] } : node;
-  const classes = machine.pods.filter((pod) => !isFiller(pod)).map((pod) => layout.classOf(pod));
+  const firm = fillers.length ? pods.filter((pod) => !isFiller(pod)) : pods;
+  const classes = firm.map((pod) => layout.classOf(pod));
   machine.host = layout.createHost(
     node.name,
     status === 'arriving' ? settledShape(machine) : current,

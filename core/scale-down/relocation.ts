@@ -63,9 +63,9 @@ export class Relocation {
     this.layout = layout;
     this.fillLimit = new FillLimit(layout, fillLimit);
     this.poolsKeepingRoom = new Set(needs.map(({ demand }) => demand.pool));
-    for (const { node, host, pool, pods, requested, status, notice } of machines) {
+    for (const { node, host, pool, fillers, requested, status, notice } of machines) {
       // Scale-up counted their room as free, but no node is drained in the hope of a preemption.
-      if (host) for (const pod of pods) if (isFiller(pod)) layout.put(host, layout.classOf(pod), 1);
+      if (host) for (const pod of fillers) layout.put(host, layout.classOf(pod), 1);
       if (!host || status !== 'open' || notice || isForeign(node)) continue;
 
       const open = { host, pool, planned: [], requested: { ...requested }, open: true };

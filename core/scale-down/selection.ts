@@ -4,11 +4,11 @@ import type { Closure } from '../model/marks.ts';
 import { isFiller, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import type { Pool } from '../pools/pool.ts';
-import type { Need, Placement } from '../scale-up/need.ts';
+import type { Need } from '../scale-up/need.ts';
 import { mayRunOn } from '../scheduling/admission.ts';
 import type { Layout } from '../scheduling/layout.ts';
 import type { Situation } from '../situation.ts';
-import { own, tally } from '../support/collections.ts';
+import { own, tally, upsert } from '../support/collections.ts';
 import { listOf, plural, timestamp } from '../support/text.ts';
 import { type BudgetsOf, DisruptionsAllowed } from './budgets.ts';
 import { type Candidate, inOrderOfRemoval, LONGEST_WAIT } from './candidates.ts';
@@ -61,11 +61,18 @@ function surplusReason({ movable, waited, pool }: Candidate): Reason {
   );
 }
 
-const isToCome = ({ route }: Placement) => route === 'launch' || route === 'arriving';
+/** By pool: the needs that its new nodes are for. */
+function needsByGrowingPool(needs: readonly Need[]): Map<string | undefined, Set<Need>> {
+  const byPool = new Map<string | undefined, Set<Need>>();
+  for (const need of needs) {
+    for (const { route, host } of need.placements)
+      if (route === 'launch' || route === 'arriving') upsert(byPool, host.pool, () => new Set()).add(need);
+  }
+  return byPool;
+}
 
 /** Emptying this node while its pool grows for pods that it could hold would be churn for nothing. */
-const wouldServe = ({ node, pool }: Candidate, { placements, podClass: { spec } }: Need) =>
-  placements.some((it) => isToCome(it) && it.host.pool === pool.name) &&
+const wouldServe = ({ node }: Candidate, { podClass: { spec } }: Need) =>
   mayRunOn(spec, node) &&
   Object.entries(spec.requests).every(([name, amount]) => amount <= (node.allocatable[name] ?? 0));
 
@@ -94,7 +101,7 @@ export function choose(
   let nodesLeft = working.length;
   let workersLeft = working.filter(isWorker).length;
 
-  const awaiting = needs.filter(({ placements }) => placements.some(isToCome));
+  const growingFor = needsByGrowingPool(needs);
 
   function decideOn(candidate: Candidate): Choice {
     const { node, pool, instance, movable, wait } = candidate;
@@ -131,8 +138,8 @@ export function choose(
       const message = `It has been closed for ${formatDuration(LONGEST_WAIT)}. ${wait.message} ${backOffRemoval(state, node, now, LONGEST_WAIT)}`;
       return { reason: reason('WaitedTooLong', message) };
     }
-    const awaited =
-      node.closure || !(movable.length || wait) ? undefined : awaiting.find((need) => wouldServe(candidate, need));
+    const isBusy = !node.closure && (movable.length > 0 || wait !== undefined);
+    const awaited = isBusy && [...(growingFor.get(pool.name) ?? [])].find((need) => wouldServe(candidate, need));
     if (awaited)
       return { reason: reason('RoomNeeded', `${pool.name} is getting a node like it for ${awaited.demand.source}.`) };
     const threshold = draining ? undefined : aboveThreshold(candidate);
