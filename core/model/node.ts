@@ -36,9 +36,9 @@ export const isControlPlane = (node: Node): boolean =>
   'node-role.kubernetes.io/control-plane' in node.labels || 'node-role.kubernetes.io/master' in node.labels;
 
 /** Whether the selector matches the node as `every` or as `some` of the types that it may turn out to be. */
-export function selectsNode(terms: NodeSelector, node: NodeShape & { name: string }, as: 'every' | 'some'): boolean {
-  const { name, labels, variants } = node;
+export function selectsNode(terms: NodeSelector, node: NodeShape, name: string, as: 'every' | 'some'): boolean {
+  const { labels, variants } = node;
   const dependsOnType = variants?.some((variant) => terms.some((term) => term.some(({ key }) => key in variant)));
-  if (!variants || !dependsOnType) return matchesNode(terms, node);
+  if (!variants || !dependsOnType) return matchesNode(terms, { name, labels });
   return variants[as]((variant) => matchesNode(terms, { name, labels: { ...labels, ...variant } }));
 }

@@ -90,7 +90,12 @@ export function choose(
     return !objection;
   });
   const order = inOrderOfRemoval(free, now);
-  const relocation = new Relocation(layout, machines, order, needs, PROFILES[config.profile].fillLimit);
+  // A cluster that is growing, or at its floors, needs no proof.
+  let relocation: Relocation | undefined;
+  const vacate: Relocation['vacate'] = (candidate, options) => {
+    relocation ??= new Relocation(layout, machines, order, needs, PROFILES[config.profile].fillLimit);
+    return relocation.vacate(candidate, options);
+  };
   const disruptions = new DisruptionsAllowed(inputs.budgetsOf);
 
   const working = machines.filter(
@@ -130,7 +135,7 @@ export function choose(
     const { size: ceiling } = pool.ceiling;
     if (after >= ceiling || (after + instance.weight > ceiling && pool.desired > ceiling)) {
       if (sleep.refusal && nodesLeft === 1) return { reason: sleep.refusal };
-      relocation.vacate(candidate, { limitFill: false, force: () => true });
+      vacate(candidate, { limitFill: false, force: () => true });
       const message = `${pool.name} is above its ceiling of ${pool.ceiling.size} (${pool.ceiling.source}). ${wait?.message ?? ''}`;
       return { cause: 'ceiling', reason: reason('AboveCeiling', message.trim()) };
     }
@@ -145,7 +150,7 @@ export function choose(
     const threshold = draining ? undefined : aboveThreshold(candidate);
     if (threshold) return { reason: threshold };
 
-    const obstacle = relocation.vacate(candidate, {
+    const obstacle = vacate(candidate, {
       limitFill: !draining && !onlySystem,
       // A node that is waiting stays closed when its pool gets busier, because a pending pod reopens it at once.
       force: ({ jobs }) => jobs === true && node.closure !== undefined && workersLeft > 1,

@@ -35,18 +35,28 @@ export function cheapestNodes(
   const pods = sum(items, ({ need }) => need.remaining);
   const stocks = new Set([overall, ...kinds.flatMap(({ offers }) => offers.map(({ stock }) => stock))]);
   const scarce = [...stocks].filter(({ left }) => left < pods);
-  const solved = new Map<string, Solution>();
+  const solved = new Map<string | number, Solution>();
+  const choicesFor = (item: Item) => (overall.left > 0 ? kindsByRank(kinds, item)[0] : undefined);
+  // While no stock can run out, each item's choices never change.
+  const plentiful = scarce.length ? undefined : items.map(choicesFor);
+
+  /** The counts as the digits of one number, and what is left of any stock that may run out. */
+  function keyOf(wanted: readonly number[]): string | number {
+    const counts = items.reduce((key, { need }, i) => key * (need.remaining + 1) + (wanted[i] ?? 0), 0);
+    if (plentiful) return counts;
+    const total = sum(wanted, (count) => count);
+    return `${counts}|${scarce.map(({ left }) => Math.min(left, total))}`;
+  }
 
   function solve(wanted: readonly number[]): Solution {
     const seed = wanted.findIndex((count) => count > 0);
     const item = items[seed];
     if (!item || effort.left <= 0) return { cost: 0 };
-    const total = sum(wanted, (count) => count);
-    const key = `${wanted}|${scarce.map(({ left }) => Math.min(left, total))}`;
+    const key = keyOf(wanted);
     const known = solved.get(key);
     if (known) return known;
 
-    const [choices] = overall.left > 0 ? kindsByRank(kinds, item) : [];
+    const choices = plentiful ? plentiful[seed] : choicesFor(item);
     let best: Solution = { cost: Infinity };
     if (!choices) {
       const rest = solve(wanted.with(seed, 0));

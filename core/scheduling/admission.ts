@@ -30,5 +30,4 @@ export function admit(template: PodTemplate, policies: Policies): PodShape {
 
 /** Whether the pod's node selectors and tolerations let it onto such a node, room aside. */
 export const mayRunOn = (spec: PodSpec, node: NodeShape, as: 'every' | 'some' = 'some'): boolean =>
-  spec.nodeSelectors.every((terms) => selectsNode(terms, { ...node, name: '' }, as)) &&
-  !untolerated(node.taints, spec.tolerations);
+  spec.nodeSelectors.every((terms) => selectsNode(terms, node, '', as)) && !untolerated(node.taints, spec.tolerations);

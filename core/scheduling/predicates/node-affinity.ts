@@ -4,7 +4,7 @@ import type { Host, PodClass } from '../host.ts';
 import { allowIf, type Predicate } from './predicate.ts';
 
 const unmet = ({ spec }: PodClass, host: Host) =>
-  spec.nodeSelectors.find((terms) => !selectsNode(terms, host, 'every'));
+  spec.nodeSelectors.find((terms) => !selectsNode(terms, host, host.name, 'every'));
 
 export const nodeAffinity: Predicate = {
   room: (podClass, host) => allowIf((!podClass.pool || podClass.pool === host.pool) && !unmet(podClass, host)),
