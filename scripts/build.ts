@@ -8,6 +8,15 @@ const CONFIG = process.env.LOWTIDE_CONFIG || 'lowtide.yaml';
 
 const common = { bundle: true, splitting: true, platform: 'node', format: 'esm', logLevel: 'warning' } as const;
 
+/**
+ * The SDK loads these only if the environment holds no credentials, and Lambda's always does. Bundled, they cut the
+ * SDK's core into many more files for a cold start to load.
+ */
+const OTHER_CREDENTIALS = [
+  ...['ini', 'sso', 'process', 'web-identity', 'http'].map((source) => `@aws-sdk/credential-provider-${source}`),
+  '@smithy/credential-provider-imds',
+];
+
 async function buildFunction(name: string, builtWith: object): Promise<void> {
   const outdir = `dist/functions/${name}`;
   rmSync(outdir, { recursive: true, force: true });
@@ -17,6 +26,7 @@ async function buildFunction(name: string, builtWith: object): Promise<void> {
     outdir,
     target: 'node20',
     minify: true,
+    external: OTHER_CREDENTIALS,
     define: { BUILT_WITH: JSON.stringify(builtWith) },
     // The SDK's ES modules can be tree-shaken, and its CommonJS builds cannot.
     mainFields: ['module', 'main'],

@@ -6,6 +6,14 @@ import { median, result, timed } from './results.ts';
 
 const FOLDER = resolve('dist/functions/reconcile');
 
+const importOf = (name) =>
+  `import(${JSON.stringify(
+    join(
+      FOLDER,
+      readdirSync(FOLDER).find((file) => file.startsWith(name)),
+    ),
+  )})`;
+
 /** An empty environment, because a setting such as NODE_EXTRA_CA_CERTS slows a bare start and flatters the ratio. */
 async function startUp(node) {
   const run = (...args) => {
@@ -13,14 +21,16 @@ async function startUp(node) {
     if (status !== 0) throw new Error(`${node} ${args.join(' ')} failed`);
     return stdout.trim();
   };
-  const [bare, loaded] = [[], []];
+  const [bare, loaded, whole] = [[], [], []];
   for (let i = 0; i < 21; i++) {
     bare.push(await timed(() => run('-e', '')));
-    loaded.push(await timed(() => run('-e', `import(${JSON.stringify(join(FOLDER, 'index.js'))})`)));
+    loaded.push(await timed(() => run('-e', importOf('index'))));
+    whole.push(await timed(() => run('-e', `${importOf('index')}.then(() => ${importOf('passes-')})`)));
   }
   return [
     result(`starting Node ${run('--version')} and importing the reconcile bundle`, median(loaded), 'ms'),
     result('  against a bare start', median(loaded) / median(bare), 'times', 3),
+    result('  with the core, which the first pass loads', median(whole) / median(bare), 'times'),
   ];
 }
 
