@@ -1,13 +1,21 @@
 import type { Clock } from '../../core/ports.ts';
+import { clamp } from '../../core/support/collections.ts';
 
 const FIRST_WINDOW = 500;
 const LONGEST_WINDOW = 8000;
+/** Each recent wake-up lets the window grow by this much, and counts half after each half-life. */
+const PER_WAKE_UP = 50;
+const HALF_LIFE = 60_000;
 
-/** Sends the first wake-up at once, and gathers the rest over a window that doubles for as long as they keep coming. */
+/**
+ * Sends the first wake-up at once, and gathers the rest over a window that doubles for as long as they keep coming.
+ * Only a flood earns a long window. In a trickle, each second of it would be added to some pod's wait.
+ */
 export class Coalescer {
   private readonly send: () => Promise<void>;
-  private readonly clock: Pick<Clock, 'sleep'>;
+  private readonly clock: Clock;
   private readonly onError: (error: unknown) => void;
+  private recent = { count: 0, at: 0 };
   private waiting = false;
   private busy = false;
   private closed = false;
@@ -19,6 +27,8 @@ export class Coalescer {
   }
 
   add(): void {
+    const at = this.clock.now();
+    this.recent = { count: this.recent.count * 0.5 ** ((at - this.recent.at) / HALF_LIFE) + 1, at };
     this.waiting = true;
     if (!this.busy) void this.drain();
   }
@@ -31,11 +41,15 @@ export class Coalescer {
 
   private async drain(): Promise<void> {
     this.busy = true;
-    for (let window = FIRST_WINDOW; this.waiting && !this.closed; window = Math.min(2 * window, LONGEST_WINDOW)) {
+    for (let window = FIRST_WINDOW; this.waiting && !this.closed; window = this.windowAfter(window)) {
       await this.flush();
       await this.clock.sleep(window);
     }
     this.busy = false;
+  }
+
+  private windowAfter(last: number): number {
+    return clamp(Math.min(2 * last, this.recent.count * PER_WAKE_UP), FIRST_WINDOW, LONGEST_WINDOW);
   }
 
   private async flush(): Promise<void> {

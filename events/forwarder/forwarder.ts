@@ -72,7 +72,7 @@ export async function forward(options: ForwarderOptions): Promise<void> {
   const api = new HttpApi(new Transport(connection, signal), PAGE_SIZE);
   // One for each cause, so that a stream of joining nodes does not hold up the first pending pod.
   const coalescers = new Map<Cause, Coalescer>();
-  const clock = { sleep: (milliseconds: number) => sleep(milliseconds, signal) };
+  const clock = { now: () => Date.now(), sleep: (milliseconds: number) => sleep(milliseconds, signal) };
   const notify = (cause: Cause) =>
     upsert(coalescers, cause, () => new Coalescer(() => send([cause]), clock, onError)).add();
   const starting = new Set(WATCHES);

@@ -4,6 +4,7 @@ import { forward } from '../../events/forwarder/forwarder.ts';
 import { WATCHES } from '../../events/forwarder/watches.ts';
 import { VirtualClock } from '../../infra/simulated/virtual-clock.ts';
 import { startHttps } from '../support/https-server.ts';
+import { randomOf } from '../support/random.ts';
 import { until } from '../support/wait.ts';
 
 const pod = (uid, reason) => ({
@@ -54,6 +55,26 @@ test('5,000 pods in ten seconds make a handful of events, the first at once, and
   await clock.runUntil(100_000, () => undefined);
   expect(sent).toEqual([0, 500, 1500, 3500, 7500, 15_500, 23_500, 60_000]);
   expect(errors).toHaveLength(1);
+});
+
+test.each([
+  ['80 pods in two minutes wait under 2.5 s for their event', 80, 120_000, { wait: 2500, events: 80 }],
+  [
+    'two pods a second for ten minutes make few more events than one in 8 s',
+    1200,
+    600_000,
+    { wait: 8000, events: 120 },
+  ],
+])('%s', async (_, pods, over, most) => {
+  const clock = new VirtualClock(0);
+  const sent = [];
+  const coalescer = new Coalescer(async () => void sent.push(clock.now()), clock, expect.unreachable);
+  const random = randomOf(1);
+  const times = random.times(pods, () => random.int(0, over));
+  for (const at of times) clock.at(at, () => coalescer.add());
+  await clock.runUntil(700_000, () => undefined);
+  expect(Math.max(...times.map((at) => sent.find((it) => it >= at) - at))).toBeLessThanOrEqual(most.wait);
+  expect(sent.length).toBeLessThanOrEqual(most.events);
 });
 
 test('the watch survives a drop, an expired token and a 410, and misses nothing', async () => {
