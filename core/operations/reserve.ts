@@ -18,7 +18,7 @@ export const reservationFields = {
 
 export type ReservationRequest = z.infer<z.ZodObject<typeof reservationFields>>;
 
-export function reservationOf(request: ReservationRequest, now: number): Reservation {
+function reservationOf(request: ReservationRequest, now: number): Reservation {
   const { id, pool, pods, namespace, labels, within } = request;
   const requests = requestsOf(request);
   if (!Object.keys(requests).length && !namespace) {

@@ -14,9 +14,6 @@ export interface Timers {
   at(time: number, run: () => void): void;
 }
 
-export const STOCK_OUT =
-  'Could not launch Spot Instances. InsufficientInstanceCapacity - There is no Spot capacity available that matches your request. Launching EC2 instance failed.';
-
 const isLive = ({ LifecycleState }: InstanceRecord) => LifecycleState === 'Pending' || LifecycleState === 'InService';
 const liveIn = (group: GroupRecord) => (group.Instances ?? []).filter(isLive);
 export const weightOf = (instance: InstanceRecord): number => Number(instance.WeightedCapacity ?? 1);

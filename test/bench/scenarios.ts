@@ -1,4 +1,4 @@
-import { STOCK_OUT } from '../../infra/simulated/account.ts';
+import { STOCK_OUT } from '../support/builders.ts';
 import { randomOf } from '../support/random.ts';
 import { sleep, until } from '../support/wait.ts';
 import { median, result } from './results.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { STOCK_OUT } from '../../infra/simulated/account.ts';
+import { STOCK_OUT } from '../support/builders.ts';
 import { sleep, until } from '../support/wait.ts';
 import { agent, startStack } from './support/fixture.ts';
 import { sample } from './support/stack.ts';

@@ -3,8 +3,8 @@ import { awsCloud } from '../../infra/aws/cloud.ts';
 import { KubeError } from '../../infra/kubernetes/api.ts';
 import { KubernetesCluster } from '../../infra/kubernetes/cluster.ts';
 import { MemoryApi } from '../../infra/kubernetes/memory-api.ts';
-import { STOCK_OUT } from '../../infra/simulated/account.ts';
 import { podOf } from '../../infra/simulated/objects.ts';
+import { STOCK_OUT } from '../support/builders.ts';
 import { unitsOf } from './watcher.ts';
 import { PRECIOUS, STORM } from './workload.ts';
 

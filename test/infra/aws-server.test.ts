@@ -1,9 +1,8 @@
 import { afterAll, expect, test } from 'vitest';
 import { DISCOVERY_TAG } from '../../core/model/names.ts';
 import { sdkApi } from '../../infra/aws/sdk-api.ts';
-import { STOCK_OUT } from '../../infra/simulated/account.ts';
 import { startAws } from '../support/aws-server.ts';
-import { Scene } from '../support/builders.ts';
+import { Scene, STOCK_OUT } from '../support/builders.ts';
 import { until } from '../support/wait.ts';
 
 /** The requests that Cluster Autoscaler's AWS provider makes of the stand-in, and the fields that it relies on. */

@@ -18,6 +18,9 @@ export const NOW = Date.parse('2026-06-10T12:00:00Z');
 export const ZONE = 'topology.kubernetes.io/zone';
 export const HOSTNAME = 'kubernetes.io/hostname';
 
+export const STOCK_OUT =
+  'Could not launch Spot Instances. InsufficientInstanceCapacity - There is no Spot capacity available that matches your request. Launching EC2 instance failed.';
+
 export const configOf = (fields = {}) => parseValue(configSchema, { cluster: 'demo', ...fields }, 'config');
 
 /** Pod options for one replica of a Deployment. */

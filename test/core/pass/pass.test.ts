@@ -1,9 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { reconcile } from '../../../core/pass/pass.ts';
 import { AwsError } from '../../../infra/aws/api.ts';
-import { STOCK_OUT } from '../../../infra/simulated/account.ts';
 import { MemoryStore } from '../../../infra/simulated/memory-store.ts';
-import { avoids, configOf, NOW, replica, Scene, spreads, ZONE } from '../../support/builders.ts';
+import { avoids, configOf, NOW, replica, Scene, STOCK_OUT, spreads, ZONE } from '../../support/builders.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 const big = { requests: { cpu: '3' } };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { STOCK_OUT } from '../../../infra/simulated/account.ts';
+import { STOCK_OUT } from '../../support/builders.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 /** The account launches the two types in turn, the light one first. */

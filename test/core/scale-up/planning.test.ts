@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { STOCK_OUT } from '../../../infra/simulated/account.ts';
-import { avoids, HOSTNAME, joins, NOW, replica, Scene, spreads, ZONE } from '../../support/builders.ts';
+import { avoids, HOSTNAME, joins, NOW, replica, Scene, STOCK_OUT, spreads, ZONE } from '../../support/builders.ts';
 
 const cpu = (amount, more = {}) => ({ requests: { cpu: amount, memory: '512Mi' }, ...more });
 const zonal = (scene, name, zones, spec = {}) =>

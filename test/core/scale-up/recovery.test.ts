@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { causeOf } from '../../../core/pools/backoff.ts';
 import { AwsError } from '../../../infra/aws/api.ts';
-import { STOCK_OUT } from '../../../infra/simulated/account.ts';
-import { ZONE } from '../../support/builders.ts';
+import { STOCK_OUT, ZONE } from '../../support/builders.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 const big = { requests: { cpu: '3' } };
