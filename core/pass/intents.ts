@@ -43,7 +43,11 @@ export function rememberOutcome(
   { outcome, hindrance, detail }: Result,
   now: number,
 ): void {
-  if (action.type === 'terminate' && hindrance) delete state.terminating[action.instance];
+  if (action.type === 'terminate') {
+    if (hindrance) delete state.terminating[action.instance];
+    // Reads lag behind the call, which may have come long after the decision.
+    else state.terminating[action.instance] = { at: now, decrement: action.decrement };
+  }
   if (action.type === 'resize' && hindrance === 'refused') {
     memoryOf(state.pools, action.pool).resize = undefined;
     backOff(memoryOf(state.pools, action.pool), 'refused', detail ?? '', now);

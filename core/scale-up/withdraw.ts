@@ -20,16 +20,20 @@ function withdrawalReason(pool: Pool, now: number) {
   return { keep: pool.ceiling.size, why: reason('AboveCeiling', message) };
 }
 
+/** A termination that may not have happened, or is about to, makes a group look short of instances. */
+const isCountInDoubt = ({ name, group }: Pool, { state, actions }: Situation) =>
+  group.instances.some((instance) => isInService(instance) && own(state.terminating, instance.id)) ||
+  actions.some((action) => action.type === 'terminate' && action.pool === name);
+
 /** Takes back launches that failed or are no longer allowed. It is the only way that desired capacity is lowered. */
-export function withdrawLaunches(pool: Pool, interrupted: number, { snapshot, state, actions, now }: Situation): void {
+export function withdrawLaunches(pool: Pool, interrupted: number, situation: Situation): void {
+  const { snapshot, actions, now } = situation;
   const { keep, why } = withdrawalReason(pool, now);
   const to = Math.max(pool.capacity, keep + interrupted);
   if (to >= pool.desired || own(snapshot.updates, pool.name)) return;
   // Only instances in service can be protected, and AWS must not be able to pick one that runs pods.
   if (pool.members.some(({ instance, node }) => node && !isInService(instance))) return;
-  // A termination that may not have happened, or is about to, leaves the count in doubt.
-  if (pool.group.instances.some((instance) => isInService(instance) && own(state.terminating, instance.id))) return;
-  if (actions.some((action) => action.type === 'terminate' && action.pool === pool.name)) return;
+  if (isCountInDoubt(pool, situation)) return;
   // What we have protected before may have been released since, which the read need not show yet.
   const isOurs = ({ id }: Instance) => pool.memory.protection?.instances.includes(id);
   const protect = pool.members.filter(
@@ -41,9 +45,10 @@ export function withdrawLaunches(pool: Pool, interrupted: number, { snapshot, st
 }
 
 /** An instance that joins while its group is still launching was not there to be protected when the request was made. */
-export function protectLatecomers(pool: Pool, { snapshot, actions }: Situation): void {
+export function protectLatecomers(pool: Pool, situation: Situation): void {
+  const { snapshot, actions } = situation;
   const { name, group, members, capacity, desired, target } = pool;
-  if (target !== desired || capacity >= desired || desired !== group.desired) return;
+  if (target !== desired || capacity >= desired || desired !== group.desired || isCountInDoubt(pool, situation)) return;
   const atRisk = outweighed(group, snapshot.catalog);
   const exposed = members.find(
     ({ instance: it, node }) => node && isInService(it) && !it.protected && atRisk.includes(it),

@@ -6,7 +6,7 @@ import { scratch } from '../support/cli.ts';
 import { runSeed, storyOf } from './run-seed.ts';
 
 /** The first seeds, and those that have caught something. `npm run soak` runs 10,000. */
-const SEEDS = [...Array.from({ length: 40 }, (_, i) => i + 1), 62, 190, 343, 705, 1147, 2951, 4768, 8484];
+const SEEDS = [...Array.from({ length: 40 }, (_, i) => i + 1), 62, 190, 343, 505, 705, 1147, 2951, 4768, 8484];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {
   const violation = await runSeed(seed);

@@ -238,3 +238,19 @@ test('a pod that lands on the last node after the decision to empty the cluster 
   ]);
   expect([sim.ended, sim.desired('work')]).toEqual([{}, 1]);
 });
+
+test('a read that lags behind a slow termination is not taken for a launch on its way', async () => {
+  const sim = new Simulation([{ name: 'ci', desired: 1 }], { idleAfter: '30s' });
+  const { store, account, world } = sim;
+  const record = store.record.bind(store);
+  store.record = async (decisions) => {
+    if (decisions.some(({ type, outcome }) => type === 'terminate' && outcome === 'intended')) {
+      const before = structuredClone(account.handlers.DescribeAutoScalingGroups({}));
+      account.handlers.DescribeAutoScalingGroups = () => before;
+      await world.clock.sleep(50_000);
+    }
+    return record(decisions);
+  };
+  await sim.run(2.1);
+  expect([sim.desired('ci'), sim.plan.pools[0]]).toMatchObject([0, { desired: 0, arriving: 0 }]);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { STOCK_OUT } from '../../support/builders.ts';
+import { initialState } from '../../../core/model/state.ts';
+import { NOW, Scene, STOCK_OUT } from '../../support/builders.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 /** The account launches the two types in turn, the light one first. */
@@ -64,4 +65,11 @@ test('a pass that launches again lifts no protection, even if its reads lag', as
   sim.configure({ idleAfter: '1h' });
   await sim.run(0.1);
   expect([sim.desired('mixed') > 3, protections()[0]]).toEqual([true, true]);
+});
+
+test('a request is not repeated while a read still shows an instance that was told to terminate', async () => {
+  const scene = new Scene().pool('mixed', { weights: { 'm5.xlarge': 1, 'm5.2xlarge': 2 }, nodes: 2, desired: 3 });
+  const heavy = scene.group('mixed').Instances.find(({ WeightedCapacity }) => WeightedCapacity === '2');
+  const terminating = { [heavy.InstanceId]: { at: NOW - 120_000, decrement: true } };
+  expect((await scene.plan({}, { state: { ...initialState(), terminating } })).done('resize')).toEqual([]);
 });
