@@ -40,7 +40,7 @@ functions:
     package: { patterns: [dist/functions/reconcile/**] }
     # With a name or a GetAtt here, Serverless adds a DependsOn that cfn-lint objects to.
     role: !Sub ${ReconcileRole.Arn}
-    memorySize: 768
+    memorySize: 640
     timeout: 120
     # The retry is for what cannot be read again: a reservation or a Spot warning.
     maximumRetryAttempts: 1
@@ -74,7 +74,7 @@ functions:
     handler: dist/functions/console/index.handler
     package: { patterns: [dist/functions/console/**] }
     role: !Sub ${ConsoleRole.Arn}
-    memorySize: 768
+    memorySize: 640
     timeout: 120
     maximumRetryAttempts: 0
     maximumEventAge: 60
