@@ -3,28 +3,20 @@ import { hasBegunDrain } from '../model/closure.ts';
 import { isMember } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
 import { isFiller, type Pod } from '../model/pod.ts';
-import { hasAccelerator, isAccelerator } from '../model/resources.ts';
-import { isStartupTaint } from '../model/taint.ts';
 import { mannerOf } from '../nodes/causes/index.ts';
+import { isArriving } from '../pools/arriving.ts';
 import type { Pool } from '../pools/pool.ts';
-import { DEFAULT_JOIN_TIMEOUT } from '../pools/settings.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { SpotNotice } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
-import { own, pickBy } from '../support/collections.ts';
+import { own } from '../support/collections.ts';
 import type { Compute, Machine, NodePhase } from '../world.ts';
-
-const acceleratorsOf = ({ pool, instance }: Pick<Machine, 'pool' | 'instance'>) =>
-  pickBy(pool?.template?.byType.get(instance?.type ?? '')?.allocatable ?? {}, (_, name) => isAccelerator(name));
 
 function phaseOf(node: Node, place: Pick<Machine, 'pool' | 'instance'>, state: State, now: number): NodePhase {
   const { pool, instance } = place;
   if (own(state.terminating, node.instanceId ?? '') || (instance && !isMember(instance))) return 'terminating';
-  if (!node.closure && now - node.createdAt < (pool?.settings.joinTimeout ?? DEFAULT_JOIN_TIMEOUT)) {
-    const lacksGpus = hasAccelerator(acceleratorsOf(place)) && !hasAccelerator(node.allocatable);
-    if (!node.ready || node.taints.some(isStartupTaint) || lacksGpus) return 'booting';
-  }
+  if (!node.closure && isArriving(node, now - node.createdAt, pool, instance)) return 'booting';
   if (!node.ready) return 'unready';
   if (!node.closure) return 'open';
   if (detachingSince(node.closure, own(state.nodes, node.name)) !== undefined) return 'detaching';

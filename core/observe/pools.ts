@@ -7,20 +7,15 @@ import { READ_LAG } from '../model/lags.ts';
 import type { Node } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import type { Resources } from '../model/resources.ts';
-import { addResources } from '../model/resources.ts';
 import { standingResize } from '../pools/failures.ts';
-import { learnShapes } from '../pools/learn.ts';
-import type { Limits, Member, Pool } from '../pools/pool.ts';
+import { describeNextNode } from '../pools/next-node.ts';
+import type { Limits, Pool } from '../pools/pool.ts';
 import { outweighed } from '../pools/protection.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { readTemplateTags } from '../pools/tags.ts';
-import { templateOf } from '../pools/template.ts';
 import type { Snapshot } from '../snapshot.ts';
-import { isFullRead } from '../snapshot.ts';
 import type { PoolMemory, State } from '../stored/state.ts';
-import { own, pickBy } from '../support/collections.ts';
-import { fingerprint } from '../support/text.ts';
+import { own } from '../support/collections.ts';
 
 interface Sources {
   readonly snapshot: Snapshot;
@@ -39,16 +34,6 @@ function assumedDesired(group: Group, memory: PoolMemory, { state, now }: Source
   return Math.max(group.desired - notShownYet, Math.min(standingResize(memory, now)?.to ?? 0, group.max), group.min);
 }
 
-/** What the static pods of one of the pool's ready nodes request. */
-function staticPodsOf(members: readonly Member[], memory: PoolMemory, { snapshot, census }: Sources) {
-  const witness = members.find(({ node }) => node?.ready)?.node;
-  if (!witness || !isFullRead(snapshot)) return memory.staticPods;
-  const mirrors = census.mirrors.filter(({ nodeName }) => nodeName === witness.name);
-  return mirrors.length
-    ? mirrors.map(({ spec }): Resources => ({ ...spec.requests, pods: 1 })).reduce(addResources)
-    : undefined;
-}
-
 export function observePool(group: Group, limits: Limits, sources: Sources): { pool: Pool; warnings: Reason[] } {
   const { snapshot, config, state, nodesByInstance, now } = sources;
   const { name } = group;
@@ -64,12 +49,15 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     }));
   const desired = assumedDesired(group, before, sources);
 
-  const declared = fingerprint(JSON.stringify([tags.labels, tags.taints, tags.resources]));
-  const learned = learnShapes(members, before.learned ?? {}, declared, now);
-  const staticPods = staticPodsOf(members, before, sources);
-  const template = templateOf({ group, config: poolConfig, tags, learned, staticPods, snapshot });
+  const { template, memory } = describeNextNode({
+    ...sources,
+    group,
+    config: poolConfig,
+    tags,
+    members,
+    memory: before,
+  });
   const known = typeof template !== 'string';
-  const current = pickBy(learned, (_, key) => known && template.shapeKeys.includes(key));
 
   const pool: Pool = {
     ...limits,
@@ -81,9 +69,7 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
       firstSeenAt: before.firstSeenAt ?? now,
       unmanagedSince: undefined,
       expected: desired,
-      staticPods,
-      // What an older template's nodes showed is kept until the new one has had a node of its own.
-      learned: Object.keys(current).length ? current : learned,
+      ...memory,
     },
     ...(known ? { template } : { whyNoTemplate: template }),
     members,

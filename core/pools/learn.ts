@@ -4,7 +4,7 @@ import { EXCLUDE_FROM_LOAD_BALANCERS, HOSTNAME, ZONE_ID, ZONE_LABELS } from '../
 import type { Node, NodeShape } from '../model/node.ts';
 import { isAccelerator, minResources, tighterLimits } from '../model/resources.ts';
 import { formatTaint, isStartupTaint, isTransientTaint, type Taint } from '../model/taint.ts';
-import type { LearnedShape } from '../stored/state.ts';
+import type { LearnedShape } from '../stored/learned-shape.ts';
 import { groupBy, own, pickBy } from '../support/collections.ts';
 
 /** Nobody has had time to taint a node this young by hand. */

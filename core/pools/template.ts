@@ -9,7 +9,7 @@ import { type Resources, subtractResources, tighterLimits } from '../model/resou
 import type { Labels } from '../model/selector.ts';
 import { formatTaint, isTransientTaint, type Taint } from '../model/taint.ts';
 import type { Snapshot } from '../snapshot.ts';
-import type { LearnedShape } from '../stored/state.ts';
+import type { LearnedShape } from '../stored/learned-shape.ts';
 import { largest, own, pickBy } from '../support/collections.ts';
 import { DEFAULT_EBS_ATTACHMENTS, estimateAllocatable, estimatePrice } from './estimate.ts';
 import { type LaunchType, launchTypesOf, weightOf } from './launch-types.ts';

@@ -1,10 +1,10 @@
 import type { Catalog } from '../model/catalog.ts';
 import type { Closure } from '../model/closure.ts';
-import type { NodeShape } from '../model/node.ts';
 import type { PodOutcome, PoolPlan } from '../model/plan.ts';
 import type { Reason } from '../model/reason.ts';
 import type { Resources } from '../model/resources.ts';
 import { own } from '../support/collections.ts';
+import type { LearnedShape } from './learned-shape.ts';
 
 /** All that one pass tells the next. It is stored as JSON: add optional fields, or raise the version and migrate. */
 
@@ -19,13 +19,6 @@ export interface Backoff {
   until: number;
   /** Failures in a row. */
   failures: number;
-}
-
-export interface LearnedShape extends NodeShape {
-  /** A fingerprint of the group's template tags when this was learned. */
-  declared: string;
-  /** It was seen on a new node, so a label that the tags claim and it lacks is wrong, not merely newer. */
-  fresh?: boolean;
 }
 
 export interface PoolMemory {
