@@ -16,6 +16,8 @@ export const REASON_CODES = [
   'ClusterAsleep',
   'NoPoolFits',
   'VolumeNotReady',
+  'VolumeTiedToNode',
+  'DriverUnplaceable',
   'Runaway',
   'WrongZone',
   // Pools
@@ -38,6 +40,9 @@ export const REASON_CODES = [
   'PodNotEvictable',
   'OnlyReplica',
   'LocalStorage',
+  'LocalVolume',
+  'SharedClaim',
+  'LastZones',
   'TwoBudgets',
   'BudgetExhausted',
   'UnmodelledRule',

@@ -1,7 +1,8 @@
 import { formatDuration, HOUR, MINUTE } from '../model/duration.ts';
 import { reason } from '../model/reason.ts';
 import type { Launch } from '../pools/launch.ts';
-import type { Attempt, State } from '../stored/state.ts';
+import type { Attempt } from '../stored/attempt.ts';
+import type { State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
 import { fingerprint, truncate } from '../support/text.ts';
 import type { Machine, World } from '../world.ts';

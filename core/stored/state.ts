@@ -4,6 +4,7 @@ import type { PodOutcome, PoolPlan } from '../model/plan.ts';
 import type { Reason } from '../model/reason.ts';
 import type { Resources } from '../model/resources.ts';
 import { own } from '../support/collections.ts';
+import type { Attempt } from './attempt.ts';
 import type { LearnedShape } from './learned-shape.ts';
 
 /** All that one pass tells the next. It is stored as JSON: add optional fields, or raise the version and migrate. */
@@ -54,24 +55,6 @@ export interface NodeMemory {
   progress?: { remaining: number; at: number };
   emptySince?: number;
   reopenedAt?: number;
-}
-
-/** How launching for one class of pending pods has gone. */
-export interface Attempt {
-  /** When the newest pod was created as it began, and how many were pending. Fewer of those means progress. */
-  at: number;
-  pending: number;
-  /** The pools of a launch that has not been judged yet. */
-  awaiting?: string[];
-  launchedAt?: number;
-  /** That launch left the zone to a multi-zone group. */
-  gambles?: boolean;
-  /** Since when the pods have seemed to fit a running node. */
-  fitsSince?: number;
-  /** Nodes that were there by this time have had their chance. */
-  refusedBefore?: number;
-  strikes: number;
-  stoppedUntil?: number;
 }
 
 export interface Rollout {
