@@ -43,10 +43,18 @@ export interface Cluster {
   edit(change: Edit): Promise<boolean>;
 }
 
+/** The groups that meet any of these. */
+export interface GroupQuery {
+  readonly names: readonly string[];
+  /** Those with the discovery tag. */
+  readonly discovery: boolean;
+  /** Those tagged for this cluster. */
+  readonly cluster?: string;
+}
+
 /** A write that may have arrived is never repeated, because the pass must look again first. */
 export interface Cloud {
-  /** The named groups that exist and, with `discovery`, those that have the discovery tag. */
-  groups(query: { names: readonly string[]; discovery: boolean }): Promise<Group[]>;
+  groups(query: GroupQuery): Promise<Group[]>;
   /** Reads what may have changed, and takes the rest from `known`. */
   catalog(groups: readonly Group[], known: Catalog, now: number): Promise<Catalog>;
   lastLaunchFailure(group: string): Promise<LaunchFailure | undefined>;

@@ -16,10 +16,12 @@ const tuning = {
 };
 
 const pool = strict({
-  name: name.describe("The Auto Scaling group's name. Naming an untagged group manages it too."),
+  name: name.describe(
+    'An EKS, eksctl or kops node group, or an Auto Scaling group. `*` matches anything. Naming a group manages it.',
+  ),
   manage: z.boolean().default(true).describe('False: never resized or drained.'),
   ...bounds,
-  priority: z.int().default(0).describe('Higher is tried first. Ties go to the cheaper plan.'),
+  priority: z.int().optional().describe('Higher is tried first. Ties go to the cheaper plan. Default: 0.'),
   price: z.number().min(0).optional().describe('A node-hour. Default: the Spot price, else an estimate.'),
   ...tuning,
   template: strict({

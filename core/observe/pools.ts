@@ -5,9 +5,11 @@ import type { Group } from '../model/group.ts';
 import { capacityOf, isInService, isMember } from '../model/group.ts';
 import { READ_LAG } from '../model/lags.ts';
 import type { Node } from '../model/node.ts';
+import { namesOf } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { standingResize } from '../pools/failures.ts';
+import { poolConfigOf } from '../pools/managed.ts';
 import { describeNextNode } from '../pools/next-node.ts';
 import type { Limits, Pool } from '../pools/pool.ts';
 import { outweighed } from '../pools/protection.ts';
@@ -37,7 +39,7 @@ function assumedDesired(group: Group, memory: PoolMemory, { state, now }: Source
 export function observePool(group: Group, limits: Limits, sources: Sources): { pool: Pool; warnings: Reason[] } {
   const { snapshot, config, state, nodesByInstance, now } = sources;
   const { name } = group;
-  const poolConfig = config.pools.find((it) => it.name === name);
+  const poolConfig = poolConfigOf(config, group);
   const before = own(state.pools, name) ?? {};
   const tags = readTemplateTags(group);
   const members = group.instances
@@ -61,7 +63,7 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
 
   const pool: Pool = {
     ...limits,
-    name,
+    ...namesOf(group),
     group,
     settings: settingsOf(config, poolConfig, tags),
     memory: {

@@ -1,5 +1,6 @@
 import type { Config } from '../config/config.ts';
 import type { Group } from '../model/group.ts';
+import { poolConfigOf } from '../pools/managed.ts';
 import type { Limits } from '../pools/pool.ts';
 import type { InboxItem } from '../stored/inbox.ts';
 import type { HpaFloor, Overrides } from '../world.ts';
@@ -32,7 +33,7 @@ export function overridesAt(now: number, config: Config, inbox: readonly InboxIt
   const limitsFor = (group: Group): Limits =>
     limitsOf(
       group,
-      config.pools.find(({ name }) => name === group.name),
+      poolConfigOf(config, group),
       windows,
       holds.find(({ id }) => id === group.name),
     );

@@ -1,8 +1,8 @@
 import type { PoolConfig } from '../config/config.ts';
 import type { Group } from '../model/group.ts';
+import { entryFor, namesOf } from '../model/pool-names.ts';
 import type { Limit, Limits } from '../pools/pool.ts';
 import type { Hold } from '../stored/inbox.ts';
-import { own } from '../support/collections.ts';
 import { timestamp } from '../support/text.ts';
 import type { ActiveSchedule } from './windows.ts';
 
@@ -34,7 +34,7 @@ export function limitsOf(
   const ceilings: Limit[] = [];
   const headroom: Limits['headroom'][number][] = [];
   for (const { schedule, open } of schedules) {
-    const { min, max, headroom: room } = own(schedule.pools, group.name) ?? {};
+    const { min, max, headroom: room } = entryFor(namesOf(group), Object.entries(schedule.pools)) ?? {};
     const source = `schedule ${schedule.name}`;
     // Lead time only ever adds capacity.
     if (min !== undefined && (open || min > ownFloor.size)) floors.push({ size: min, source });

@@ -2,10 +2,12 @@ import type { Action } from '../model/action.ts';
 import { edit, restore } from '../model/edits.ts';
 import type { Editable } from '../model/objects.ts';
 import { qualifiedName } from '../model/pod.ts';
+import { answersTo } from '../model/pool-names.ts';
 import { formatAmount, MiB, parseAmount } from '../model/quantity.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import type { Resources } from '../model/resources.ts';
+import { addResources } from '../model/resources.ts';
 import { daemonShapes, newNodes, usableOf } from '../pools/new-node.ts';
 import { type Pool, unitOf } from '../pools/pool.ts';
 import type { Snapshot } from '../snapshot.ts';
@@ -44,13 +46,16 @@ export function planQuotas({ snapshot, config, pools }: World): { actions: Actio
   const warnings: Reason[] = [];
   for (const { name, pool: poolName, percent } of config.quotas) {
     const quota = snapshot.quotas.find((it) => qualifiedName(it) === name);
-    const pool = pools.find((it) => it.name === poolName);
+    const followed = pools.filter((it) => answersTo(it, poolName));
     if (!quota && !snapshot.gaps.length) warnings.push(reason('NotFound', `The ResourceQuota ${name} does not exist.`));
-    const holds = pool && holdsAtCeiling(pool, snapshot);
-    if (!quota || !holds || snapshot.gaps.length) continue;
-    const changes = changesTo(quota, holds, percent);
+    const holds = followed.map((pool) => holdsAtCeiling(pool, snapshot)).filter((it) => it !== undefined);
+    if (!quota || !holds.length || holds.length < followed.length || snapshot.gaps.length) continue;
+    const changes = changesTo(quota, holds.reduce(addResources), percent);
     const shown = Object.entries(changes).map(([key, value]) => `${key} ${value}`);
-    const message = `${percent}% of what ${pool.name} holds at its ceiling of ${pool.ceiling.size} (${pool.ceiling.source}) is ${shown.join(', ')}.`;
+    const parts = followed.map(
+      ({ name, ceiling }) => `${name} holds at its ceiling of ${ceiling.size} (${ceiling.source})`,
+    );
+    const message = `${percent}% of what ${parts.join(' and ')} is ${shown.join(', ')}.`;
     if (shown.length) actions.push(edit(quota, changes, reason('QuotaFollowsPool', message)));
   }
   for (const quota of snapshot.quotas) {

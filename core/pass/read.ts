@@ -7,14 +7,14 @@ import { EMPTY_CATALOG } from '../model/catalog.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf, type Group } from '../model/group.ts';
 import type { Plan } from '../model/plan.ts';
+import { entryFor, namesOf } from '../model/pool-names.ts';
 import { markedGroups } from '../pools/former.ts';
 import { withWeights } from '../pools/launch-types.ts';
-import { managedGroups, namedPools } from '../pools/managed.ts';
+import { groupQuery, managedGroups, poolConfigOf } from '../pools/managed.ts';
 import type { Clock, Cloud, Cluster } from '../ports.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../snapshot.ts';
 import type { InboxItem } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
-import { own } from '../support/collections.ts';
 import { messageOf } from '../support/errors.ts';
 import { fingerprint } from '../support/text.ts';
 import { readFully, readLightly } from './read-cluster.ts';
@@ -68,13 +68,11 @@ async function askEach<T>(groups: readonly Group[], ask: (group: Group) => Promi
 export async function readSnapshot(sources: Sources, config: Config, state: State, options: ReadOptions = {}) {
   const { cluster, cloud } = sources;
   const now = sources.clock.now();
-  const allGroups = cloud.groups({
-    names: [...new Set([...namedPools(config), ...markedGroups(state)])],
-    discovery: config.discovery,
-  });
-  const hasHeadroom = ({ name }: Group) =>
-    config.pools.some((pool) => pool.name === name && pool.headroom) ||
-    config.schedules.some(({ pools }) => own(pools, name)?.headroom);
+  const query = groupQuery(config);
+  const allGroups = cloud.groups({ ...query, names: [...new Set([...query.names, ...markedGroups(state)])] });
+  const hasHeadroom = (group: Group) =>
+    poolConfigOf(config, group)?.headroom ||
+    config.schedules.some(({ pools }) => entryFor(namesOf(group), Object.entries(pools))?.headroom);
   const readCluster = async () => {
     if (!options.light || now - (state.lastFullReadAt ?? 0) >= FULL_READ_EVERY) return readFully(cluster, config);
     const groupsWithHeadroom = allGroups.then((groups) => groups.filter(hasHeadroom));

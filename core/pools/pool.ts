@@ -1,6 +1,7 @@
 import type { Headroom } from '../config/bounds.ts';
 import type { Group, Instance, LaunchFailure } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
+import type { PoolNames } from '../model/pool-names.ts';
 import type { PoolMemory } from '../stored/state.ts';
 import type { PoolSettings } from './settings.ts';
 import type { Template } from './template.ts';
@@ -27,8 +28,7 @@ export interface Member {
 }
 
 /** A managed group, with all that this pass has read of it. Sizes are in capacity units. */
-export interface Pool extends Limits {
-  readonly name: string;
+export interface Pool extends Limits, PoolNames {
   readonly group: Group;
   readonly settings: PoolSettings;
   readonly memory: Readonly<PoolMemory>;

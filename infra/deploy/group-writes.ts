@@ -1,6 +1,8 @@
+import { partition } from 'es-toolkit';
 import type { Config } from '../../core/config/config.ts';
 import { DISCOVERY_TAG } from '../../core/model/names.ts';
-import { namedPools } from '../../core/pools/managed.ts';
+import { clusterTag, isPattern, NODE_GROUP_TAGS } from '../../core/model/pool-names.ts';
+import { CONTROL_PLANE_TAGS, namedPools } from '../../core/pools/managed.ts';
 import { allow, arn, deny, type Statement } from './cloudformation.ts';
 
 const WRITES = [
@@ -18,15 +20,24 @@ const tagged = (...keys: string[]) => ({
   Null: Object.fromEntries(keys.map((key) => [`aws:ResourceTag/${key}`, 'false'])),
 });
 
+/** One condition for each tag that may hold a node group's name. */
+const nodeGroupsCalled = (names: string[]) =>
+  names.length ? NODE_GROUP_TAGS.map((tag) => ({ StringLike: { [`aws:ResourceTag/${tag}`]: names } })) : [];
+
 /** The rule of `managedGroups` again, so that IAM holds to it whatever the code does. */
 export function groupWrites(config: Config): Statement[] {
-  const clusterTags = [`k8s.io/cluster-autoscaler/${config.cluster}`, `kubernetes.io/cluster/${config.cluster}`];
-  const named = namedPools(config).map(group);
-  const excluded = config.pools.filter(({ manage }) => !manage).map(({ name }) => group(name));
+  const ours = clusterTag(config.cluster);
+  const discovering = config.discovery ? [`k8s.io/cluster-autoscaler/${config.cluster}`, ours] : [];
+  const named = namedPools(config);
+  const [patterns, exact] = partition(named, isPattern);
+  const excluded = config.pools.filter(({ manage }) => !manage).map(({ name }) => name);
   return [
-    ...(config.discovery ? clusterTags.map((tag) => allow(WRITES, group('*'), tagged(DISCOVERY_TAG, tag))) : []),
-    ...(named.length ? [allow(WRITES, named)] : []),
-    ...(excluded.length ? [deny(WRITES, excluded)] : []),
-    ...['k8s.io/role/control-plane', 'k8s.io/role/master'].map((tag) => deny(WRITES, '*', tagged(tag))),
+    ...discovering.map((tag) => allow(WRITES, group('*'), tagged(DISCOVERY_TAG, tag))),
+    ...(exact.length ? [allow(WRITES, exact.map(group))] : []),
+    ...(patterns.length ? [allow(WRITES, patterns.map(group), tagged(ours))] : []),
+    ...nodeGroupsCalled(named).map((called) => allow(WRITES, group('*'), { ...tagged(ours), ...called })),
+    ...(excluded.length ? [deny(WRITES, excluded.map(group))] : []),
+    ...nodeGroupsCalled(excluded).map((called) => deny(WRITES, '*', called)),
+    ...CONTROL_PLANE_TAGS.map((tag) => deny(WRITES, '*', tagged(tag))),
   ];
 }

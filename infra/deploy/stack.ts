@@ -16,7 +16,10 @@ export { readParams } from './params.ts';
 /** The file that the build puts beside the bundles. */
 export function readConfig(file = process.env.LOWTIDE_CONFIG || 'lowtide.yaml'): Config {
   const config = parseConfig(readText(file), file);
-  const unsafe = [config.cluster, ...config.pools.map(({ name }) => name)].find((name) => /[*?${}]/.test(name));
+  // In a pool's name, IAM gives a star the meaning that the config does.
+  const unsafe = /[*?${}]/.test(config.cluster)
+    ? config.cluster
+    : config.pools.find(({ name }) => /[?${}]/.test(name))?.name;
   if (unsafe)
     throw new InputError(`${file}: "${unsafe}" cannot go in an IAM policy, which would read it as a pattern.`);
   return config;

@@ -40,6 +40,7 @@ function like(pattern, text, flags = '') {
 const OPERATORS = {
   Null: (given, [absent]) => String(given.length === 0) === String(absent),
   StringEquals: (given, wanted) => given.some((value) => wanted.includes(value)),
+  StringLike: (given, wanted) => given.some((value) => wanted.some((pattern) => like(pattern, value))),
   // IAM lets a request without the key through. Here it fails, so that a test cannot pass by leaving the key out.
   'ForAllValues:StringEquals': (given, wanted) => given.length > 0 && given.every((value) => wanted.includes(value)),
 };
@@ -61,7 +62,11 @@ export function roleOf(template, name) {
   const { Role } = known(template.Resources, `${name[0].toUpperCase()}${name.slice(1)}LambdaFunction`).Properties;
   const { Policies, ManagedPolicyArns } = known(template.Resources, /(\w+)\.Arn/.exec(Role['Fn::Sub'])[1]).Properties;
   for (const policy of ManagedPolicyArns ?? []) known({}, policy);
-  const statements = resolved(Policies.flatMap(({ PolicyDocument }) => PolicyDocument.Statement));
+  return policyOf(Policies.flatMap(({ PolicyDocument }) => PolicyDocument.Statement));
+}
+
+export function policyOf(written) {
+  const statements = resolved(written);
   return {
     statements,
     allows({ action, resource = '*', context = {} }) {

@@ -1,7 +1,9 @@
 import { chunk } from 'es-toolkit';
 import type { Group } from '../../../core/model/group.ts';
 import { DISCOVERY_TAG } from '../../../core/model/names.ts';
+import { answersTo, clusterTag, isPattern, namesOf } from '../../../core/model/pool-names.ts';
 import { AZ_REBALANCE } from '../../../core/pools/az-rebalance.ts';
+import { belongsTo } from '../../../core/pools/managed.ts';
 import type { Cloud } from '../../../core/ports.ts';
 import { RefusedError, ThrottledError } from '../../../core/support/errors.ts';
 import { type AwsApi, AwsError, allPages, type Input, type Operation } from './api.ts';
@@ -30,9 +32,12 @@ export function awsCloud(api: AwsApi): Cloud {
   }
 
   return {
-    async groups({ names, discovery }) {
-      const groups = discovery ? await describe({ Filters: [{ Name: 'tag-key', Values: [DISCOVERY_TAG] }] }) : [];
-      const missing = names.filter((name) => !groups.some((group) => group.name === name));
+    async groups({ names, discovery, cluster }) {
+      const tags = [...(discovery ? [DISCOVERY_TAG] : []), ...(cluster ? [clusterTag(cluster)] : [])];
+      const groups = tags.length ? await describe({ Filters: [{ Name: 'tag-key', Values: tags }] }) : [];
+      const isKnown = (name: string, group: Group) =>
+        group.name === name || (cluster && belongsTo(group, cluster) && answersTo(namesOf(group), name));
+      const missing = names.filter((name) => !isPattern(name) && !groups.some((group) => isKnown(name, group)));
       // With no names at all, the call would list every group of the account.
       for (const batch of chunk(missing, 100)) groups.push(...(await describe({ AutoScalingGroupNames: batch })));
       return groups;

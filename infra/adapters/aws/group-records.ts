@@ -5,7 +5,7 @@ const template = part({ LaunchTemplateId: text, LaunchTemplateName: text, Versio
 const weight = z.coerce.string().optional();
 
 /** Other tags keep their keys, which Cluster Autoscaler's discovery may use, and lose their values. */
-const READ_TAGS = /^(k8s\.io\/|kubernetes\.io\/|kops\.k8s\.io\/|eks:|KubernetesCluster$)/;
+const READ_TAGS = /^(k8s\.io\/|kubernetes\.io\/|kops\.k8s\.io\/|eks:|(alpha\.)?eksctl\.io\/|KubernetesCluster$)/;
 
 const group = z
   .object({

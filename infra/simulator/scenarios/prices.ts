@@ -1,5 +1,6 @@
 import type { Config } from '../../../core/config/config.ts';
 import type { Plan } from '../../../core/model/plan.ts';
+import { entryFor } from '../../../core/model/pool-names.ts';
 import { estimatePrice } from '../../../core/pools/estimate.ts';
 import { toInstanceType } from '../../adapters/aws/convert-catalog.ts';
 import type { World } from '../world/world.ts';
@@ -11,7 +12,10 @@ export type Price = Pick<PoolResult, 'price' | 'priceSource'>;
 export function priceOf(pool: string, plan: Plan | undefined, config: Config, { account }: World): Price {
   const planned = plan?.pools.find((it) => it.name === pool);
   if (planned?.price !== undefined) return { price: planned.price, priceSource: planned.priceSource ?? 'estimate' };
-  const stated = config.pools.find((it) => it.name === pool)?.price;
+  const stated = entryFor(
+    { name: pool },
+    config.pools.map((it) => [it.name, it]),
+  )?.price;
   if (stated !== undefined) return { price: stated, priceSource: 'config' };
   const typeName = account.group(pool).Instances?.[0]?.InstanceType ?? '';
   const record = account.records.InstanceTypes.find((it) => it.InstanceType === typeName);

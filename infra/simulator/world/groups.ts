@@ -20,6 +20,7 @@ export interface GroupSpec {
   readonly labels?: Labels;
   readonly taints?: readonly Taint[];
   readonly spot?: boolean;
+  readonly tags?: Labels;
   /** False leaves the discovery tags off. */
   readonly discovered?: boolean;
 }
@@ -36,6 +37,7 @@ export function addGroup(records: AwsRecords, cluster: string, spec: GroupSpec):
           [DISCOVERY_TAG, 'true'],
           [`k8s.io/cluster-autoscaler/${cluster}`, 'owned'],
         ]),
+    ...Object.entries(spec.tags ?? {}),
     ...Object.entries({ [POOL_LABEL]: name, ...spec.labels }).map(([key, value]) => [
       `${TEMPLATE_TAG}label/${key}`,
       value,

@@ -123,7 +123,7 @@ const CASES = {
   PoolNotFound: {
     raises: [cluster(), { pools: [{ name: 'agnets' }] }],
     says: ['agnets'],
-    misses: [[cluster(), { pools: [{ name: 'gone', manage: false }] }]],
+    misses: [[cluster(), { pools: [{ name: 'system', manage: false }] }]],
   },
   UnknownShape: {
     raises: [withAws((aws) => aws.InstanceTypes.splice(0), cluster({ nodes: 0 }))],

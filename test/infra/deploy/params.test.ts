@@ -50,8 +50,8 @@ describe('names', () => {
     expect(() => stageOf('demo', 'prod')).toThrow('Leave out --stage');
   });
 
-  test('a pool whose name is a pattern cannot widen the role', () => {
-    const folder = scratch({ 'lowtide.yaml': { cluster: 'demo', pools: [{ name: 'agents-*' }] } });
-    expect(() => readConfig(join(folder, 'lowtide.yaml'))).toThrow('"agents-*" cannot go in an IAM policy');
+  test('a name that only IAM would read as a pattern cannot widen the role', () => {
+    const folder = scratch({ 'lowtide.yaml': { cluster: 'demo', pools: [{ name: 'agents-?' }] } });
+    expect(() => readConfig(join(folder, 'lowtide.yaml'))).toThrow('"agents-?" cannot go in an IAM policy');
   });
 });
