@@ -113,6 +113,10 @@ export type Change =
 
 export type Action = Change & { readonly reason: Reason };
 
+/** It has its group launch, by raising the desired capacity or by leaving it as it is. */
+export const mayLaunch = (action: Change): action is Resize | Terminate =>
+  action.type === 'resize' || (action.type === 'terminate' && !action.decrement);
+
 /** The action as plans and the log show it. Their types are a contract, in which a protection is a resize to the same size. */
 export const published = (action: Action): Action =>
   action.type === 'protect'

@@ -1,12 +1,18 @@
 import { isForeign } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import type { Pool } from '../pools/pool.ts';
-import type { Snapshot } from '../snapshot.ts';
+import { belongsTo } from '../pools/managed.ts';
 import { listOf } from '../support/text.ts';
+import type { World } from '../world.ts';
 
 /** Finds the instances that never became Nodes. One that was a Node may still be running pods, so it is only reported. */
-export function judgeNodeless(pools: readonly Pool[], snapshot: Snapshot, now: number) {
+export function judgeNodeless({
+  pools,
+  snapshot,
+  config,
+  state,
+  now,
+}: Pick<World, 'pools' | 'snapshot' | 'config' | 'state' | 'now'>) {
   const warnings: Reason[] = [];
   const nodeless = pools.flatMap((pool) =>
     pool.members.flatMap((member) => (member.node ? [] : [{ pool, member, since: member.bootingSince }])),
@@ -18,6 +24,11 @@ export function judgeNodeless(pools: readonly Pool[], snapshot: Snapshot, now: n
     warnings.push(reason('NodesMissing', message));
   }
   const overdue = nodeless.filter(({ pool, since = now }) => now - since >= pool.settings.joinTimeout);
+  const nameless = snapshot.nodes.filter((node) => !node.instanceId && !isForeign(node));
+  if (overdue.length && nameless.length) {
+    const message = `${idsOf(overdue)} may be the Node ${listOf(nameless.map(({ name }) => name))}, which has no providerID, so nothing is replaced. Check the cloud controller.`;
+    return { neverJoined: [], warnings: [...warnings, reason('NodesMissing', message)] };
+  }
   const mostMissing =
     overdue.length + lost.length > Math.max(1, snapshot.nodes.filter((node) => !isForeign(node)).length);
   const isDoubtful = ({ pool, since = now }: (typeof nodeless)[number]) => {
@@ -26,7 +37,9 @@ export function judgeNodeless(pools: readonly Pool[], snapshot: Snapshot, now: n
     if (nodes.some(({ createdAt }) => createdAt > since)) return false;
     // A group that has had instances and no Node since before we came may be another cluster's.
     const inherited = pool.members.some(({ bootingSince }) => bootingSince === pool.memory.firstSeenAt);
-    return mostMissing || (inherited && !nodes.length && pool.members.length > 1);
+    // What a group of this very cluster has launched under our eyes has no other cluster to join.
+    const ours = state.recognized && belongsTo(pool.group, config.cluster) && since !== pool.memory.firstSeenAt;
+    return (mostMissing && !ours) || (inherited && !nodes.length && pool.members.length > 1);
   };
   const spared = overdue.filter(isDoubtful);
   if (spared.length) {

@@ -6,7 +6,8 @@ import { HOSTNAME, ZONE, ZONE_ID } from '../model/names.ts';
 import { reason } from '../model/reason.ts';
 import { overridesAt } from '../overrides/overrides.ts';
 import { withWeights } from '../pools/launch-types.ts';
-import { managedGroups, unknownPools } from '../pools/managed.ts';
+import { belongsTo, managedGroups, unknownPools } from '../pools/managed.ts';
+import { auditPools } from '../pools/watched.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { clusterUidOf, isFullRead } from '../snapshot.ts';
 import { isCurrent } from '../stored/inbox.ts';
@@ -51,12 +52,16 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   const census = censusOf(snapshot.pods);
   const groups = managedGroups(snapshot.groups, config).map((group) => withWeights(group, snapshot.catalog));
   const nodesByInstance = new Map(snapshot.nodes.map((node) => [node.instanceId ?? '', node]));
+  const hasNodeHere = (group: Group) =>
+    belongsTo(group, config.cluster) && group.instances.some(({ id }) => nodesByInstance.has(id));
   const state: State = {
     ...previous,
     ...trackInstances(previous, groups, nodesByInstance, now),
     ...(isFullRead(snapshot) && notedByFullRead(census, groups, now)),
     clusterUid: previous.clusterUid ?? clusterUidOf(snapshot),
     catalog: snapshot.catalog,
+    unjoined: auditPools(previous, snapshot, config, now),
+    recognized: previous.recognized || snapshot.groups.some(hasNodeHere),
   };
 
   const { overrides, limitsFor } = overridesAt(now, config, snapshot.inbox);
@@ -65,7 +70,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   const pools = observed.map(({ pool }) => pool);
   const machines = observeMachines(snapshot, census, pools, state, now);
   const brake = clusterBrake(snapshot, machines);
-  const nodeless = brake || overrides.pause ? undefined : judgeNodeless(pools, snapshot, now);
+  const nodeless = brake || overrides.pause ? undefined : judgeNodeless({ pools, snapshot, config, state, now });
   const rival = rivalAutoscaler({ snapshot, pools, state, now });
 
   const warnings = [

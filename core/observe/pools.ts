@@ -1,5 +1,6 @@
 import { sumBy } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
+import { launchRoom } from '../gate/money.ts';
 import type { Census } from '../model/census.ts';
 import type { Group } from '../model/group.ts';
 import { capacityOf, isInService, isMember } from '../model/group.ts';
@@ -15,6 +16,7 @@ import type { Limits, Pool } from '../pools/pool.ts';
 import { outweighed } from '../pools/protection.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { readTemplateTags } from '../pools/tags.ts';
+import { watched } from '../pools/watched.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { PoolMemory, State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
@@ -79,6 +81,7 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     capacity: capacityOf(members.map(({ instance }) => instance)),
     outweighed: outweighed(group, snapshot.catalog),
     terminationInDoubt: group.instances.some((it) => isInService(it) && own(state.terminating, it.id)),
+    launchRoom: launchRoom(own(state.unjoined ?? {}, name), watched(group, config, snapshot.catalog), now),
     launchFailure: own(snapshot.launchFailures, name),
     update: own(snapshot.updates, name),
   };

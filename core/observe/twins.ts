@@ -1,4 +1,5 @@
 import type { Node } from '../model/node.ts';
+import { isForeign } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { groupBy, sortBy } from '../support/collections.ts';
@@ -11,7 +12,7 @@ import { holdsWork } from '../world.ts';
  */
 export function twinHolds(machines: readonly Machine[]): [Node, Reason][] {
   const byInstance = groupBy(machines, ({ node }) => node.instanceId);
-  return [...byInstance].flatMap(([id, twins]) => {
+  const holds = [...byInstance].flatMap(([id, twins]) => {
     if (id === undefined || twins.length < 2) return [];
     const [speaker, ...others] = sortBy(twins, ({ node }) => [!node.ready, -node.createdAt]) as [Machine, ...Machine[]];
     const hold = ({ node }: Machine, twin: Machine, what: string): [Node, Reason] => [
@@ -24,4 +25,15 @@ export function twinHolds(machines: readonly Machine[]): [Node, Reason][] {
       ...(busy ? [hold(speaker, busy, 'still has pods. Delete that Node once they are gone')] : []),
     ];
   });
+  // The new Node has no providerID until the cloud controller has seen it.
+  const nameless = byInstance.get(undefined)?.find((it) => !isForeign(it.node) && holdsWork(it));
+  if (!nameless) return holds;
+  const why = reason(
+    'TwinNode',
+    `Its instance may now be the Node ${nameless.node.name}, which has pods and no providerID.`,
+  );
+  return [
+    ...holds,
+    ...machines.flatMap(({ node, phase }): [Node, Reason][] => (phase === 'unready' ? [[node, why]] : [])),
+  ];
 }

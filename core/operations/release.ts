@@ -9,6 +9,7 @@ import { ownerMinimum, setMinimum } from '../overrides/hpa-floors.ts';
 import { carryOut } from '../pass/carry-out.ts';
 import { concluded, decisionsOf } from '../pass/decisions.ts';
 import { WRITES_AT_ONCE } from '../pass/execution.ts';
+import { gated } from '../pass/gated.ts';
 import { rememberOutcome } from '../pass/intents.ts';
 import { STOP_BEFORE_DEADLINE } from '../pass/pass.ts';
 import { readFully } from '../pass/read-cluster.ts';
@@ -71,7 +72,10 @@ export async function release(ports: Ports, config: Config, owner: string, deadl
     const actions = undoActions(snapshot, state);
     const intended = decisionsOf(actions, 'intended', clock.now(), owner);
     await store.record(intended);
-    const results = await carryOut(actions, { ...ports, config, snapshot, stopAt: deadline - STOP_BEFORE_DEADLINE });
+    const results = await carryOut(
+      actions,
+      gated(ports, { config, snapshot, stopAt: deadline - STOP_BEFORE_DEADLINE }),
+    );
     for (const [action, result] of results) rememberOutcome(state, action, result, snapshot, clock.now());
     const decisions = concluded(intended, actions, results);
     await lease.save(state);

@@ -2,10 +2,10 @@ import { mapAsync } from 'es-toolkit';
 import type { Action } from '../model/action.ts';
 import type { Decision } from '../ports.ts';
 import { groupBy } from '../support/collections.ts';
-import { messageOf, RefusedError, ThrottledError } from '../support/errors.ts';
+import { messageOf, Outdated, RefusedError, ThrottledError } from '../support/errors.ts';
 import { truncate } from '../support/text.ts';
 import { execute } from './execute.ts';
-import { type Execution, Outdated, WRITES_AT_ONCE } from './execution.ts';
+import { type Execution, WRITES_AT_ONCE } from './execution.ts';
 
 export interface Result extends Pick<Decision, 'outcome' | 'detail'> {
   /** Why nothing was changed. Absent if something was, or may have been. */

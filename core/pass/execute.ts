@@ -1,5 +1,6 @@
 import type { Change } from '../model/action.ts';
-import { checkTime, type Execution, Outdated } from './execution.ts';
+import { Outdated } from '../support/errors.ts';
+import { checkTime, type Execution } from './execution.ts';
 import { resize, withdraw } from './group-changes.ts';
 import { protectOutweighed, unprotect } from './protect.ts';
 import { drain, terminate } from './removal.ts';

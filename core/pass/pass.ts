@@ -1,8 +1,10 @@
 import type { Config } from '../config/config.ts';
 import type { Action } from '../model/action.ts';
+import { mayLaunch } from '../model/action.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan } from '../model/plan.ts';
 import { rememberProtections } from '../pools/protection.ts';
+import { auditPools } from '../pools/watched.ts';
 import type { Decision, Lease, Ports, Wake } from '../ports.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { State, Summary } from '../stored/state.ts';
@@ -10,9 +12,11 @@ import { groupBy } from '../support/collections.ts';
 import { InputError } from '../support/errors.ts';
 import { carryOut, type Result } from './carry-out.ts';
 import { concluded } from './decisions.ts';
+import { gated, withRequests } from './gated.ts';
 import { rememberIntent, rememberOutcome } from './intents.ts';
 import { Journal } from './journal.ts';
 import { leaveNotes } from './leave-notes.ts';
+import type { ReadOptions } from './read.ts';
 import { readAndDecide } from './read.ts';
 
 /** Longer than one request can take, with time left to save the outcomes. */
@@ -23,6 +27,8 @@ export interface Invocation extends Wake {
   readonly owner: string;
   /** When the invocation ends at the latest, and its lease with it. */
   readonly deadline: number;
+  /** Stands in for `decide`, to prove that the gate needs nothing of it. */
+  readonly planner?: ReadOptions['planner'];
   onPass?(report: PassReport): void;
   /** Has another invocation run the pass that a caller asked for and this one has no time for. */
   passOn?(wake: Wake): Promise<void>;
@@ -53,6 +59,7 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
   const inbox = store.inbox();
   const { plan, state, snapshot, now } = await readAndDecide(ports, config, previous, {
     light: invocation.light,
+    planner: invocation.planner,
     inbox,
   });
   if (plan.withheld?.code === 'WrongCluster') throw new InputError(plan.withheld.message);
@@ -67,12 +74,18 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
   const intended = journal.intend(actions);
   for (const action of actions) rememberIntent(state, action, now);
   const guarded = rememberProtections(state, actions, snapshot, now);
+  // The gate's records are taken from the last state, and not from what the planner made of them.
+  const unjoined = auditPools(previous, snapshot, config, now);
+  const requests = actions.flatMap((action) => (mayLaunch(action) ? [[action.pool, now] as const] : []));
+  state.unjoined = withRequests(unjoined, requests, { snapshot, config });
   // Saving proves that the lease is still ours, so it comes before anything is written elsewhere.
   await lease.save(state);
   await store.record([...observed, ...intended]);
 
   const stopAt = invocation.deadline - STOP_BEFORE_DEADLINE;
-  const results = await carryOut(actions, { ...ports, config, snapshot, guarded, stopAt });
+  const execution = gated(ports, { config, snapshot, guarded, stopAt }, unjoined);
+  const results = await carryOut(actions, execution);
+  state.unjoined = withRequests(unjoined, execution.gate.launchedAt, execution);
   const decisions = concluded(intended, actions, results);
   const news = actions.flatMap((action, i) => {
     const result = results.get(action) as Result;

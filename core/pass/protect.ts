@@ -3,9 +3,9 @@ import type { Unprotect } from '../model/action.ts';
 import type { Group } from '../model/group.ts';
 import { capacityOf, isInService, isMember } from '../model/group.ts';
 import { outweighed } from '../pools/protection.ts';
-import { messageOf } from '../support/errors.ts';
+import { messageOf, Outdated } from '../support/errors.ts';
 import type { Execution } from './execution.ts';
-import { checkTime, Outdated } from './execution.ts';
+import { checkTime } from './execution.ts';
 import { readGroup, readManagedGroup } from './read-group.ts';
 
 /** The calls that set and lift scale-in protection. `pools/protection.ts` decides which instances have it. */

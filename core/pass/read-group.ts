@@ -1,8 +1,8 @@
 import type { Group } from '../model/group.ts';
 import { withWeights } from '../pools/launch-types.ts';
 import { managedGroups } from '../pools/managed.ts';
+import { Outdated } from '../support/errors.ts';
 import type { Execution } from './execution.ts';
-import { Outdated } from './execution.ts';
 
 export async function readGroup({ cloud, snapshot }: Execution, name: string): Promise<Group> {
   const group = (await cloud.groups({ names: [name], discovery: false })).find((it) => it.name === name);

@@ -33,6 +33,7 @@ export interface Sources {
 
 export interface ReadOptions {
   readonly light?: boolean;
+  readonly planner?: typeof decide;
   readonly inbox?: Promise<readonly InboxItem[]>;
 }
 
@@ -114,7 +115,7 @@ export async function readAndDecide(sources: Sources, config: Config, state: Sta
   const now = sources.clock.now();
   const asked = new Set<string | undefined>();
   for (;;) {
-    const decision = decide(snapshot, state, config, now);
+    const decision = (options.planner ?? decide)(snapshot, state, config, now);
     const pools = shrinking(decision.plan);
     const toAsk = snapshot.groups.filter(({ name }) => pools.has(name) && !asked.has(name));
     for (const { name } of toAsk) asked.add(name);

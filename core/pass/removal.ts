@@ -1,6 +1,6 @@
 import type { Drain, NodeRef, PodRef, Terminate } from '../model/action.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
-import { type Group, isMember } from '../model/group.ts';
+import type { Group } from '../model/group.ts';
 import { EVICT_DAEMON } from '../model/names.ts';
 import { isLive, isNodeAgent, qualifiedName } from '../model/pod.ts';
 import { mannerOf } from '../nodes/causes/index.ts';
@@ -10,12 +10,11 @@ import { optOut } from '../nodes/opt-out.ts';
 import { poolConfigOf } from '../pools/managed.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { readTemplateTags } from '../pools/tags.ts';
-import { messageOf, RefusedError } from '../support/errors.ts';
-import { checkTime, type Execution, Outdated, startCheck } from './execution.ts';
+import { messageOf, Outdated, RefusedError } from '../support/errors.ts';
+import { checkTime, type Execution } from './execution.ts';
 import { checkNoneExposed, protectOutweighed } from './protect.ts';
-import { readManagedGroup } from './read-group.ts';
 
-/** Evictions and terminations. Neither can be undone, so each reads the node and its pods again first. */
+/** Evictions and terminations. Neither can be undone, so each applies the drain rules again to a fresh read. */
 
 /** When, after a Spot warning, AWS may have taken the instance although the last check of its group did not show it. */
 const RECLAIM_UNSEEN = { from: 2 * MINUTE - 10 * SECOND, to: 3 * MINUTE };
@@ -62,10 +61,8 @@ export async function drain(execution: Execution, action: Drain): Promise<string
   return refusals.slice(0, 3).map(messageOf).join(' ') || undefined;
 }
 
-async function checkGroupMayShrink(execution: Execution, { pool, instance, decrement, weight, floor }: Terminate) {
-  const group = await readManagedGroup(execution, pool);
-  const { instances, desired, min } = group;
-  if (!instances.some((it) => it.id === instance && isMember(it))) throw new Outdated('It is already leaving.');
+function checkGroupMayShrink(execution: Execution, group: Group, { decrement, weight, floor }: Terminate): void {
+  const { desired, min } = group;
   if (decrement && desired - weight < Math.max(floor, min)) throw new Outdated('The group is at its floor.');
   if (!decrement) checkNoneExposed(execution, group);
 }
@@ -110,16 +107,10 @@ function checkNotReclaimed({ snapshot, clock }: Execution, { instance, decrement
 
 export async function terminate(execution: Execution, action: Terminate): Promise<undefined> {
   if (!action.decrement) await protectOutweighed(execution, action.pool);
-  const confirmFresh = startCheck(execution, 'node');
-  try {
-    await checkGroupMayShrink(execution, action);
+  await execution.gate.terminate(action, async (group) => {
+    checkGroupMayShrink(execution, group, action);
     await checkNodeMayGo(execution, action);
-  } catch (error) {
-    // Whatever went wrong, the call has not been made, so the node need not be taken for leaving.
-    throw error instanceof Outdated ? error : new Outdated(`The last check failed: ${messageOf(error)}`);
-  }
-  confirmFresh();
-  checkNotReclaimed(execution, action);
-  await execution.cloud.terminate(action.instance, action.decrement);
+    return () => checkNotReclaimed(execution, action);
+  });
   return undefined;
 }

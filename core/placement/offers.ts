@@ -5,7 +5,7 @@ import type { PodShape } from '../model/pod.ts';
 import type { Launch } from '../pools/launch.ts';
 import { newNodes } from '../pools/new-node.ts';
 import { type Pool, unitOf } from '../pools/pool.ts';
-import { unlaunched } from '../pools/size.ts';
+import { highestTarget, unlaunched } from '../pools/size.ts';
 import { inZone } from '../pools/template.ts';
 import { upsert } from '../support/collections.ts';
 import type { World } from '../world.ts';
@@ -49,7 +49,7 @@ export function hostFrom({ sample }: Offer, name: string): Host {
 
 /** A node that AWS is taking back does not count against the config's ceiling, so that it can be replaced. */
 function roomToGrow({ pool, size }: Launch, interrupted: number): number {
-  const ceiling = Math.min(pool.ceiling.size + interrupted, pool.group.max);
+  const ceiling = Math.min(pool.ceiling.size + interrupted, pool.group.max, highestTarget(pool, size));
   return Math.max(0, Math.floor((ceiling - Math.max(size.target, size.capacity)) / unitOf(pool)));
 }
 

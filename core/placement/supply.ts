@@ -7,7 +7,7 @@ import { NEVER_JOINED_AT_A_TIME } from '../pools/never-joined.ts';
 import type { Pool } from '../pools/pool.ts';
 import { unitOf } from '../pools/pool.ts';
 import type { PoolSize } from '../pools/size.ts';
-import { raisedTo, unlaunched } from '../pools/size.ts';
+import { highestTarget, raisedTo, unlaunched } from '../pools/size.ts';
 import { tally } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
 
@@ -32,7 +32,7 @@ function interruptedWeights(machines: readonly Machine[]): Map<Pool, number> {
 }
 
 function atFloor({ pool, size, memory }: Launch, interrupted: number, most: number, now: number): PoolSize {
-  const wanted = Math.min(pool.floor.size + interrupted, pool.group.max);
+  const wanted = Math.min(pool.floor.size + interrupted, pool.group.max, highestTarget(pool, size));
   const refused = activeBackoff(memory, now)?.cause === 'refused';
   if (pool.group.deleting || refused || Math.max(size.target, size.capacity) >= wanted) return size;
   const nodes = Math.min(unlaunched(pool, size, wanted), unlaunched(pool, size) + most);

@@ -5,9 +5,10 @@ import { activeBackoff, describeBackoff } from './backoff.ts';
 import { noteFailures } from './failures.ts';
 import { replaceNeverJoined } from './never-joined.ts';
 import type { Member, Pool } from './pool.ts';
+import { unitOf } from './pool.ts';
 import { releaseProtection, toProtectForWithdrawal } from './protection.ts';
 import type { PoolSize } from './size.ts';
-import { unlaunched, withdrawal } from './size.ts';
+import { highestTarget, unlaunched, withdrawal } from './size.ts';
 
 /** The life cycle of a pool's launch: idle, launching, and after a failure backed off until it may try again. */
 
@@ -43,7 +44,9 @@ function phaseOf(pool: Pool, size: PoolSize, memory: PoolMemory, now: number): L
   const backoff = activeBackoff(memory, now);
   if (backoff) return { name: 'backed-off', hindrance: describeBackoff(backoff) };
   if (whyNoTemplate) return { name: 'blocked', hindrance: whyNoTemplate };
-  return { name: unlaunched(pool, size, pool.desired) > 0 ? 'launching' : 'idle' };
+  if (unlaunched(pool, size, pool.desired) > 0) return { name: 'launching' };
+  const spent = pool.launchRoom && highestTarget(pool, size) < size.capacity + unitOf(pool);
+  return spent ? { name: 'backed-off', hindrance: pool.launchRoom.why } : { name: 'idle' };
 }
 
 /** Takes back launches that failed or are no longer allowed. */

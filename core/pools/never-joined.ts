@@ -6,7 +6,7 @@ import type { PoolMemory } from '../stored/state.ts';
 import { activeBackoff, nextBackoff } from './backoff.ts';
 import type { Member, Pool } from './pool.ts';
 import type { PoolSize } from './size.ts';
-import { sizeAsRead, termination, wouldPassFloor } from './size.ts';
+import { highestTarget, sizeAsRead, termination, wouldPassFloor } from './size.ts';
 
 /** Over all pools, in one pass. */
 export const NEVER_JOINED_AT_A_TIME = 3;
@@ -18,7 +18,13 @@ export function replaceNeverJoined(
   { neverJoined, mayReplace, now }: { neverJoined: ReadonlySet<Member>; mayReplace: number; now: number },
 ): Step<PoolMemory> & { size: PoolSize } {
   const oneJoined = pool.members.some(({ node }) => node && node.createdAt > (before.replacedAt ?? Infinity));
-  const memory = { ...before, replacedAt: oneJoined ? undefined : before.replacedAt };
+  // The gate drops its record when a node joins or the template changes, and either ends the back-off too.
+  const mended = before.backoff?.cause === 'no-join' && !pool.launchRoom;
+  const memory = {
+    ...before,
+    ...((oneJoined || mended) && { replacedAt: undefined }),
+    ...(mended && { backoff: undefined }),
+  };
   const actions: Action[] = [];
   let size = sizeAsRead(pool);
   for (const member of pool.update ? [] : pool.members.filter((it) => neverJoined.has(it))) {
@@ -29,7 +35,8 @@ export function replaceNeverJoined(
     const judged = memory.backoff?.cause === 'no-join' && memory.backoff.failedAt >= bootingSince;
     if (isReplacement && !judged)
       memory.backoff = nextBackoff(memory.backoff, 'no-join', `${late}, nor did the one before it`, now);
-    const decrement = activeBackoff(memory, now) !== undefined || size.target > pool.ceiling.size;
+    const refused = size.target > highestTarget(pool, { ...size, capacity: size.capacity - instance.weight });
+    const decrement = refused || activeBackoff(memory, now) !== undefined || size.target > pool.ceiling.size;
     // At its floor the group would only launch another, so this one waits for the back-off to end.
     if (decrement && wouldPassFloor(pool, size, instance)) continue;
     const why = reason('NeverJoined', `${late}, so it is ${decrement ? 'removed' : 'replaced'}.`);

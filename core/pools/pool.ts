@@ -1,4 +1,5 @@
 import type { Headroom } from '../config/bounds.ts';
+import type { LaunchRoom } from '../gate/money.ts';
 import type { Group, Instance, LaunchFailure } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
 import type { PoolNames } from '../model/pool-names.ts';
@@ -43,6 +44,8 @@ export interface Pool extends Limits, PoolNames {
   readonly outweighed: readonly Instance[];
   /** One of its instances was told to terminate, and does not show it. */
   readonly terminationInDoubt: boolean;
+  /** What the gate still lets it launch, once its instances have failed to join. */
+  readonly launchRoom?: LaunchRoom;
   /** Its newest launch, if that failed. */
   readonly launchFailure?: LaunchFailure;
   /** The instance refresh or node group update under way. */

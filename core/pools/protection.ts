@@ -1,4 +1,5 @@
 import type { Action, Unprotect } from '../model/action.ts';
+import { mayLaunch } from '../model/action.ts';
 import type { Catalog } from '../model/catalog.ts';
 import { MINUTE } from '../model/duration.ts';
 import type { Group, Instance } from '../model/group.ts';
@@ -101,8 +102,7 @@ export function rememberProtections(state: State, actions: readonly Action[], sn
     if (action.type === 'withdraw') remember(memoryOf(state.pools, action.pool), action.protect, now);
   const guarded = new Map<string, readonly string[]>();
   for (const action of actions) {
-    const launches = action.type === 'resize' || (action.type === 'terminate' && !action.decrement);
-    if (!launches && action.type !== 'protect') continue;
+    if (!mayLaunch(action) && action.type !== 'protect') continue;
     const memory = memoryOf(state.pools, action.pool);
     const ids = atRiskIn(action.pool, snapshot).flatMap((it) => (isOursToProtect(it, memory) ? it.id : []));
     if (!ids.length) continue;

@@ -26,6 +26,10 @@ export const sizeAsRead = ({ capacity, desired }: Pool): PoolSize => ({ capacity
 export const unlaunched = (pool: Pool, { capacity, target }: PoolSize, desired = target): number =>
   Math.max(0, Math.ceil((desired - capacity) / unitOf(pool)));
 
+/** The highest target that the gate would let through. */
+export const highestTarget = ({ launchRoom, capacity }: Pool, size: PoolSize): number =>
+  launchRoom ? Math.min(size.capacity + launchRoom.launches, capacity + launchRoom.holds) : Infinity;
+
 export const wouldPassFloor = (pool: Pool, { target }: PoolSize, { weight }: Instance): boolean =>
   target - weight < pool.floor.size;
 

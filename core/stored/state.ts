@@ -6,6 +6,7 @@ import type { Resources } from '../model/resources.ts';
 import { own } from '../support/collections.ts';
 import type { Attempt } from './attempt.ts';
 import type { LearnedShape } from './learned-shape.ts';
+import type { Unjoined } from './unjoined.ts';
 
 /** All that one pass tells the next. It is stored as JSON: add optional fields, or raise the version and migrate. */
 
@@ -80,9 +81,12 @@ export interface State {
   lastFullReadAt?: number;
   pools: Record<string, PoolMemory>;
   nodes: Record<string, NodeMemory>;
+  /** By pool. */
+  unjoined?: Record<string, Unjoined>;
+  /** An instance of one of the cluster's groups has been a Node here, so the connection leads to the right cluster. */
+  recognized?: boolean;
   /** Instances that have been Nodes. */
   joined: string[];
-
   /** Instances that have not, with when each was first seen. */
   booting: Record<string, number>;
   /** Instances that were, or were about to be, told to terminate. */

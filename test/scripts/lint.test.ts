@@ -65,3 +65,17 @@ test('core alone is kept from packages, the clock, randomness, timers, the netwo
   const good = { ...filesOf('core/good', pure), ...filesOf('infra/good', impure) };
   expect(await faulted({ ...bad, ...good })).toEqual(Object.keys(bad).sort());
 });
+
+test('the gate imports nothing from the planner', async () => {
+  const filesOf = (name, paths) =>
+    Object.fromEntries(paths.map((it, i) => [`core/gate/${name}${i}.ts`, `import '${it}';`]));
+  const bad = filesOf('bad', [
+    '../decide.ts',
+    '../world.ts',
+    '../nodes/drain-rules/index.ts',
+    '../pools/size.ts',
+    '../pass/read.ts',
+  ]);
+  const good = filesOf('good', ['./work.ts', '../model/pod.ts', '../ports.ts']);
+  expect(await faulted({ ...bad, ...good })).toEqual(Object.keys(bad).sort());
+});

@@ -1,7 +1,7 @@
 import type { Config } from '../../../core/config/config.ts';
 import { MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { reconcileAndFollowUp } from '../../../core/pass/follow-up.ts';
-import type { PassReport } from '../../../core/pass/pass.ts';
+import type { Invocation, PassReport } from '../../../core/pass/pass.ts';
 import type { Ports } from '../../../core/ports.ts';
 import type { World } from './world.ts';
 
@@ -15,6 +15,7 @@ export interface StackOptions {
   readonly forwarder?: boolean;
   /** The ports for one invocation, for those who inject faults. */
   portsFor?(owner: string): Ports;
+  readonly planner?: Invocation['planner'];
   onPass?(report: PassReport): void;
   onError(error: unknown): void;
 }
@@ -29,6 +30,7 @@ export function deploy(world: World, options: StackOptions): (light: boolean) =>
       owner,
       light,
       deadline: clock.now() + FUNCTION_TIMEOUT,
+      planner: options.planner,
       onPass: options.onPass,
       passOn: async () => wake(false),
     };

@@ -60,8 +60,9 @@ test('an instance that never joins is replaced even at the minimum, and the pool
   expect(sim.nodes('ci')).toHaveLength(1);
 });
 
-test('when most instances have no Node, none is replaced', async () => {
+test('when most instances have no Node, none is replaced in a group that is not tagged for the cluster', async () => {
   const sim = new Simulation([{ name: 'ci' }], { pools: [{ name: 'ci', min: 4 }] });
+  sim.account.group('ci').Tags = [];
   sim.world.bootTime = () => Infinity;
   await sim.run(40);
   expect(sim.decisions('terminate')).toEqual([]);
