@@ -58,6 +58,8 @@ export interface Cloud {
   /** Reads what may have changed, and takes the rest from `known`. */
   catalog(groups: readonly Group[], known: Catalog, now: number): Promise<Catalog>;
   lastLaunchFailure(group: string): Promise<LaunchFailure | undefined>;
+  /** The ids of the instances in the group's warm pool. */
+  warmInstances(group: string): Promise<string[]>;
   /** Names the instance refresh or node group update under way. */
   updateUnderWay(group: Group): Promise<string | undefined>;
   setDesiredCapacity(group: string, desired: number): Promise<void>;

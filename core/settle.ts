@@ -1,4 +1,5 @@
 import type { Wanted } from './demand/demand.ts';
+import { karpenterWarning } from './explain/karpenter.ts';
 import { nodeNotes, podNotes } from './explain/notes.ts';
 import { poolPlan } from './explain/pool-plans.ts';
 import { quotaRefusals } from './explain/quota-refusals.ts';
@@ -98,7 +99,7 @@ export function settle(world: World, wanted: Wanted, growth: Growth, retirement:
       ({ type }) => [ORDER.indexOf(type)],
     ),
     notes: [...notes, ...nodeNotes(retirement.nodes, world.machines)],
-    warnings: [world, wanted, kept, former].flatMap(({ warnings }) => warnings),
+    warnings: [...[world, wanted, kept, former].flatMap(({ warnings }) => warnings), ...karpenterWarning(world)],
     withheld,
     nextLook: withheld ? undefined : nextLook(timers, launches, !wanted.anticipated.length, now),
   };

@@ -16,7 +16,7 @@ import type { State } from './stored/state.ts';
 export type Compute = Record<'cpu' | 'memory', number>;
 
 /** Where a node is in its life. It follows from the Node, our marks on it and the state, and is never stored. */
-export type NodePhase = 'booting' | 'open' | 'unready' | 'closed' | 'draining' | 'detaching' | 'terminating';
+export type NodePhase = 'booting' | 'open' | 'unready' | 'closed' | 'draining' | 'detaching' | 'terminating' | 'parked';
 
 /** A Node joined with its instance, its pool and its pods. */
 export interface Machine {
@@ -54,6 +54,12 @@ export interface Overrides {
   readonly timers: readonly number[];
 }
 
+export interface Impairment {
+  /** A shift is someone's decision. Silence is only a sign, which a few overloaded nodes can give too. */
+  readonly kind: 'shift' | 'silence';
+  readonly what: string;
+}
+
 export interface World {
   /** Its inbox holds only current items. */
   readonly snapshot: Snapshot;
@@ -67,6 +73,8 @@ export interface World {
   readonly machines: readonly Machine[];
   /** The members that have had their time to become Nodes, and are safe to replace. */
   readonly neverJoined: ReadonlySet<Member>;
+  /** By zone. */
+  readonly impaired: ReadonlyMap<string, Impairment>;
   /** Why no node may take a step towards removal. */
   readonly brake?: Reason;
   /** The same for single nodes. */
@@ -86,8 +94,8 @@ export const isClosed = ({ phase }: Machine): boolean =>
 export const isRunning = (machine: Machine): boolean => machine.phase === 'open' || isClosed(machine);
 
 export const isWorker = ({ node, phase }: Machine): boolean =>
-  phase !== 'terminating' && !isControlPlane(node) && !isForeign(node);
+  phase !== 'terminating' && phase !== 'parked' && !isControlPlane(node) && !isForeign(node);
 
 /** It should be ready by now, so its being unready says something about the cluster. */
 export const isSettled = ({ node, phase }: Machine): boolean =>
-  phase !== 'booting' && phase !== 'terminating' && !isForeign(node);
+  phase !== 'booting' && phase !== 'terminating' && phase !== 'parked' && !isForeign(node);

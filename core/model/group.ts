@@ -35,6 +35,10 @@ export interface Group {
   readonly suspended: readonly string[];
   readonly spot: boolean;
   readonly deleting: boolean;
+  /** AWS launches a replacement for a Spot instance that is at risk, and then terminates that. */
+  readonly capacityRebalance?: boolean;
+  /** How many instances its warm pool has, if it has one. */
+  readonly warmPoolSize?: number;
   readonly options: readonly LaunchOption[];
   readonly instances: readonly Instance[];
 }
@@ -42,6 +46,8 @@ export interface Group {
 export interface LaunchFailure {
   readonly at: number;
   readonly message: string;
+  /** The zones in which launches have failed one after another, and since when. Absent if AWS names no zone. */
+  readonly zonal?: { readonly zones: readonly string[]; readonly since: number };
 }
 
 /** It is part of the desired capacity. Unknown lifecycle states are, so that they never look like missing launches. */
@@ -50,3 +56,6 @@ export const isWarm = (instance: Instance): boolean => instance.lifecycle.starts
 export const isInService = (instance: Instance): boolean => instance.lifecycle === 'InService';
 export const capacityOf = (instances: readonly Instance[]): number =>
   sumBy(instances.filter(isMember), (instance) => instance.weight);
+
+/** How the name of an update by EKS begins. Any other is an instance refresh, or could not be read. */
+export const NODE_GROUP_UPDATE = 'an update of the node group';

@@ -34,6 +34,7 @@ export const REASON_CODES = [
   // Nodes that stay
   'NotManaged',
   'Booting',
+  'Parked',
   'AtMinimum',
   'ScaleDownDisabled',
   'OtherAutoscaler',
@@ -90,6 +91,7 @@ export const REASON_CODES = [
   'ObserveOnly',
   'WrongCluster',
   'ClusterAutoscalerActive',
+  'KarpenterPresent',
   'NotFound',
   'ControlPlaneGroup',
   'Unreadable',

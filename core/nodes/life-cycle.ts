@@ -43,7 +43,10 @@ const waiting = (waitingFor: string, wakeAt?: number): Progress => ({ waitingFor
 /** By id. Unless it is replaced, the desired capacity goes down with it. */
 function terminate({ candidate, cause, reason: why, allowance }: Departure, expect: Terminate['expect']): Progress {
   const { pool, instance } = candidate;
-  if (!allowance.takeOne('terminations')) return waiting('It waits for other nodes to finish terminating.');
+  if (cause.compulsory && pool.group.capacityRebalance)
+    return waiting('Capacity Rebalancing replaces and terminates it.');
+  if (!cause.compulsory && !allowance.takeOne('terminations'))
+    return waiting('It waits for other nodes to finish terminating.');
   const size = allowance.sizeOf(pool);
   const atFloor = wouldPassFloor(pool, size, instance);
   // A group that has more than it wants launches no replacement, and must not be told to want less.
@@ -120,7 +123,7 @@ function leave(departure: Departure): Progress {
     return {
       ...(pods.length
         ? waiting('Its pods are being evicted.', now + CHECK_AGAIN_IN)
-        : waiting('Its drain waits for a budget.')),
+        : waiting('Its drain waits for a budget.', cause.compulsory ? now + CHECK_AGAIN_IN : undefined)),
       actions: changed || pods.length ? [{ type: 'drain', ...target, pods }] : [],
     };
   }

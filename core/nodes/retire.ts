@@ -36,7 +36,9 @@ export interface Retirement {
   readonly memory: Pick<State, 'nodes'>;
 }
 
-function poolBrake({ name, update, group }: Pool): Reason | undefined {
+function poolBrake({ name, update, group, beingReplaced }: Pool): Reason | undefined {
+  if (beingReplaced)
+    return reason('GroupUpdating', `Nothing is removed from ${name} while Capacity Rebalancing replaces a node.`);
   if (update) return reason('GroupUpdating', `Nothing is removed from ${name} during ${update}.`);
   return group.deleting ? reason('GroupUpdating', `${name} is being deleted.`) : undefined;
 }
@@ -44,6 +46,9 @@ function poolBrake({ name, update, group }: Pool): Reason | undefined {
 /** The fate of a node that needs no proof, or else the node as a candidate. */
 function triage(machine: Machine, world: World, context: RuleContext, allowance: Allowance): Fate | Candidate {
   const { brake, overrides, now } = world;
+  if (machine.phase === 'parked') return kept(reason('Parked', 'Its instance waits in a warm pool.'));
+  if (machine.phase === 'booting' && machine.node.closure)
+    return kept(reason('Booting', 'It is back from a warm pool, and still has the marks of its last life.'));
   if (machine.phase === 'terminating')
     return untouched(reason('Terminating', 'Its instance is terminating, or has left the group.'));
   if (!machine.pool) return kept(reason('NotManaged', 'It is not in a managed pool.'));

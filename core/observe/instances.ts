@@ -1,29 +1,41 @@
 import type { Group } from '../model/group.ts';
-import { isMember } from '../model/group.ts';
-import { EFFECT_SHOWS_WITHIN } from '../model/lags.ts';
+import { isInService, isMember } from '../model/group.ts';
+import { EFFECT_SHOWS_WITHIN, READ_LAG } from '../model/lags.ts';
 import type { Node } from '../model/node.ts';
 import type { State } from '../stored/state.ts';
-import { pickBy } from '../support/collections.ts';
+import { trackReturning } from './warm-pools.ts';
 
-/** The state's lists of joined, booting and terminating instances, brought up to date. */
+/** What is still worth remembering of the instances that were told to terminate. */
+function stillTerminating(state: State, groups: readonly Group[], nodes: ReadonlyMap<string, Node>, now: number) {
+  const listed = new Map(groups.flatMap((group) => group.instances.map((it) => [it.id, { group, instance: it }])));
+  const entries = Object.entries(state.terminating).flatMap(([id, told]) => {
+    const { group, instance } = listed.get(id) ?? {};
+    const member = instance !== undefined && isMember(instance);
+    const shown = now - told.at >= READ_LAG;
+    // Back from a warm pool, it begins a new life.
+    if (member && shown && group?.warmPoolSize !== undefined && nodes.has(id) && (told.left || !isInService(instance)))
+      return [];
+    // A Node outlives its instance for a while, and must not be taken for a live one.
+    if (now - told.at >= EFFECT_SHOWS_WITHIN && (member || !nodes.has(id))) return [];
+    return [[id, member ? told : { ...told, left: true }] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The state's lists of joined, booting, returning and terminating instances, brought up to date. */
 export function trackInstances(
   state: State,
   groups: readonly Group[],
   nodes: ReadonlyMap<string, Node>,
   now: number,
-): Pick<State, 'joined' | 'booting' | 'terminating'> {
+): Pick<State, 'joined' | 'booting' | 'returning' | 'terminating'> {
   const joinedBefore = new Set(state.joined);
-  const members = new Set(groups.flatMap((group) => group.instances.filter(isMember).map(({ id }) => id)));
   const joined: string[] = [];
   const booting: State['booting'] = {};
-  for (const id of members) {
+  for (const { id } of groups.flatMap((group) => group.instances.filter(isMember))) {
     if (nodes.has(id) || joinedBefore.has(id)) joined.push(id);
     else booting[id] = state.booting[id] ?? now;
   }
-  // A Node outlives its instance for a while, and must not be taken for a live one.
-  const terminating = pickBy(
-    state.terminating,
-    ({ at }, id) => now - at < EFFECT_SHOWS_WITHIN || (!members.has(id) && nodes.has(id)),
-  );
-  return { joined, booting, terminating };
+  const returning = trackReturning(state, groups, nodes, now);
+  return { joined, booting, returning, terminating: stillTerminating(state, groups, nodes, now) };
 }

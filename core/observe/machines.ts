@@ -12,10 +12,15 @@ import type { State } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
 import type { Compute, Machine, NodePhase } from '../world.ts';
+import { parkedNodes } from './warm-pools.ts';
+
+const UNREACHABLE = 'node.kubernetes.io/unreachable';
 
 function phaseOf(node: Node, place: Pick<Machine, 'pool' | 'instance'>, state: State, now: number): NodePhase {
   const { pool, instance } = place;
   if (own(state.terminating, node.instanceId ?? '') || (instance && !isMember(instance))) return 'terminating';
+  const returnedAt = own(state.returning ?? {}, node.instanceId ?? '');
+  if (pool && returnedAt !== undefined && now - returnedAt < pool.settings.joinTimeout) return 'booting';
   if (!node.closure && isArriving(node, now - node.createdAt, pool, instance)) return 'booting';
   if (!node.ready) return 'unready';
   if (!node.closure) return 'open';
@@ -50,6 +55,7 @@ export function observeMachines(
   const read = snapshot.nodesRead && new Set(snapshot.nodesRead);
   const noticed = (node: Node, kind: SpotNotice['kind']) =>
     snapshot.inbox.some((item) => item.kind === kind && item.id === node.instanceId) ? kind : undefined;
+  const parked = parkedNodes(snapshot);
   return snapshot.nodes.map((node) => {
     const place: Pick<Machine, 'pool' | 'instance'> = places.get(node.instanceId ?? '') ?? {};
     // Outside the pools nothing ends a closed node, so only a current warning keeps it closed.
@@ -57,8 +63,10 @@ export function observeMachines(
       place.pool && node.closure?.cause === 'interruption' ? 'interruption' : noticed(node, 'interruption');
     const notice = interrupted ?? noticed(node, 'rebalance');
     const pods = census.byNode.get(node.name) ?? [];
+    const phase = parked.has(node) ? 'parked' : phaseOf(node, place, state, now);
     return {
-      node,
+      // The node controller lifts that taint when the kubelet is back.
+      node: phase === 'booting' ? { ...node, taints: node.taints.filter(({ key }) => key !== UNREACHABLE) } : node,
       pool: place.pool,
       instance: place.instance,
       pods,
@@ -66,7 +74,7 @@ export function observeMachines(
       requested: requestedBy(pods),
       read: read?.has(node.name) ?? true,
       notice,
-      phase: phaseOf(node, place, state, now),
+      phase,
       serves: servesOf(node, notice),
     };
   });

@@ -21,7 +21,7 @@ import { judgeNodeless } from './nodeless.ts';
 import { outsideShrink } from './outside-shrink.ts';
 import { observePool } from './pools.ts';
 import { twinHolds } from './twins.ts';
-import { zoneHolds } from './zones.ts';
+import { impairedZones, zoneHolds } from './zones.ts';
 
 /** Joins what several lists say of one thing, and drops the inbox's expired items. */
 function joined(read: Snapshot, now: number): Snapshot {
@@ -65,11 +65,12 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   };
 
   const { overrides, limitsFor } = overridesAt(now, config, snapshot.inbox);
-  const sources = { snapshot, census, config, state, nodesByInstance, now };
+  const sources = { snapshot, census, config, state, nodesByInstance, wereBooting: previous.booting, now };
   const observed = groups.map((group) => observePool(group, limitsFor(group), sources));
   const pools = observed.map(({ pool }) => pool);
   const machines = observeMachines(snapshot, census, pools, state, now);
   const brake = clusterBrake(snapshot, machines);
+  const impaired = impairedZones(machines);
   const nodeless = brake || overrides.pause ? undefined : judgeNodeless({ pools, snapshot, config, state, now });
   const rival = rivalAutoscaler({ snapshot, pools, state, now });
 
@@ -82,8 +83,8 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
     ...(nodeless?.warnings ?? []),
   ];
   const withheld = wrongCluster(snapshot, previous) ?? whyOnlyWatching(config, rival, overrides);
-  const neverJoined = new Set(nodeless?.neverJoined);
-  const holds = new Map([...zoneHolds(machines), ...twinHolds(machines)]);
+  const neverJoined = new Set(nodeless?.neverJoined.filter(({ instance }) => !impaired.has(instance.zone)));
+  const holds = new Map(brake ? [] : [...zoneHolds(machines, impaired), ...twinHolds(machines)]);
   return {
     snapshot,
     census,
@@ -94,6 +95,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
     pools,
     machines,
     neverJoined,
+    impaired,
     brake,
     holds,
     withheld,

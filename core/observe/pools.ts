@@ -12,7 +12,7 @@ import { reason } from '../model/reason.ts';
 import { standingResize } from '../pools/failures.ts';
 import { poolConfigOf } from '../pools/managed.ts';
 import { describeNextNode } from '../pools/next-node.ts';
-import type { Limits, Pool } from '../pools/pool.ts';
+import type { Limits, Member, Pool } from '../pools/pool.ts';
 import { outweighed } from '../pools/protection.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { readTemplateTags } from '../pools/tags.ts';
@@ -20,6 +20,7 @@ import { watched } from '../pools/watched.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { PoolMemory, State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
+import { beingReplaced } from './capacity-rebalancing.ts';
 
 interface Sources {
   readonly snapshot: Snapshot;
@@ -27,6 +28,7 @@ interface Sources {
   readonly config: Config;
   readonly state: State;
   readonly nodesByInstance: ReadonlyMap<string, Node>;
+  readonly wereBooting: State['booting'];
   readonly now: number;
 }
 
@@ -36,6 +38,16 @@ function assumedDesired(group: Group, memory: PoolMemory, { state, now }: Source
     return told?.decrement && now - told.at < READ_LAG ? weight : 0;
   });
   return Math.max(group.desired - notShownYet, Math.min(standingResize(memory, now)?.to ?? 0, group.max), group.min);
+}
+
+/** A moving mean over the nodes that have joined since the last pass. */
+function bootTimeOf(members: readonly Member[], { bootTime, firstSeenAt }: PoolMemory, { wereBooting }: Sources) {
+  return members.reduce((mean, { instance, node }) => {
+    const since = node && own(wereBooting, instance.id);
+    if (!node || since === undefined || since === firstSeenAt) return mean;
+    const took = Math.max(0, node.readySince - since);
+    return Math.round(mean === undefined ? took : 0.7 * mean + 0.3 * took);
+  }, bootTime);
 }
 
 export function observePool(group: Group, limits: Limits, sources: Sources): { pool: Pool; warnings: Reason[] } {
@@ -61,6 +73,9 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     members,
     memory: before,
   });
+  const instances = members.map(({ instance }) => instance);
+  const replaced = beingReplaced(group, instances, { desired, memory: before, inbox: snapshot.inbox, now });
+  const update = own(snapshot.updates, name);
   const known = typeof template !== 'string';
 
   const pool: Pool = {
@@ -73,17 +88,20 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
       firstSeenAt: before.firstSeenAt ?? now,
       unmanagedSince: undefined,
       expected: desired,
+      ...(update && { updatingAt: now }),
+      bootTime: bootTimeOf(members, before, sources),
       ...memory,
     },
     ...(known ? { template } : { whyNoTemplate: template }),
     members,
     desired,
-    capacity: capacityOf(members.map(({ instance }) => instance)),
+    capacity: capacityOf(instances) - replaced,
+    beingReplaced: replaced,
     outweighed: outweighed(group, snapshot.catalog),
     terminationInDoubt: group.instances.some((it) => isInService(it) && own(state.terminating, it.id)),
     launchRoom: launchRoom(own(state.unjoined ?? {}, name), watched(group, config, snapshot.catalog), now),
     launchFailure: own(snapshot.launchFailures, name),
-    update: own(snapshot.updates, name),
+    update,
   };
   const warnings = tags.problems.map((problem) => reason('Unreadable', problem));
   if (!known) warnings.push(reason('UnknownShape', `${name} is not grown for pods, because ${template}.`));

@@ -108,13 +108,19 @@ function ruleQueries({ namespace, spec }: Pod): PodQuery[] {
  */
 export async function readLightly(
   cluster: Cluster,
-  inputs: { config: Config; state: State; now: number; groupsWithHeadroom: Promise<readonly Group[]> },
+  inputs: {
+    config: Config;
+    state: State;
+    now: number;
+    groups: Promise<readonly Group[]>;
+    hasHeadroom(group: Group): unknown;
+  },
 ): Promise<Partial<Snapshot> | undefined> {
   const { config, state, now } = inputs;
   const reading = new Reading(cluster);
-  const [unbound, roomy] = await Promise.all([
+  const [unbound, groups] = await Promise.all([
     reading.addPods({ node: '', cached: true }),
-    inputs.groupsWithHeadroom,
+    inputs.groups,
     reading.list([...BASIC, ...webhooksIfEmptying(config)]),
   ]);
   const pending = unbound.filter(isPending);
@@ -125,11 +131,14 @@ export async function readLightly(
     guarded.some((workload) => `${pod.namespace}/${pod.owner?.name}`.startsWith(workload));
   if (pending.some(needsMore) || (pending.length && state.wideAntiAffinity)) return undefined;
 
-  const headroom = new Set(roomy.flatMap(({ instances }) => instances.map(({ id }) => id)));
+  const idsIn = (some: readonly Group[]) => new Set(some.flatMap(({ instances }) => instances.map(({ id }) => id)));
+  const headroom = idsIn(groups.filter(inputs.hasHeadroom));
+  const mayReturn = idsIn(groups.filter(({ warmPoolSize }) => warmPoolSize !== undefined));
   const mayHaveRoom = (node: Node) =>
     node.closure !== undefined ||
     now - Math.max(node.createdAt, node.readySince, own(state.nodes, node.name)?.reopenedAt ?? 0) < YOUNG_FOR ||
     (now - node.createdAt < 5 * YOUNG_FOR && (!node.ready || node.taints.some(isStartupTaint))) ||
+    (!node.ready && mayReturn.has(node.instanceId ?? '')) ||
     headroom.has(node.instanceId ?? '');
   const nodesRead = (reading.lists.nodes ?? []).filter(mayHaveRoom).map(({ name }) => name);
   const byRules = new Map(pending.flatMap(ruleQueries).map((query) => [JSON.stringify(query), query]));

@@ -6,8 +6,10 @@ import type { Catalog } from '../model/catalog.ts';
 import { EMPTY_CATALOG } from '../model/catalog.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf, type Group } from '../model/group.ts';
+import { NODEGROUP_TAG } from '../model/names.ts';
 import type { Plan } from '../model/plan.ts';
 import { entryFor, namesOf } from '../model/pool-names.ts';
+import { strayNodes } from '../observe/warm-pools.ts';
 import { markedGroups } from '../pools/former.ts';
 import { withWeights } from '../pools/launch-types.ts';
 import { groupQuery, managedGroups, poolConfigOf } from '../pools/managed.ts';
@@ -15,6 +17,7 @@ import type { Clock, Cloud, Cluster } from '../ports.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../snapshot.ts';
 import type { InboxItem } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
+import { own } from '../support/collections.ts';
 import { messageOf } from '../support/errors.ts';
 import { fingerprint } from '../support/text.ts';
 import { readFully, readLightly } from './read-cluster.ts';
@@ -76,8 +79,9 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     config.schedules.some(({ pools }) => entryFor(namesOf(group), Object.entries(pools))?.headroom);
   const readCluster = async () => {
     if (!options.light || now - (state.lastFullReadAt ?? 0) >= FULL_READ_EVERY) return readFully(cluster, config);
-    const groupsWithHeadroom = allGroups.then((groups) => groups.filter(hasHeadroom));
-    return (await readLightly(cluster, { config, state, now, groupsWithHeadroom })) ?? readFully(cluster, config);
+    return (
+      (await readLightly(cluster, { config, state, now, groups: allGroups, hasHeadroom })) ?? readFully(cluster, config)
+    );
   };
   const [objects, groups, inbox = []] = await Promise.all([readCluster(), allGroups, options.inbox]);
   const snapshot: Snapshot = { ...EMPTY_SNAPSHOT, ...objects, groups, inbox };
@@ -89,35 +93,45 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
   // With no memory of earlier passes, any pool may have failed a moment ago.
   const mayHaveFailed = (group: Group) =>
     group.desired > capacityOf(withWeights(group, known).instances) || (wanted && !state.lastPassAt);
-  const [catalog, failures] = await Promise.all([
+  const withWarmPool = strayNodes(snapshot).length ? groups.filter(({ warmPoolSize }) => warmPoolSize) : [];
+  const [catalog, failures, warm] = await Promise.all([
     catalogFor(cloud, managed, known, wanted, now),
     askEach(managed.filter(mayHaveFailed), ({ name }) => cloud.lastLaunchFailure(name)),
+    askEach(withWarmPool, ({ name }) => cloud.warmInstances(name)),
   ]);
-  const problems = [...snapshot.problems, ...Object.values(failures.errors)];
+  const problems = [...snapshot.problems, ...Object.values(failures.errors), ...Object.values(warm.errors)];
   return {
     ...snapshot,
     catalog,
     launchFailures: failures.answers,
+    warmInstances: [...new Set(Object.values(warm.answers).flat())].sort(),
     problems,
     gaps: [...snapshot.gaps, ...(sources.gaps ?? [])],
   };
 }
 
-const shrinking = ({ nodes, actions }: Plan) =>
-  new Set([
-    ...nodes.filter(({ removable }) => removable).map(({ pool }) => pool),
-    ...actions.map((it) => (/^(close|drain|terminate|withdraw)$/.test(it.type) && 'pool' in it ? it.pool : undefined)),
-  ]);
+/** Whether the plan would be wrong if the group were being updated. */
+function dependsOnUpdate({ name, desired, tags }: Group, { nodes, actions }: Plan, state: State): boolean {
+  const types = actions.flatMap((it) => ('pool' in it && it.pool === name ? it.type : []));
+  const shrinks =
+    nodes.some((it) => it.removable && it.pool === name) ||
+    types.some((it) => /^(close|drain|terminate|withdraw)$/.test(it));
+  if (shrinks || !(NODEGROUP_TAG in tags)) return shrinks;
+  return (
+    types.some((it) => /^resize$|az-rebalance$/.test(it)) || desired !== (own(state.pools, name)?.expected ?? desired)
+  );
+}
 
-/** Reads and decides. Whether a group is being updated takes calls of its own, so only those about to shrink are asked. */
+/** Reads and decides. Whether a group is being updated takes calls of its own, so it is asked only where it matters. */
 export async function readAndDecide(sources: Sources, config: Config, state: State, options: ReadOptions = {}) {
   let snapshot: Snapshot = await readSnapshot(sources, config, state, options);
   const now = sources.clock.now();
-  const asked = new Set<string | undefined>();
+  const asked = new Set<string>();
   for (;;) {
     const decision = (options.planner ?? decide)(snapshot, state, config, now);
-    const pools = shrinking(decision.plan);
-    const toAsk = snapshot.groups.filter(({ name }) => pools.has(name) && !asked.has(name));
+    const toAsk = snapshot.groups.filter(
+      (group) => !asked.has(group.name) && dependsOnUpdate(group, decision.plan, state),
+    );
     for (const { name } of toAsk) asked.add(name);
     const { answers, errors } = await askEach(toAsk, (group) => sources.cloud.updateUnderWay(group));
     for (const [name, error] of Object.entries(errors)) answers[name] = `what may be an update (${error})`;

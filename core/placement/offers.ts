@@ -54,7 +54,7 @@ function roomToGrow({ pool, size }: Launch, interrupted: number): number {
 }
 
 export function marketOf(world: World, supply: Supply, { layout, hosts }: Board, daemons: readonly PodShape[]): Market {
-  const { snapshot, now } = world;
+  const { snapshot, impaired, now } = world;
   const machines = new Map(world.machines.map((machine) => [machine.instance, machine]));
   const upcoming: Offer[] = [];
   const extra: Offer[] = [];
@@ -87,13 +87,14 @@ export function marketOf(world: World, supply: Supply, { layout, hosts }: Board,
       for (const { stock } of upsert(booting, key, () => offer('arriving', 0, nodes))) stock.left++;
     }
 
-    const nodes = newNodes(pool, snapshot);
+    const nodes = newNodes(pool, snapshot).filter(({ zone }) => impaired.get(zone)?.kind !== 'shift');
     const asked = phase.hindrance ? 0 : unlaunched(pool, size, Math.min(pool.desired, size.target));
     const forFloor = phase.hindrance ? 0 : unlaunched(pool, size) - asked;
     upcoming.push(...[...booting.values()].flat());
     if (asked) upcoming.push(...offer('arriving', asked, nodes));
     if (forFloor) upcoming.push(...offer('launch', forFloor, nodes));
-    extra.push(...offer('launch', phase.hindrance ? 0 : roomToGrow(launch, supply.interrupted.get(pool) ?? 0), nodes));
+    const stopped = phase.hindrance && phase.name !== 'standing-back';
+    extra.push(...offer('launch', stopped ? 0 : roomToGrow(launch, supply.interrupted.get(pool) ?? 0), nodes));
   }
   return { upcoming, extra, overall: { left: supply.nodesLeft } };
 }

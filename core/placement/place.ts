@@ -14,6 +14,7 @@ import { isClosed } from '../world.ts';
 import { concludeAttempts, judgeAttempts, resumeAttempts } from './attempts.ts';
 import type { Board } from './board.ts';
 import { setUpBoard } from './board.ts';
+import { buyNodes } from './buying.ts';
 import type { Need } from './need.ts';
 import { marketOf } from './offers.ts';
 import type { PodVerdict } from './outcomes.ts';
@@ -60,8 +61,7 @@ export function place(world: World, demands: Demands): { growth: Growth; board: 
   packer.packByPriority(waiting, market.upcoming, { left: Infinity });
   judgeAttempts(attempts, supply.launches, world);
   const upcoming = packer.planned.length;
-  const allowed = waiting.filter(({ need }) => need.remaining > 0 && !need.barred);
-  packer.packByPriority(allowed, market.extra, market.overall);
+  buyNodes(packer, waiting, market, world);
   const lastResort = serveAsLastResort(ordered, world.machines, board);
   const reopened = new Map([...Array.from(reopenings, ([node, it]) => [node, it.reason] as const), ...lastResort.used]);
 

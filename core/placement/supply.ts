@@ -5,7 +5,7 @@ import type { Launch } from '../pools/launch.ts';
 import { advanceLaunch } from '../pools/launch.ts';
 import { NEVER_JOINED_AT_A_TIME } from '../pools/never-joined.ts';
 import type { Pool } from '../pools/pool.ts';
-import { unitOf } from '../pools/pool.ts';
+import { isUpdatedByEks, unitOf } from '../pools/pool.ts';
 import type { PoolSize } from '../pools/size.ts';
 import { highestTarget, raisedTo, unlaunched } from '../pools/size.ts';
 import { tally } from '../support/collections.ts';
@@ -26,6 +26,8 @@ export interface Supply {
 function interruptedWeights(machines: readonly Machine[]): Map<Pool, number> {
   const weights = new Map<Pool, number>();
   for (const { pool, instance, notice, phase } of machines) {
+    // With Capacity Rebalancing, AWS makes room for the replacement itself.
+    if (pool?.group.capacityRebalance) continue;
     if (pool && instance && notice === 'interruption' && phase !== 'terminating') tally(weights, pool, instance.weight);
   }
   return weights;
@@ -34,14 +36,15 @@ function interruptedWeights(machines: readonly Machine[]): Map<Pool, number> {
 function atFloor({ pool, size, memory }: Launch, interrupted: number, most: number, now: number): PoolSize {
   const wanted = Math.min(pool.floor.size + interrupted, pool.group.max, highestTarget(pool, size));
   const refused = activeBackoff(memory, now)?.cause === 'refused';
-  if (pool.group.deleting || refused || Math.max(size.target, size.capacity) >= wanted) return size;
+  if (pool.group.deleting || refused || isUpdatedByEks(pool) || Math.max(size.target, size.capacity) >= wanted)
+    return size;
   const nodes = Math.min(unlaunched(pool, size, wanted), unlaunched(pool, size) + most);
   return raisedTo(size, Math.min(wanted, size.capacity + nodes * unitOf(pool)));
 }
 
-export function supplyOf({ pools, machines, neverJoined, state, config, now }: World): Supply {
+export function supplyOf({ pools, machines, neverJoined, impaired, state, config, now }: World): Supply {
   const interrupted = interruptedWeights(machines);
-  const inputs = { now, neverJoined, firstPass: state.lastPassAt === undefined };
+  const inputs = { now, neverJoined, impaired, firstPass: state.lastPassAt === undefined };
   let mayReplace = NEVER_JOINED_AT_A_TIME;
   const steps = pools.map((pool) => {
     const step = advanceLaunch(pool, { ...inputs, mayReplace, interrupted: interrupted.get(pool) ?? 0 });

@@ -17,10 +17,15 @@ const FORGET_AFTER = HOUR;
 
 export function causeOf(message: string): BackoffCause {
   if (/InsufficientFreeAddresses|enough free addresses/i.test(message)) return 'addresses';
-  if (/LimitExceeded|CountExceeded|vCPU limit|instance limit|quota|Max spot instance count/i.test(message)) {
+  if (
+    /LimitExceeded|CountExceeded|vCPU limit|instance limit|quota|Max spot instance count|instance\(s\) are already running/i.test(
+      message,
+    )
+  ) {
     return 'quota';
   }
-  const capacity = /Insufficient\w*Capacity|do not have sufficient|no Spot capacity|Unfulfillable|SpotMaxPriceTooLow/i;
+  const capacity =
+    /Insufficient\w*Capacity|do not have sufficient|no Spot capacity|Unfulfillable|SpotMaxPriceTooLow|price .* is lower than/i;
   return capacity.test(message) ? 'capacity' : 'template';
 }
 

@@ -1,4 +1,4 @@
-import { formatDuration, MINUTE } from '../model/duration.ts';
+import { formatDuration, MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf } from '../model/group.ts';
 import { READ_LAG } from '../model/lags.ts';
 import type { PoolMemory } from '../stored/state.ts';
@@ -15,6 +15,16 @@ const LAUNCH_TIMEOUT = 3 * MINUTE;
 export const standingResize = ({ resize }: PoolMemory, now: number): PoolMemory['resize'] =>
   resize && now - resize.at < (resize.confirmed ? READ_LAG : LAUNCH_TIMEOUT) ? resize : undefined;
 
+/** How long a group of several zones gets to try the others, after a launch has failed in one. */
+const OTHER_ZONES_WITHIN = 20 * SECOND;
+
+/** When the pool's failed launch comes to speak for the whole group. A quota or a template fails in every zone. */
+export function verdictAt({ group, launchFailure: failure }: Pool): number | undefined {
+  if (!failure?.zonal || failure.zonal.zones.length >= group.zones.length) return undefined;
+  const local = /^(capacity|addresses)$/.test(causeOf(failure.message)) || /Availability Zone/i.test(failure.message);
+  return local ? failure.zonal.since + OTHER_ZONES_WITHIN : undefined;
+}
+
 /** The pool's memory, backed off if a request was lost, a launch failed or no instance came. */
 export function noteFailures(pool: Pool, firstPass: boolean, now: number): PoolMemory {
   const { group, memory, launchFailure: failure } = pool;
@@ -24,7 +34,8 @@ export function noteFailures(pool: Pool, firstPass: boolean, now: number): PoolM
     backoff = nextBackoff(backoff, 'timeout', 'its request never got through', now);
 
   const short = pool.desired > capacityOf(group.instances);
-  if (failure) {
+  const due = verdictAt(pool);
+  if (failure && (due === undefined || (short && now >= due))) {
     // With no memory, a group that is still short after a recent failure is taken to be failing now.
     const unresolved = short && firstPass && now - failure.at < 30 * MINUTE;
     backoff = nextBackoff(backoff, causeOf(failure.message), failure.message, unresolved ? now : failure.at);

@@ -1,11 +1,12 @@
 import { reason } from '../model/reason.ts';
 import type { Step } from '../model/step.ts';
 import type { PoolMemory } from '../stored/state.ts';
+import type { World } from '../world.ts';
 import { activeBackoff, describeBackoff } from './backoff.ts';
-import { noteFailures } from './failures.ts';
+import { noteFailures, verdictAt } from './failures.ts';
 import { replaceNeverJoined } from './never-joined.ts';
 import type { Member, Pool } from './pool.ts';
-import { unitOf } from './pool.ts';
+import { isUpdatedByEks, unitOf } from './pool.ts';
 import { releaseProtection, toProtectForWithdrawal } from './protection.ts';
 import type { PoolSize } from './size.ts';
 import { highestTarget, unlaunched, withdrawal } from './size.ts';
@@ -14,8 +15,8 @@ import { highestTarget, unlaunched, withdrawal } from './size.ts';
 
 export type LaunchPhase =
   | { readonly name: 'idle' | 'launching'; readonly hindrance?: undefined }
-  /** A back-off ends by itself, and a block does not. */
-  | { readonly name: 'backed-off' | 'blocked'; readonly hindrance: string };
+  /** A back-off ends by itself, and a block does not. A pool that stands back still serves pods that have waited long. */
+  | { readonly name: 'backed-off' | 'blocked' | 'standing-back'; readonly hindrance: string };
 
 export interface Launch {
   readonly pool: Pool;
@@ -32,11 +33,12 @@ export interface LaunchInputs {
   /** The weight of its nodes that AWS is taking back. */
   readonly interrupted: number;
   readonly neverJoined: ReadonlySet<Member>;
+  readonly impaired: World['impaired'];
   /** How many more of those this pass may terminate. */
   readonly mayReplace: number;
 }
 
-function phaseOf(pool: Pool, size: PoolSize, memory: PoolMemory, now: number): LaunchPhase {
+function phaseOf(pool: Pool, size: PoolSize, memory: PoolMemory, { impaired, now }: LaunchInputs): LaunchPhase {
   const { group, whyNoTemplate } = pool;
   if (group.deleting) return { name: 'blocked', hindrance: 'its group is being deleted' };
   if (group.suspended.includes('Launch'))
@@ -44,6 +46,10 @@ function phaseOf(pool: Pool, size: PoolSize, memory: PoolMemory, now: number): L
   const backoff = activeBackoff(memory, now);
   if (backoff) return { name: 'backed-off', hindrance: describeBackoff(backoff) };
   if (whyNoTemplate) return { name: 'blocked', hindrance: whyNoTemplate };
+  const shifts = group.zones.flatMap((zone) => impaired.get(zone) ?? []).filter(({ kind }) => kind === 'shift');
+  if (shifts[0] && shifts.length === group.zones.length) return { name: 'blocked', hindrance: shifts[0].what };
+  if (isUpdatedByEks(pool))
+    return { name: 'standing-back', hindrance: `its size is left to EKS during ${pool.update}` };
   if (unlaunched(pool, size, pool.desired) > 0) return { name: 'launching' };
   const spent = pool.launchRoom && highestTarget(pool, size) < size.capacity + unitOf(pool);
   return spent ? { name: 'backed-off', hindrance: pool.launchRoom.why } : { name: 'idle' };
@@ -54,7 +60,7 @@ function withdrawLaunches(pool: Pool, size: PoolSize, memory: PoolMemory, { inte
   const backoff = activeBackoff(memory, now);
   const { name, floor, ceiling } = pool;
   const to = Math.max(size.capacity, (backoff ? floor : ceiling).size + interrupted);
-  const protect = to < pool.desired && !pool.update && toProtectForWithdrawal(pool);
+  const protect = to < pool.desired && !pool.update && !pool.beingReplaced && toProtectForWithdrawal(pool);
   if (!protect) return undefined;
   const why = backoff
     ? reason('LaunchFailed', `${name} is ${describeBackoff(backoff)}`)
@@ -69,14 +75,15 @@ export function advanceLaunch(pool: Pool, inputs: LaunchInputs): Step<PoolMemory
   const countInDoubt = pool.terminationInDoubt || late.actions.length > 0;
   const withdrawn = countInDoubt ? undefined : withdrawLaunches(pool, late.size, late.memory, inputs);
   const { size, memory, actions, wakeAt } = releaseProtection(pool, withdrawn?.size ?? late.size, late.memory, now);
+  const verdict = verdictAt(pool) ?? now;
   return {
     pool,
-    phase: phaseOf(pool, size, memory, now),
+    phase: phaseOf(pool, size, memory, inputs),
     size,
     countInDoubt,
     replaced: late.actions.length,
     memory,
     actions: [...late.actions, ...(withdrawn ? [withdrawn.action] : []), ...actions],
-    wakeAt,
+    wakeAt: Math.min(wakeAt ?? Infinity, verdict > now ? verdict : Infinity),
   };
 }

@@ -1,6 +1,7 @@
 import type { Headroom } from '../config/bounds.ts';
 import type { LaunchRoom } from '../gate/money.ts';
 import type { Group, Instance, LaunchFailure } from '../model/group.ts';
+import { NODE_GROUP_UPDATE } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
 import type { PoolNames } from '../model/pool-names.ts';
 import type { PoolMemory } from '../stored/state.ts';
@@ -38,8 +39,9 @@ export interface Pool extends Limits, PoolNames {
   readonly members: readonly Member[];
   /** The desired capacity, allowing for our own writes that the read may not show yet. */
   readonly desired: number;
-  /** What the members weigh. */
+  /** What the members weigh, less those that AWS is replacing. */
   readonly capacity: number;
+  readonly beingReplaced: number;
   /** The instances that a heavier launch could push out. */
   readonly outweighed: readonly Instance[];
   /** One of its instances was told to terminate, and does not show it. */
@@ -51,6 +53,8 @@ export interface Pool extends Limits, PoolNames {
   /** The instance refresh or node group update under way. */
   readonly update?: string;
 }
+
+export const isUpdatedByEks = ({ update }: Pool): boolean => update?.startsWith(NODE_GROUP_UPDATE) ?? false;
 
 /** The capacity units of one new node. */
 export const unitOf = (pool: Pool): number => pool.template?.weight ?? 1;

@@ -13,6 +13,7 @@ import { memoryOf } from '../stored/state.ts';
 import { largest, own } from '../support/collections.ts';
 import { launchTypesOf, weightOf, withWeights } from './launch-types.ts';
 import type { Pool } from './pool.ts';
+import { isUpdatedByEks } from './pool.ts';
 import type { PoolSize, Sizing } from './size.ts';
 import { keepingAll, sizing } from './size.ts';
 
@@ -79,7 +80,8 @@ export function releaseProtection(
   }
   const smallest = Math.min(...pool.members.map(({ instance }) => instance.weight));
   // An instance came after all, or overshot. Keep it, and let it leave by id like any other.
-  if (size.capacity - smallest >= pool.desired) return { ...unchanged, size: keepingAll(pool, size) };
+  if (size.capacity - smallest >= pool.desired)
+    return { ...unchanged, size: isUpdatedByEks(pool) ? size : keepingAll(pool, size) };
   const why = reason('Settled', `${pool.name} has settled after a change of size.`);
   return {
     ...unchanged,

@@ -41,3 +41,6 @@ export interface SpotNotice extends Entry {
 export type InboxItem = Pause | Hold | Reservation | SpotNotice;
 
 export const isCurrent = (item: InboxItem, now: number): boolean => item.until === undefined || now < item.until;
+
+export const isSpotNotice = (item: InboxItem): item is SpotNotice =>
+  item.kind === 'interruption' || item.kind === 'rebalance';

@@ -37,6 +37,10 @@ export interface PoolMemory {
   /** Since when the group has had fewer instances than it should. */
   shortSince?: number;
   backoff?: Backoff;
+  /** When an update of its group was last seen. */
+  updatingAt?: number;
+  /** How long its nodes have lately taken from launch to ready. */
+  bootTime?: number;
   /** Instances that Lowtide protected from scale-in, and must release. */
   protection?: { instances: string[]; since: number };
   /** When an instance that never joined was last replaced. Cleared when one joins. */
@@ -89,8 +93,10 @@ export interface State {
   joined: string[];
   /** Instances that have not, with when each was first seen. */
   booting: Record<string, number>;
-  /** Instances that were, or were about to be, told to terminate. */
-  terminating: Record<string, { at: number; decrement: boolean }>;
+  /** Instances that are back from a warm pool, with when each was first seen again. */
+  returning?: Record<string, number>;
+  /** Instances that were, or were about to be, told to terminate, and whether a read has shown it. */
+  terminating: Record<string, { at: number; decrement: boolean; left?: boolean }>;
   attempts: Record<string, Attempt>;
   /** By reservation or Spark driver: fingerprints of the pods that have used it up. */
   consumed: Record<string, string[]>;

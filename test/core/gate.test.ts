@@ -97,16 +97,14 @@ describe('with an image that never joins', () => {
     const { sim, seen } = broken();
     propose(sim, () => [
       { type: 'resize', from: 0, to: 5 },
-      ...sim.account
-        .group('ci')
-        .Instances.map(({ InstanceId: instance }) => ({
-          type: 'terminate',
-          instance,
-          weight: 1,
-          decrement: false,
-          floor: 0,
-          expect: 'unregistered',
-        })),
+      ...sim.account.group('ci').Instances.map(({ InstanceId: instance }) => ({
+        type: 'terminate',
+        instance,
+        weight: 1,
+        decrement: false,
+        floor: 0,
+        expect: 'unregistered',
+      })),
     ]);
     await sim.run(8 * 60);
     expectBounded(seen, 5);

@@ -12,6 +12,7 @@ export interface Operations {
     autoscaling.LaunchConfigurationNamesType,
     Partial<autoscaling.LaunchConfigurationsType>,
   ];
+  DescribeWarmPool: [autoscaling.DescribeWarmPoolType, autoscaling.DescribeWarmPoolAnswer];
   DescribePolicies: [autoscaling.DescribePoliciesType, autoscaling.PoliciesType];
   SetDesiredCapacity: [autoscaling.SetDesiredCapacityType, object];
   TerminateInstanceInAutoScalingGroup: [autoscaling.TerminateInstanceInAutoScalingGroupType, object];
@@ -54,13 +55,18 @@ export class AwsError extends Error {
 type Paged = { [O in Operation]: 'NextToken' extends keyof Output<O> ? O : never }[Operation];
 
 /** Only a missing token ends a listing. A short page does not. */
-export async function allPages<O extends Paged>(api: AwsApi, operation: O, input: Input<O>): Promise<Output<O>[]> {
+export async function allPages<O extends Paged>(
+  api: AwsApi,
+  operation: O,
+  input: Input<O>,
+  enough?: (pages: Output<O>[]) => boolean,
+): Promise<Output<O>[]> {
   const pages: Output<O>[] = [];
   let NextToken: string | undefined;
   do {
     const page = await api.call(operation, { ...input, NextToken });
     pages.push(page);
     ({ NextToken } = page);
-  } while (NextToken);
+  } while (NextToken && !enough?.(pages));
   return pages;
 }

@@ -1,16 +1,20 @@
 import { chunk } from 'es-toolkit';
 import type { Group } from '../../../core/model/group.ts';
+import { NODE_GROUP_UPDATE } from '../../../core/model/group.ts';
 import { DISCOVERY_TAG } from '../../../core/model/names.ts';
 import { answersTo, clusterTag, isPattern, namesOf } from '../../../core/model/pool-names.ts';
 import { AZ_REBALANCE } from '../../../core/pools/az-rebalance.ts';
 import { belongsTo } from '../../../core/pools/managed.ts';
 import type { Cloud } from '../../../core/ports.ts';
 import { RefusedError, ThrottledError } from '../../../core/support/errors.ts';
+import type { Output } from './api.ts';
 import { type AwsApi, AwsError, allPages, type Input, type Operation } from './api.ts';
 import { describeNodegroup, readCatalog } from './catalog.ts';
-import { toGroup, toLaunchFailure } from './convert-groups.ts';
+import { toLaunchFailure } from './convert-activities.ts';
+import { toGroup } from './convert-groups.ts';
 
 const REFRESHING = /^(Pending|InProgress|Baking|Cancelling|RollbackInProgress)$/;
+const ACTIVITIES = 50;
 const REFUSED = /AccessDenied|Unauthorized|ValidationError/;
 const THROTTLED = /Throttling|RequestLimitExceeded|ScalingActivityInProgress|NotSent/;
 
@@ -46,9 +50,16 @@ export function awsCloud(api: AwsApi): Cloud {
     catalog: (groups, known, now) => readCatalog(api, groups, known, now),
 
     async lastLaunchFailure(AutoScalingGroupName) {
-      // Newest first, so the first page is enough.
-      const { Activities = [] } = await api.call('DescribeScalingActivities', { AutoScalingGroupName, MaxRecords: 50 });
-      return toLaunchFailure(Activities);
+      // Newest first, so a page's worth is enough. A page may be short while more follow.
+      const input = { AutoScalingGroupName, MaxRecords: ACTIVITIES };
+      const listed = (pages: Output<'DescribeScalingActivities'>[]) => pages.flatMap((page) => page.Activities ?? []);
+      const pages = await allPages(api, 'DescribeScalingActivities', input, (it) => listed(it).length >= ACTIVITIES);
+      return toLaunchFailure(listed(pages));
+    },
+
+    async warmInstances(AutoScalingGroupName) {
+      const pages = await allPages(api, 'DescribeWarmPool', { AutoScalingGroupName, MaxRecords: 50 });
+      return pages.flatMap((page) => page.Instances ?? []).flatMap(({ InstanceId }) => InstanceId ?? []);
     },
 
     async updateUnderWay(group) {
@@ -57,7 +68,7 @@ export function awsCloud(api: AwsApi): Cloud {
         describeNodegroup(api, group),
       ]);
       if (InstanceRefreshes.some(({ Status = '' }) => REFRESHING.test(Status))) return 'an instance refresh';
-      return nodegroup?.status === 'UPDATING' ? `an update of the node group ${nodegroup.nodegroupName}` : undefined;
+      return nodegroup?.status === 'UPDATING' ? `${NODE_GROUP_UPDATE} ${nodegroup.nodegroupName}` : undefined;
     },
 
     setDesiredCapacity: (AutoScalingGroupName, DesiredCapacity) =>

@@ -1,6 +1,6 @@
 import type * as autoscaling from '@aws-sdk/client-auto-scaling';
-import type { Group, LaunchFailure, LaunchOption } from '../../../core/model/group.ts';
-import { largest, sortBy } from '../../../core/support/collections.ts';
+import type { Group, LaunchOption } from '../../../core/model/group.ts';
+import { sortBy } from '../../../core/support/collections.ts';
 
 export const CONFIGURATION = 'configuration/';
 export const BY_NAME = 'name/';
@@ -48,25 +48,9 @@ export function toGroup(group: autoscaling.AutoScalingGroup): Group {
     suspended: (group.SuspendedProcesses ?? []).map(({ ProcessName }) => ProcessName ?? ''),
     spot: (distribution?.OnDemandPercentageAboveBaseCapacity ?? 100) < 50,
     deleting: Boolean(group.Status),
+    ...(group.CapacityRebalance && { capacityRebalance: true }),
+    ...(group.WarmPoolConfiguration && { warmPoolSize: group.WarmPoolSize ?? 0 }),
     options,
     instances: sortBy(instances, ({ id }) => [id]),
   };
-}
-
-/** Launches that start this close together serve one request. */
-const ONE_BATCH = 30_000;
-
-/** A failure that a later batch has outlived is over: the group found capacity elsewhere. */
-export function toLaunchFailure(activities: readonly autoscaling.Activity[]): LaunchFailure | undefined {
-  const launches = activities.filter(({ Description = 'Launching' }) =>
-    /^Launching(?!.*into warm pool)/i.test(Description),
-  );
-  const startOf = ({ StartTime }: autoscaling.Activity) => StartTime?.getTime() ?? 0;
-  const newest = largest(launches, startOf);
-  const failed = launches.find(
-    (it) => newest - startOf(it) <= ONE_BATCH && /Failed|Cancelled/.test(it.StatusCode ?? ''),
-  );
-  return (
-    failed && { at: failed.EndTime?.getTime() ?? startOf(failed), message: failed.StatusMessage ?? 'The launch failed' }
-  );
 }

@@ -15,6 +15,13 @@ const group = z
     DesiredCapacity: size,
     DesiredCapacityType: text,
     Status: text,
+    CapacityRebalance: z.boolean().optional(),
+    WarmPoolConfiguration: part({
+      MinSize: number,
+      PoolState: text,
+      InstanceReusePolicy: part({ ReuseOnScaleIn: z.boolean().optional() }),
+    }),
+    WarmPoolSize: number,
     AvailabilityZones: z.array(z.string()),
     LaunchConfigurationName: text,
     LaunchTemplate: template,
@@ -59,9 +66,12 @@ export const GROUP_RECORDS = {
     StatusCode: z.string(),
     StatusMessage: text,
     Description: text,
+    Details: text,
     StartTime: date,
     EndTime: date,
   }),
+  /** Those of warm pools. The answer does not say whose they are. */
+  Instances: z.object({ InstanceId: z.string(), LifecycleState: z.string() }),
   InstanceRefreshes: z.object({ AutoScalingGroupName: z.string(), Status: text }),
   ScalingPolicies: z.object({ AutoScalingGroupName: z.string(), PolicyName: text, Enabled: z.boolean().optional() }),
 };

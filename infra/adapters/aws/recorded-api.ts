@@ -65,6 +65,7 @@ export function readHandlers(records: AwsRecords): Handlers {
     DescribeInstanceRefreshes: (input) => ({
       InstanceRefreshes: ofGroup(records.InstanceRefreshes, input.AutoScalingGroupName),
     }),
+    DescribeWarmPool: () => ({ Instances: records.Instances }),
     DescribePolicies: (input) => ({ ScalingPolicies: ofGroup(records.ScalingPolicies, input.AutoScalingGroupName) }),
     DescribeLaunchConfigurations: ({ LaunchConfigurationNames: names }) => ({
       LaunchConfigurations: records.LaunchConfigurations.filter((it) => names?.includes(it.LaunchConfigurationName)),

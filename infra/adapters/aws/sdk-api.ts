@@ -19,6 +19,7 @@ export const SERVICES: Record<Operation, keyof typeof loaders> = {
   DescribeScalingActivities: 'autoscaling',
   DescribeInstanceRefreshes: 'autoscaling',
   DescribeLaunchConfigurations: 'autoscaling',
+  DescribeWarmPool: 'autoscaling',
   DescribePolicies: 'autoscaling',
   SetDesiredCapacity: 'autoscaling',
   TerminateInstanceInAutoScalingGroup: 'autoscaling',

@@ -102,7 +102,8 @@ function addDocument(dump: Dump, value: unknown, place: string): boolean {
     throw new InputError(`${place}: holds only one page of groups. Run the command again without --max-items.`);
   }
   for (const key of present) addRecords(dump.aws, key, value[key], place);
-  return present.length > 0;
+  // An empty warm pool lists no instances.
+  return present.length > 0 || 'WarmPoolConfiguration' in value;
 }
 
 /** Reads files of any of the accepted sorts, knowing each by its content. */

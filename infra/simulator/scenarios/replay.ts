@@ -51,7 +51,7 @@ export async function replay({ dump, bootTime }: NonNullable<Scenario['replay']>
       it.LifecycleState.startsWith('Pending') ? { ...it, LifecycleState: 'InService' } : it,
     );
     for (const instance of group.Instances?.filter(({ InstanceId }) => booting.has(InstanceId)) ?? []) {
-      account.emit('launch', group, { ...instance, LifecycleState: 'Pending' });
+      account.emit('launch', group, { ...instance, LifecycleState: 'Pending' }, 'cold');
     }
     account.react(group);
   }

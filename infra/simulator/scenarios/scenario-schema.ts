@@ -35,6 +35,7 @@ const pool = strict({
   nodes: size.optional(),
   bootTime: span.prefault(DEFAULT_BOOT_TIME),
   zones: z.array(name).min(1).optional(),
+  warmPool: strict({ size: size.min(1), bootTime: span.prefault('30s'), reuse: z.boolean().optional() }).optional(),
   spot: z.boolean().optional(),
   labels: labels.optional(),
   taints: z.array(z.string().transform(parsedBy(parseTaint))).optional(),

@@ -1,10 +1,11 @@
 import { EventEmitter } from 'node:events';
 import { sumBy } from 'es-toolkit';
-import { SECOND } from '../../../core/model/duration.ts';
+import { MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { AwsError } from '../../adapters/aws/api.ts';
 import { type Handlers, readHandlers } from '../../adapters/aws/recorded-api.ts';
 import type { AwsRecord, AwsRecords } from '../../adapters/aws/records.ts';
+import { WarmPool } from './warm-pool.ts';
 
 export type GroupRecord = AwsRecord<'AutoScalingGroups'>;
 export type InstanceRecord = NonNullable<GroupRecord['Instances']>[number];
@@ -24,17 +25,29 @@ export const weightOf = (instance: InstanceRecord): number => Number(instance.We
  * picks its own victims. Where AWS is unspecified it takes the worse choice, so a repeated termination decrements again.
  */
 export class SimulatedAccount extends EventEmitter<{
-  launch: [GroupRecord, InstanceRecord];
+  launch: [GroupRecord, InstanceRecord, from: 'cold' | 'warm'];
   launchFailed: [GroupRecord, string];
-  stop: [GroupRecord, InstanceRecord, StopCause];
+  stop: [GroupRecord, InstanceRecord, StopCause, parked: boolean];
 }> {
   readonly records: AwsRecords;
   readonly handlers: Handlers;
   /** By group: the message with which its launches fail. */
   readonly failures = new Map<string, string>();
-  readonly delays = { react: SECOND, inService: 10 * SECOND, terminate: 30 * SECOND, retry: 60 * SECOND };
+  /** By zone: the same. A group tries its other zones next. */
+  readonly zoneFailures = new Map<string, string>();
+  readonly delays = {
+    react: SECOND,
+    nextZone: 5 * SECOND,
+    warmUp: 3 * MINUTE,
+    inService: 10 * SECOND,
+    terminate: 30 * SECOND,
+    retry: 60 * SECOND,
+  };
   private readonly timers: Timers;
   private readonly due = new Map<GroupRecord, number>();
+  private readonly warmPools = new Map<GroupRecord, WarmPool>();
+  /** The instances that Capacity Rebalancing has launched a replacement for. */
+  private readonly replaced = new Set<string>();
   private launched = 0;
 
   constructor(records: AwsRecords, timers: Timers) {
@@ -45,6 +58,9 @@ export class SimulatedAccount extends EventEmitter<{
     this.launched = sumBy(records.AutoScalingGroups, ({ Instances = [] }) => Instances.length);
     this.handlers = {
       ...readHandlers(records),
+      DescribeWarmPool: (input) => ({
+        Instances: [...(this.warmPools.get(this.group(input.AutoScalingGroupName))?.parked ?? [])],
+      }),
       SetDesiredCapacity: ({ AutoScalingGroupName, DesiredCapacity = 0 }) =>
         this.resize(AutoScalingGroupName, DesiredCapacity),
       TerminateInstanceInAutoScalingGroup: (input) =>
@@ -77,8 +93,27 @@ export class SimulatedAccount extends EventEmitter<{
     return {};
   }
 
-  /** Adds an instance at once, in the group's emptiest zone. */
-  launch(group: GroupRecord, LifecycleState = 'Pending'): InstanceRecord {
+  /** Gives a group that has a `WarmPoolConfiguration` its warm pool, full from the start. */
+  addWarmPool(group: GroupRecord): void {
+    const pool = new WarmPool(group);
+    this.warmPools.set(group, pool);
+    pool.refill((done) => done(this.newInstance(group)));
+  }
+
+  /** What Capacity Rebalancing does at a notice: it launches first, and terminates once the new instance has settled. */
+  rebalance(group: GroupRecord, instance: InstanceRecord, settlesIn: number): void {
+    if (!group.CapacityRebalance || this.failures.has(group.AutoScalingGroupName)) return;
+    this.replaced.add(instance.InstanceId);
+    this.react(group);
+    this.after(settlesIn, () => this.stop(group, instance, 'reclaimed'));
+  }
+
+  private zonesOf(group: GroupRecord): string[] {
+    const inZone = (zone: string) => liveIn(group).filter(({ AvailabilityZone }) => AvailabilityZone === zone).length;
+    return sortBy(group.AvailabilityZones, (zone) => [inZone(zone)]);
+  }
+
+  private newInstance(group: GroupRecord): InstanceRecord {
     const mixed = group.MixedInstancesPolicy?.LaunchTemplate;
     const specification = mixed?.LaunchTemplateSpecification ?? group.LaunchTemplate;
     const versions = this.records.LaunchTemplateVersions.filter(
@@ -86,17 +121,25 @@ export class SimulatedAccount extends EventEmitter<{
     );
     const template = versions.find((it) => String(it.VersionNumber) === specification?.Version) ?? versions.at(-1);
     const override = mixed?.Overrides?.[this.launched % mixed.Overrides.length];
-    const inZone = (zone: string) => liveIn(group).filter(({ AvailabilityZone }) => AvailabilityZone === zone).length;
-    const instance: InstanceRecord = {
+    const zones = this.zonesOf(group);
+    return {
       InstanceId: `i-${(++this.launched).toString(16).padStart(17, '0')}`,
       InstanceType:
         override?.InstanceType ?? template?.LaunchTemplateData?.InstanceType ?? group.Instances?.[0]?.InstanceType,
       WeightedCapacity: override?.WeightedCapacity,
-      AvailabilityZone: sortBy(group.AvailabilityZones, (zone) => [inZone(zone)])[0],
-      LifecycleState,
+      AvailabilityZone: zones.find((zone) => !this.zoneFailures.has(zone)) ?? zones[0],
+      LifecycleState: 'Pending',
       ProtectedFromScaleIn: false,
       LaunchTemplate: specification && { ...specification, Version: String(template?.VersionNumber) },
     };
+  }
+
+  /** Adds an instance at once: a warm one, or else a new one in the group's emptiest zone. */
+  launch(group: GroupRecord, LifecycleState = 'Pending'): InstanceRecord {
+    const pool = this.warmPools.get(group);
+    const warm = pool?.take();
+    pool?.refill((done) => this.after(this.delays.warmUp, () => done(this.newInstance(group))));
+    const instance = { ...(warm ?? this.newInstance(group)), LifecycleState, ProtectedFromScaleIn: false };
     group.Instances = [...(group.Instances ?? []), instance];
     this.after(this.delays.inService, () => {
       this.change(group, (it) => it.InstanceId === instance.InstanceId && it.LifecycleState === 'Pending', {
@@ -104,7 +147,7 @@ export class SimulatedAccount extends EventEmitter<{
       });
     });
     this.note(group, 'Successful', `Launching a new EC2 instance: ${instance.InstanceId}`);
-    this.emit('launch', group, instance);
+    this.emit('launch', group, instance, warm ? 'warm' : 'cold');
     return instance;
   }
 
@@ -112,11 +155,14 @@ export class SimulatedAccount extends EventEmitter<{
     const isIt = ({ InstanceId }: InstanceRecord) => InstanceId === instance.InstanceId;
     if (!liveIn(group).some(isIt)) return;
     this.change(group, isIt, { LifecycleState: 'Terminating' });
+    const pool = this.warmPools.get(group);
+    const parked = cause !== 'reclaimed' && pool?.reuses === true;
     this.after(this.delays.terminate, () => {
       group.Instances = group.Instances?.filter((it) => !isIt(it));
+      if (parked) pool.park(instance);
     });
     this.note(group, 'Successful', `Terminating EC2 instance: ${instance.InstanceId}`);
-    this.emit('stop', group, instance, cause);
+    this.emit('stop', group, instance, cause, parked);
     this.react(group);
   }
 
@@ -128,24 +174,29 @@ export class SimulatedAccount extends EventEmitter<{
     this.timers.at(at, () => {
       if (this.due.get(group) !== at) return;
       this.due.delete(group);
-      this.converge(group);
+      this.converge(group, false);
     });
   }
 
-  private converge(group: GroupRecord): void {
-    const surplus = () => sumBy(liveIn(group), weightOf) - group.DesiredCapacity;
+  private converge(group: GroupRecord, triedFirstZone: boolean): void {
+    const counted = () => liveIn(group).filter(({ InstanceId }) => !this.replaced.has(InstanceId));
+    const surplus = () => sumBy(counted(), weightOf) - group.DesiredCapacity;
     const isSuspended = (process: string) =>
       group.SuspendedProcesses?.some(({ ProcessName }) => ProcessName === process);
-    const failure = this.failures.get(group.AutoScalingGroupName);
-    if (failure && surplus() < 0) {
+    const [first = '', ...rest] = this.zonesOf(group);
+    const elsewhere =
+      !this.failures.has(group.AutoScalingGroupName) && rest.some((zone) => !this.zoneFailures.has(zone));
+    const failure = this.failures.get(group.AutoScalingGroupName) ?? this.zoneFailures.get(first);
+    if (failure && surplus() < 0 && !(triedFirstZone && elsewhere)) {
       this.note(group, 'Failed', 'Launching a new EC2 instance.', failure);
       this.emit('launchFailed', group, failure);
-      this.react(group, this.delays.retry);
+      if (elsewhere) this.after(this.delays.nextZone, () => this.converge(group, true));
+      else this.react(group, this.delays.retry);
       return;
     }
     while (surplus() < 0 && !isSuspended('Launch')) this.launch(group);
     // The oldest goes first, and is the likeliest to be busy.
-    const victims = () => liveIn(group).filter(({ ProtectedFromScaleIn }) => !ProtectedFromScaleIn);
+    const victims = () => counted().filter(({ ProtectedFromScaleIn }) => !ProtectedFromScaleIn);
     for (const victim of victims()) if (surplus() >= weightOf(victim)) this.stop(group, victim, 'scale-in');
 
     const zones = group.AvailabilityZones.map((zone) => liveIn(group).filter((it) => it.AvailabilityZone === zone));

@@ -60,9 +60,11 @@ export class SimulatedCluster extends MemoryApi {
     this.submit({ ...pod, metadata: { ...pod.metadata, name }, spec: { ...pod.spec, nodeName: undefined } });
   }
 
+  /** A kubelet that finds its old Node only reports itself ready. */
   addNode(node: Raw<'Node'>): void {
-    this.put('Node', node);
     const { name: nodeName } = node.metadata;
+    if (this.find('Node', node.metadata)) this.update('Node', node.metadata, { status: node.status });
+    else this.put('Node', node);
     for (const raw of this.all('DaemonSet')) {
       const { name, namespace, template } = toDaemonSet(raw);
       if (!mayRunOn(template.spec, toNode(node))) continue;
@@ -86,7 +88,7 @@ export class SimulatedCluster extends MemoryApi {
     if (!node) return;
     this.update('Node', { name }, { status: { conditions: [condition('Ready', false, this.timers.now())] } });
     for (const pod of this.all('Pod')) if (pod.spec.nodeName === name) this.end(pod, 'node-lost', 0);
-    this.timers.at(this.timers.now() + lingerFor, () => this.remove('Node', { name }));
+    if (lingerFor < Infinity) this.timers.at(this.timers.now() + lingerFor, () => this.remove('Node', { name }));
   }
 
   end(pod: RawPod, how: Ending, shutdown = this.delays.shutdown): void {

@@ -20,6 +20,9 @@ export interface GroupSpec {
   readonly labels?: Labels;
   readonly taints?: readonly Taint[];
   readonly spot?: boolean;
+  readonly capacityRebalance?: boolean;
+  /** Stopped instances, and how long one takes to become a ready Node. */
+  readonly warmPool?: { readonly size: number; readonly bootTime: number; readonly reuse?: boolean };
   readonly tags?: Labels;
   /** False leaves the discovery tags off. */
   readonly discovered?: boolean;
@@ -27,7 +30,7 @@ export interface GroupSpec {
 
 /** Adds a group without instances, its launch template and its instance types to an account's records. */
 export function addGroup(records: AwsRecords, cluster: string, spec: GroupSpec): AwsRecord<'AutoScalingGroups'> {
-  const { name, type = 'm5.xlarge', min = 0, max = 10, desired = min, zones = ['us-east-1a'] } = spec;
+  const { name, warmPool, type = 'm5.xlarge', min = 0, max = 10, desired = min, zones = ['us-east-1a'] } = spec;
   const LaunchTemplateId = `lt-${fingerprint(name)}`;
   const tags = [
     [`kubernetes.io/cluster/${cluster}`, 'owned'],
@@ -58,6 +61,10 @@ export function addGroup(records: AwsRecords, cluster: string, spec: GroupSpec):
     ...(Overrides.length
       ? { MixedInstancesPolicy: { LaunchTemplate: { LaunchTemplateSpecification: LaunchTemplate, Overrides } } }
       : { LaunchTemplate }),
+    ...(spec.capacityRebalance && { CapacityRebalance: true }),
+    ...(warmPool && {
+      WarmPoolConfiguration: { MinSize: warmPool.size, InstanceReusePolicy: { ReuseOnScaleIn: warmPool.reuse } },
+    }),
     Instances: [],
     SuspendedProcesses: [],
     Tags: tags.map(([Key = '', Value]) => ({ Key, Value })),

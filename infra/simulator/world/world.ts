@@ -28,6 +28,8 @@ export class World {
   readonly name: string;
   /** From launch to a ready Node. Infinity for an instance that never joins. */
   bootTime: (group: GroupRecord) => number = () => 60 * SECOND;
+  /** By group: the same for an instance of its warm pool. */
+  readonly warmBootTimes = new Map<GroupRecord, number>();
   nodeOf: (group: GroupRecord, instance: InstanceRecord) => Raw<'Node'>;
 
   constructor(name: string, start: number, records: AwsRecords = noRecords()) {
@@ -41,17 +43,23 @@ export class World {
     this.nodeOf = (group, instance) => nodeOf(records, group, instance, clock.now());
     cluster.put('Namespace', { metadata: { name: 'kube-system', uid: `uid-of-${name}` } });
 
-    account.on('launch', (group, instance) => {
+    const launches = new Map<string, InstanceRecord>();
+    account.on('launch', (group, instance, from) => {
+      launches.set(instance.InstanceId, instance);
       const join = () => {
         const current = group.Instances?.find(({ InstanceId }) => InstanceId === instance.InstanceId);
+        if (launches.get(instance.InstanceId) !== instance) return;
+        launches.delete(instance.InstanceId);
         if (current && current.LifecycleState !== 'Terminating') cluster.addNode(this.nodeOf(group, instance));
       };
+      const cold = () => this.bootTime(group);
       if (instance.LifecycleState === 'InService') join();
-      else clock.at(clock.now() + this.bootTime(group), join);
+      else clock.at(clock.now() + (from === 'warm' ? (this.warmBootTimes.get(group) ?? cold()) : cold()), join);
     });
-    account.on('stop', (_, { InstanceId }) => {
-      const node = cluster.all('Node').find(({ spec }) => spec?.providerID?.endsWith(`/${InstanceId}`));
-      if (node) cluster.loseNode(node.metadata.name, NODE_LINGERS_FOR);
+    account.on('stop', (_, { InstanceId }, __, parked) => {
+      for (const { metadata, spec } of cluster.all('Node'))
+        if (spec?.providerID?.endsWith(`/${InstanceId}`))
+          cluster.loseNode(metadata.name, parked ? Infinity : NODE_LINGERS_FOR);
     });
   }
 
@@ -63,6 +71,10 @@ export class World {
     while (units() < group.DesiredCapacity) weights.push(weightOf(this.account.launch(group, 'InService')));
     // A group at rest has no instance that it could do without.
     group.DesiredCapacity = Math.max(group.DesiredCapacity, units() - Math.min(...weights) + 1);
+    if (spec.warmPool) {
+      this.account.addWarmPool(group);
+      this.warmBootTimes.set(group, spec.warmPool.bootTime);
+    }
     return group;
   }
 

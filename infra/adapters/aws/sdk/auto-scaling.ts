@@ -5,6 +5,7 @@ import {
   DescribeLaunchConfigurationsCommand,
   DescribePoliciesCommand,
   DescribeScalingActivitiesCommand,
+  DescribeWarmPoolCommand,
   ResumeProcessesCommand,
   SetDesiredCapacityCommand,
   SetInstanceProtectionCommand,
@@ -25,6 +26,7 @@ export const senders: Partial<Senders> = {
   DescribeInstanceRefreshes: (input, options) => client.send(new DescribeInstanceRefreshesCommand(input), options),
   DescribeLaunchConfigurations: (input, options) =>
     client.send(new DescribeLaunchConfigurationsCommand(input), options),
+  DescribeWarmPool: (input, options) => client.send(new DescribeWarmPoolCommand(input), options),
   DescribePolicies: (input, options) => client.send(new DescribePoliciesCommand(input), options),
   SetInstanceProtection: (input, options) => client.send(new SetInstanceProtectionCommand(input), options),
   SuspendProcesses: (input, options) => client.send(new SuspendProcessesCommand(input), options),

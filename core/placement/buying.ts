@@ -1,0 +1,34 @@
+import { MINUTE } from '../model/duration.ts';
+import { ZONE } from '../model/names.ts';
+import { isUpdatedByEks } from '../pools/pool.ts';
+import type { World } from '../world.ts';
+import type { Market, Offer } from './offers.ts';
+import type { Packer } from './packing/packer.ts';
+import type { RankedNeed } from './packing/ranking.ts';
+
+/** An update's surge has room for the pods that it moves. One that still waits after this needs a node of its own. */
+const STAND_BACK_FOR = 10 * MINUTE;
+
+/** Chooses new nodes for the needs: from the pools and zones that are well, and only then from the others. */
+export function buyNodes(
+  packer: Packer,
+  needs: readonly RankedNeed[],
+  { extra, overall }: Market,
+  { impaired, now }: World,
+): void {
+  const buy = (offers: readonly Offer[], buyers: readonly RankedNeed[]) =>
+    packer.packByPriority(
+      buyers.filter(({ need }) => need.remaining > 0 && !need.barred),
+      offers,
+      overall,
+    );
+  const notUpdating = extra.filter(({ pool }) => !isUpdatedByEks(pool));
+  const well = notUpdating.filter(({ sample }) => !impaired.has(sample.labels[ZONE] ?? ''));
+  buy(well, needs);
+  if (well.length < notUpdating.length) buy(notUpdating, needs);
+  if (notUpdating.length < extra.length)
+    buy(
+      extra,
+      needs.filter(({ need }) => now - (need.demand.pods?.[0]?.createdAt ?? now) >= STAND_BACK_FOR),
+    );
+}
