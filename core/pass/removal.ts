@@ -89,10 +89,10 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
   if (left) throw new Outdated(`Pod ${qualifiedName(left)} is still there.`);
 
   const optedIn = pods.filter((pod) => isNodeAgent(pod) && isLive(pod) && pod.annotations[EVICT_DAEMON] === 'true');
-  // A pod that keeps coming back goes with the node, but only with its budget's consent.
-  for (const pod of manner.pods === 'deleted' ? optedIn : [...returned, ...optedIn]) {
+  // A pod that keeps coming back is sent away once more, in the same manner as before.
+  for (const pod of [...returned, ...optedIn]) {
     checkTime(execution);
-    const refusal = await evictOrDelete(execution, pod, false);
+    const refusal = await evictOrDelete(execution, pod, manner.pods === 'deleted' && !isNodeAgent(pod));
     if (refusal && !isNodeAgent(pod)) throw refusal;
   }
 }

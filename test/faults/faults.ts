@@ -76,6 +76,8 @@ export class Faults {
           until: clock.now() + 3_600_000,
         });
         wake(false);
+        if (group.CapacityRebalance) this.watcher.refilling.add(name);
+        account.rebalance(group, instance, 120_000);
       }
       clock.at(clock.now() + 120_000, () => account.stop(group, instance, 'reclaimed'));
     };

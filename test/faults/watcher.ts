@@ -1,6 +1,8 @@
+import { LaunchBound } from './launch-bound.ts';
+
 /**
- * The checkers. They see only the simulated cluster, the account and the calls made to them, and import nothing, so a
- * mistake in Lowtide's own rules cannot hide itself here.
+ * The checkers. They see only the simulated cluster, the account and the calls made to them, and import none of
+ * Lowtide's code, so a mistake in Lowtide's own rules cannot hide itself here.
  */
 
 const isLive = ({ LifecycleState }) => LifecycleState !== 'Terminating';
@@ -15,7 +17,14 @@ const isClosed = (node) => node.spec.taints?.some(({ key }) => key.startsWith('l
 /** A request that got no answer is repeated for three minutes, and a pass may stall for as long again. */
 const DEMAND_ECHOES_FOR = 7 * 60_000;
 
+/** A pass that read before something began may still write for as long as it lives. */
+const SEEN_WITHIN = 2.5 * 60_000;
+
+/** What is asked even of a random planner. */
+const GATE_PROMISES = /^(work lost|budget breached|launches without bound|crash)$/;
+
 export class Watcher {
+  prohibitions = new Set();
   story = [];
   violations = [];
   decremented = new Set();
@@ -29,12 +38,14 @@ export class Watcher {
   /** When work last waited for a node, or was about to lose one. */
   lastDemandAt = 0;
 
-  constructor(world, config) {
-    Object.assign(this, { world, config, start: world.clock.now() });
+  constructor(world, config, gateOnly = false) {
+    Object.assign(this, { world, config, gateOnly, start: world.clock.now() });
+    this.bound = new LaunchBound(world, this, (group) => this.needOf(group));
     // This runs before the world stops the machine, while its pods can still be seen.
     world.account.prependListener('stop', (group, instance, cause) => this.instanceStops(group, instance, cause));
     world.account.on('launch', ({ AutoScalingGroupName: name }, { InstanceId, WeightedCapacity }) => {
       if (WeightedCapacity) this.tell(`${InstanceId} of ${name} is launched, and weighs ${WeightedCapacity}`);
+      this.decremented.delete(InstanceId);
       this.launchedAt.set(name, world.clock.now());
     });
     world.cluster.events.on('bound', (pod) => {
@@ -53,6 +64,7 @@ export class Watcher {
   }
 
   violate(rule, detail) {
+    if (this.gateOnly && !GATE_PROMISES.test(rule)) return;
     this.tell(`VIOLATION ${rule}: ${detail}`);
     this.violations.push({ rule, detail, story: this.story.slice(-25) });
   }
@@ -61,9 +73,49 @@ export class Watcher {
     return this.config.pools.find((pool) => pool.name === name);
   }
 
-  podsOn({ InstanceId }) {
-    const node = this.world.cluster.all('Node').find(({ spec }) => spec.providerID.endsWith(InstanceId));
-    return this.world.cluster.all('Pod').filter(({ spec }) => node && spec.nodeName === node.metadata.name);
+  /** The simulator writes the instance into a Node's UID, so this is true even without a providerID. */
+  nodesOf({ InstanceId }) {
+    return this.world.cluster.all('Node').filter(({ metadata }) => metadata.uid.includes(InstanceId));
+  }
+
+  podsOn(instance) {
+    const names = this.nodesOf(instance).map(({ metadata }) => metadata.name);
+    return this.world.cluster.all('Pod').filter(({ spec }) => names.includes(spec.nodeName));
+  }
+
+  /** A node for each pod that waits or is about to, and the floor. A random planner needs whatever it may ask for. */
+  needOf({ AutoScalingGroupName: name, Instances }) {
+    const { min, max, headroom } = this.limitsOf(name);
+    const groups = this.world.account.records.AutoScalingGroups;
+    const doomed = groups.flatMap((it) => it.Instances.filter((instance) => this.isDoomed(instance)));
+    const waiting = [
+      ...this.world.cluster.all('Pod').filter((it) => !it.spec.nodeName),
+      ...doomed.flatMap((it) => this.podsOn(it)),
+    ];
+    const ceiling = Math.max(max + doomed.length, Instances.length);
+    return this.gateOnly
+      ? ceiling
+      : Math.min(ceiling, Math.max(1, waiting.filter(isWork).length + min + (headroom?.pods ?? 0)));
+  }
+
+  /** Returns what ends the prohibition. */
+  forbid(what, forbids) {
+    const prohibition = { what, forbids, since: this.world.clock.now() };
+    this.tell(`${what} begins`);
+    this.prohibitions.add(prohibition);
+    return () => {
+      this.tell(`${what} ends`);
+      this.prohibitions.delete(prohibition);
+    };
+  }
+
+  checkProhibitions(write) {
+    // AWS takes such an instance anyway.
+    if (write.instance && this.isDoomed(write.instance)) return;
+    for (const { what, forbids, since } of this.prohibitions) {
+      if (this.world.clock.now() - since > SEEN_WITHIN && forbids(write))
+        this.violate('interference', `${write.operation} during ${what}`);
+    }
   }
 
   isDoomed({ InstanceId }) {
@@ -142,6 +194,8 @@ export class Watcher {
     );
     if (!limits) return this.violate('unmanaged group touched', `${operation} on ${name}`);
 
+    this.checkProhibitions({ operation, group, desired, instance: group.Instances.find((it) => it.InstanceId === id) });
+    if (desired > group.DesiredCapacity || decrement === false) this.bound.asked(group);
     const types = {
       SetDesiredCapacity: ['resize', 'withdraw'],
       SetInstanceProtection: input.ProtectedFromScaleIn ? ['withdraw', 'resize', 'terminate'] : ['unprotect'],
@@ -182,7 +236,8 @@ export class Watcher {
   unsettled() {
     const { cluster, account, clock } = this.world;
     const [nodes, pods] = [cluster.all('Node'), cluster.all('Pod')];
-    const asleep = this.config.allowEmptyCluster && nodes.length === 0;
+    const running = nodes.filter(({ status }) => status.conditions[0].status === 'True');
+    const asleep = this.config.allowEmptyCluster && running.length === 0;
     const found = [
       ...pods
         .filter((it) => !it.spec.nodeName && !isExpendable(it) && !(asleep && it.metadata.namespace === 'kube-system'))
@@ -204,7 +259,7 @@ export class Watcher {
         found.push(`${name} keeps ${idle.length} idle nodes`);
     }
     const mayEmpty = this.config.allowEmptyCluster && this.config.pools.every((it) => !it.min && !it.headroom);
-    if (mayEmpty && nodes.length && !pods.some((it) => isWork(it) && it.metadata.namespace !== 'kube-system'))
+    if (mayEmpty && running.length && !pods.some((it) => isWork(it) && it.metadata.namespace !== 'kube-system'))
       found.push('the cluster has no work and is not empty');
     if (pods.some((it) => it.metadata.name.startsWith('build-'))) found.push('builds are still running');
     if (clock.now() - this.lastChangeAt < 12 * 60_000) found.push('Lowtide is still changing things');

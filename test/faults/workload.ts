@@ -144,7 +144,7 @@ function addJobs(world, random, pools) {
 }
 
 /** A cluster, its config and its work, all drawn from the generators. */
-export function drawWorld(random, variations) {
+export function drawWorld(random, variations, situations) {
   const world = new World('demo', NOW);
   for (const daemonSet of standardDaemonSets()) world.cluster.put('DaemonSet', daemonSet);
   const pools = random.times(random.int(1, 3), (i) => ({
@@ -164,13 +164,14 @@ export function drawWorld(random, variations) {
   }));
   for (const [i, pool] of variations.weights ? pools.entries() : [])
     if (i === 0 || variations.random.chance(0.5)) weigh(pool, limits[i], variations.random);
-  for (const pool of pools) world.addGroup(pool);
+  for (const pool of pools) world.addGroup({ ...pool, ...situations.specOf(pool) });
   world.addGroup({ name: 'bystander', desired: bystanders, discovered: false });
   const config = configOf({
     allowEmptyCluster,
     profile: random.pick(['balanced', 'optimize-utilization']),
     idleAfter: random.pick(['30s', '2m', '4m']),
     joinTimeout: '5m',
+    ...situations.config,
     pools: limits.map((limit) => ({
       ...limit,
       priority: random.int(0, 1),

@@ -1,0 +1,65 @@
+/**
+ * The second promise of the gate, stated without Lowtide's code: while no node joins a pool, it holds at most twice what
+ * it needs, launches at most three times that in the first hour, and after that one instance at a time, far apart.
+ */
+
+const MINUTE = 60_000;
+/** A pass that has not seen a join yet may still write, and passes that die see a launch late. */
+const SLACK = 6 * MINUTE;
+
+const weightOf = (instance) => Number(instance.WeightedCapacity ?? 1);
+const total = (launches) => launches.reduce((units, it) => units + weightOf(it), 0);
+const heaviestOf = (group) =>
+  Math.max(1, ...(group.MixedInstancesPolicy?.LaunchTemplate.Overrides ?? []).map(weightOf));
+
+export class LaunchBound {
+  /** By group: what has happened since a node last joined it. */
+  spells = new Map();
+
+  /** `needOf` says how many nodes a group could use at most, now. */
+  constructor(world, watcher, needOf) {
+    Object.assign(this, { world, watcher, needOf });
+    world.cluster.events.on('node', ({ metadata }) => {
+      if (!metadata.name.endsWith('-again')) this.startAfresh(metadata.labels.pool);
+    });
+    world.account.on('launch', (group, instance) => this.launched(group, instance));
+  }
+
+  startAfresh(name) {
+    this.spells.delete(name);
+    this.spellOf(name);
+  }
+
+  spellOf(name) {
+    if (!this.spells.has(name)) this.spells.set(name, { from: this.world.clock.now(), need: 0, launches: [] });
+    return this.spells.get(name);
+  }
+
+  /** Lowtide has made a call after which the group may launch. */
+  asked(group) {
+    const spell = this.spellOf(group.AutoScalingGroupName);
+    spell.need = Math.max(spell.need, this.needOf(group) * heaviestOf(group));
+    if (this.world.clock.now() - spell.from >= SLACK) spell.counting = true;
+  }
+
+  launched(group, instance) {
+    const name = group.AutoScalingGroupName;
+    const spell = this.spellOf(name);
+    if (!spell.counting || this.watcher.refilling.has(name)) return;
+    const { launches, need } = spell;
+    const now = this.world.clock.now();
+    launches.push({ ...instance, at: now });
+    const held = launches.filter((it) =>
+      group.Instances.some((listed) => listed.InstanceId === it.InstanceId && listed.LifecycleState !== 'Terminating'),
+    );
+    // A weighted launch may overshoot, but never by a whole instance.
+    const over = 3 * (heaviestOf(group) - 1);
+    const fail = (what) => this.watcher.violate('launches without bound', `${name} ${what}, and needs ${need}`);
+    if (total([...new Map(held.map((it) => [it.InstanceId, it])).values()]) > 2 * need + over)
+      fail(`holds ${total(held)} that have not joined`);
+    const firstHour = launches.filter(({ at }) => at - launches[0].at < 60 * MINUTE - SLACK);
+    if (total(firstHour) > 3 * need + over) fail(`has launched ${total(firstHour)} in the first hour`);
+    const recent = launches.filter(({ at }) => at - launches[0].at > 60 * MINUTE + SLACK && now - at < 25 * MINUTE);
+    if (total(recent.slice(0, -1)) >= heaviestOf(group)) fail(`probes with ${recent.length} instances`);
+  }
+}
