@@ -93,8 +93,11 @@ export class Faults {
   async call(life, name, { writes, failure }, make) {
     if (!life.dead && this.strikes('death', name)) life.dead = true;
     if (life.dead) return never();
-    if (this.strikes('throttle', name)) throw failure(429);
-    if (this.strikes('serverError', name)) throw failure(500);
+    const status = (this.strikes('throttle', name) && 429) || (this.strikes('serverError', name) && 500);
+    if (status) {
+      life.failedCalls.add(name);
+      throw failure(status);
+    }
     const answer = await make();
     // The longest stalls outlive the lease, as a frozen process would.
     if (this.strikes('stall', name)) await this.world.clock.sleep(this.random.int(10_000, 200_000));
@@ -217,7 +220,7 @@ export class Faults {
   /** `bound` says whether the table has learned its cluster yet. */
   portsFor(owner, bound) {
     const { clock } = this.world;
-    const life = { wrongCluster: bound && this.strikes('wrongCluster', owner) };
+    const life = { failedCalls: new Set(), wrongCluster: bound && this.strikes('wrongCluster', owner) };
     return {
       cluster: new KubernetesCluster(this.kubeFor(life), clock),
       cloud: awsCloud(this.awsFor(life)),

@@ -178,7 +178,7 @@ function nodeGroupUpdate({ world, random, watcher, during, groups, faults }) {
     (write) =>
       write.group === group &&
       write.operation !== 'SetInstanceProtection' &&
-      !(write.desired >= group.DesiredCapacity && mayGrow()),
+      !(write.desired >= group.DesiredCapacity && (mayGrow() || write.life.failedCalls.has('DescribeNodegroup'))),
   );
 }
 

@@ -194,7 +194,13 @@ export class Watcher {
     );
     if (!limits) return this.violate('unmanaged group touched', `${operation} on ${name}`);
 
-    this.checkProhibitions({ operation, group, desired, instance: group.Instances.find((it) => it.InstanceId === id) });
+    this.checkProhibitions({
+      operation,
+      life,
+      group,
+      desired,
+      instance: group.Instances.find((it) => it.InstanceId === id),
+    });
     if (desired > group.DesiredCapacity || decrement === false) this.bound.asked(group);
     const types = {
       SetDesiredCapacity: ['resize', 'withdraw'],

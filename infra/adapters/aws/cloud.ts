@@ -63,12 +63,12 @@ export function awsCloud(api: AwsApi): Cloud {
     },
 
     async updateUnderWay(group) {
-      const [{ InstanceRefreshes = [] }, nodegroup] = await Promise.all([
-        api.call('DescribeInstanceRefreshes', { AutoScalingGroupName: group.name, MaxRecords: 5 }),
-        describeNodegroup(api, group),
-      ]);
-      if (InstanceRefreshes.some(({ Status = '' }) => REFRESHING.test(Status))) return 'an instance refresh';
-      return nodegroup?.status === 'UPDATING' ? `${NODE_GROUP_UPDATE} ${nodegroup.nodegroupName}` : undefined;
+      const refreshes = api.call('DescribeInstanceRefreshes', { AutoScalingGroupName: group.name, MaxRecords: 5 });
+      // An update by EKS forbids more, so it is the answer even if the other read fails.
+      const [nodegroup] = await Promise.all([describeNodegroup(api, group), refreshes.catch(() => undefined)]);
+      if (nodegroup?.status === 'UPDATING') return `${NODE_GROUP_UPDATE} ${nodegroup.nodegroupName}`;
+      const { InstanceRefreshes = [] } = await refreshes;
+      return InstanceRefreshes.some(({ Status = '' }) => REFRESHING.test(Status)) ? 'an instance refresh' : undefined;
     },
 
     setDesiredCapacity: (AutoScalingGroupName, DesiredCapacity) =>
