@@ -73,7 +73,8 @@ export function releaseProtection(
   if (now < protection.since + SETTLE_FOR) return { ...unchanged, wakeAt: protection.since + SETTLE_FOR };
   if (pool.outweighed.length) {
     if (size.capacity < pool.desired) return unchanged;
-    if (!pool.members.some(({ instance }) => instance.protected && protection.instances.includes(instance.id))) {
+    // One whose termination is in doubt is no member, and may yet stay.
+    if (!pool.group.instances.some((it) => isMember(it) && it.protected && protection.instances.includes(it.id))) {
       const lifted = now >= protection.since + EFFECT_SHOWS_WITHIN;
       return lifted ? { ...unchanged, memory: { ...memory, protection: undefined } } : unchanged;
     }

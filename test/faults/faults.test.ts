@@ -6,7 +6,20 @@ import { scratch } from '../support/cli.ts';
 import { runSeed, storyOf } from './run-seed.ts';
 
 /** The first seeds, and those that have caught something. `npm run soak` runs 10,000. */
-const SEEDS = [...Array.from({ length: 40 }, (_, i) => i + 1), 62, 190, 343, 505, 705, 1147, 2951, 4768, 8484];
+const SEEDS = [
+  ...Array.from({ length: 40 }, (_, i) => i + 1),
+  62,
+  190,
+  343,
+  505,
+  528,
+  604,
+  705,
+  1147,
+  2951,
+  4768,
+  8484,
+];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {
   const violation = await runSeed(seed);
@@ -14,12 +27,15 @@ test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {
 });
 
 /** The simulation, built from a copy of the source with one line taken out. */
-async function without(file, line) {
+async function without(file, line, instead = '') {
   const source = readFileSync(file, 'utf8');
   expect(source).toContain(line);
   const outfile = join(scratch(), 'mutant.cjs');
   const setup = (bundler) =>
-    bundler.onLoad({ filter: new RegExp(`${file}$`) }, () => ({ contents: source.replace(line, ''), loader: 'ts' }));
+    bundler.onLoad({ filter: new RegExp(`${file}$`) }, () => ({
+      contents: source.replace(line, instead),
+      loader: 'ts',
+    }));
   await build({
     entryPoints: ['test/faults/run-seed.ts'],
     bundle: true,
@@ -32,11 +48,12 @@ async function without(file, line) {
 
 test.each([
   [
-    'the last read of a node',
-    'core/pass/removal.ts',
-    'await checkNodeMayGo(execution, action);',
+    "the gate's read of an instance's Nodes",
+    'core/gate/gate.ts',
+    'if (work) throw new Outdated(work);',
     /lost with .* \(requested\)/,
   ],
+  ["the gate's bound on launches", 'core/gate/gate.ts', 'if (!record || !room) return;', /and needs/, 'return;'],
   [
     'protection before a withdrawal',
     'core/pass/group-changes.ts',
@@ -55,8 +72,8 @@ test.each([
     'await store.record([...observed, ...intended]);',
     /was recorded first/,
   ],
-])('the checkers notice when %s is removed', { timeout: 240_000 }, async (_, file, line, symptom) => {
-  const mutant = await without(file, line);
+])('the checkers notice when %s is removed', { timeout: 240_000 }, async (_, file, line, symptom, instead = '') => {
+  const mutant = await without(file, line, instead);
   let violation;
   for (let seed = 1; seed <= 400 && !symptom.test(violation?.detail); seed++) violation = await mutant.runSeed(seed);
   expect(violation?.detail).toMatch(symptom);
