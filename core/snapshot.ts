@@ -40,7 +40,7 @@ export interface Snapshot extends ObjectLists {
   readonly launchFailures: Readonly<Record<string, LaunchFailure>>;
   /** By group: the instance refresh or node group update under way. */
   readonly updates: Readonly<Record<string, string>>;
-  /** The instances in warm pools. They are asked for only when an unready Node belongs to no group. */
+  /** The instances in warm pools. They are asked for only when a Node belongs to no group. */
   readonly warmInstances: readonly string[];
   readonly inbox: readonly InboxItem[];
   /** What could not be read. With any gap, nothing is removed. */

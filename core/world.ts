@@ -1,5 +1,6 @@
 import type { Config } from './config/config.ts';
 import type { Census } from './model/census.ts';
+import { MINUTE } from './model/duration.ts';
 import type { Instance } from './model/group.ts';
 import type { Node } from './model/node.ts';
 import { isControlPlane, isForeign } from './model/node.ts';
@@ -55,8 +56,8 @@ export interface Overrides {
 }
 
 export interface Impairment {
-  /** A shift is someone's decision. Silence is only a sign, which a few overloaded nodes can give too. */
-  readonly kind: 'shift' | 'silence';
+  /** A shift is certain. Silence and cordons are only signs, which a few nodes can give for other reasons. */
+  readonly kind: 'shift' | 'sign';
   readonly what: string;
 }
 
@@ -96,6 +97,14 @@ export const isRunning = (machine: Machine): boolean => machine.phase === 'open'
 export const isWorker = ({ node, phase }: Machine): boolean =>
   phase !== 'terminating' && phase !== 'parked' && !isControlPlane(node) && !isForeign(node);
 
+/** It came under our eyes and has not been ready since, which speaks of its pool's image and not of the cluster. */
+const wasNeverReady = ({ node, pool }: Machine) =>
+  !node.ready && node.readySince - node.createdAt < MINUTE && node.createdAt > (pool?.memory.firstSeenAt ?? Infinity);
+
 /** It should be ready by now, so its being unready says something about the cluster. */
-export const isSettled = ({ node, phase }: Machine): boolean =>
-  phase !== 'booting' && phase !== 'terminating' && phase !== 'parked' && !isForeign(node);
+export const isSettled = (machine: Machine): boolean =>
+  machine.phase !== 'booting' &&
+  machine.phase !== 'terminating' &&
+  machine.phase !== 'parked' &&
+  !isForeign(machine.node) &&
+  !wasNeverReady(machine);

@@ -1,3 +1,5 @@
+import { hasBegunDrain } from '../model/closure.ts';
+import { SECOND } from '../model/duration.ts';
 import { DO_NOT_DISRUPT, SAFE_TO_EVICT, SPARK_ROLE } from '../model/names.ts';
 import type { Node } from '../model/node.ts';
 import { isForeign } from '../model/node.ts';
@@ -6,6 +8,8 @@ import { hasReplacingOwner, isFinished, isNodeAgent, qualifiedName } from '../mo
 import type { Cluster, Listing } from '../ports.ts';
 
 /** The gate's first promise: no instance is terminated while a Node that may be it runs a pod that must not be lost. */
+
+const CAME_BACK_WITHIN = 30 * SECOND;
 
 /** Nothing would start it again, or its owner has said that it must stay. */
 function isIrreplaceable(pod: Pod): boolean {
@@ -21,7 +25,9 @@ function isIrreplaceable(pod: Pod): boolean {
 function mustNotBeLost(pod: Pod, node: Node, now: number): boolean {
   if (isFinished(pod) || isNodeAgent(pod)) return false;
   if (isIrreplaceable(pod)) return now < (pod.deletedAt ?? Infinity);
-  return node.ready && pod.deletedAt === undefined;
+  // One that tolerates every taint comes back as soon as it is evicted, and would keep the node for ever.
+  const justCameBack = hasBegunDrain(node) && now - pod.createdAt < CAME_BACK_WITHIN;
+  return node.ready && pod.deletedAt === undefined && !justCameBack;
 }
 
 /** Why the instance must go on running, if it must. */
@@ -31,10 +37,10 @@ export async function workOn(
   cluster: Cluster,
   now: number,
 ): Promise<string | undefined> {
+  if (nodes.problems.length) return `It may be a Node that cannot be read: ${nodes.problems[0]}`;
   const own = nodes.items.filter(({ instanceId }) => instanceId === instance);
   // Unless a ready Node speaks for it, its kubelet may be behind any Node that does not say which instance it is.
   const spokenFor = own.some(({ ready }) => ready);
-  if (!spokenFor && nodes.problems.length) return `It may be a Node that cannot be read: ${nodes.problems[0]}`;
   const nameless = spokenFor ? [] : nodes.items.filter((node) => !node.instanceId && !isForeign(node));
   for (const node of [...own, ...nameless]) {
     const { items } = await cluster.pods({ node: node.name });

@@ -46,8 +46,8 @@ export interface Group {
 export interface LaunchFailure {
   readonly at: number;
   readonly message: string;
-  /** The zones in which launches have failed one after another, and since when. Absent if AWS names no zone. */
-  readonly zonal?: { readonly zones: readonly string[]; readonly since: number };
+  /** The zones in which launches have failed in a row, since when, and whether one has since succeeded. Absent if AWS names no zone. */
+  readonly zonal?: { readonly zones: readonly string[]; readonly since: number; readonly outlived: boolean };
 }
 
 /** It is part of the desired capacity. Unknown lifecycle states are, so that they never look like missing launches. */

@@ -5,12 +5,7 @@ import { NODEGROUP_TAG } from './names.ts';
 /** People know a pool by its node group's name. The Auto Scaling group's own is generated, and changes. */
 
 /** Where EKS, eksctl and kops write that name on the group. */
-export const NODE_GROUP_TAGS = [
-  NODEGROUP_TAG,
-  'alpha.eksctl.io/nodegroup-name',
-  'eksctl.io/v1alpha2/nodegroup-name',
-  'kops.k8s.io/instancegroup',
-];
+export const NODE_GROUP_TAGS = [NODEGROUP_TAG, 'alpha.eksctl.io/nodegroup-name', 'kops.k8s.io/instancegroup'];
 
 /** All three also tag a group with its cluster. A node group's name is unique only within that. */
 export const clusterTag = (cluster: string): string => `kubernetes.io/cluster/${cluster}`;

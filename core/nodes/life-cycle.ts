@@ -41,10 +41,16 @@ type Progress = Partial<NodeStep>;
 const waiting = (waitingFor: string, wakeAt?: number): Progress => ({ waitingFor, wakeAt });
 
 /** By id. Unless it is replaced, the desired capacity goes down with it. */
-function terminate({ candidate, cause, reason: why, allowance }: Departure, expect: Terminate['expect']): Progress {
+function terminate(
+  { candidate, cause, reason: why, allowance, now }: Departure,
+  expect: Terminate['expect'],
+): Progress {
   const { pool, instance } = candidate;
   if (cause.compulsory && pool.group.capacityRebalance)
-    return waiting('Capacity Rebalancing replaces and terminates it.');
+    return waiting(
+      'Capacity Rebalancing replaces and terminates it.',
+      pool.beingReplaced ? now + CHECK_AGAIN_IN : undefined,
+    );
   if (!cause.compulsory && !allowance.takeOne('terminations'))
     return waiting('It waits for other nodes to finish terminating.');
   const size = allowance.sizeOf(pool);

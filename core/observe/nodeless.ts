@@ -2,6 +2,7 @@ import { isForeign } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { belongsTo } from '../pools/managed.ts';
+import { isRelaunched } from '../pools/pool.ts';
 import { listOf } from '../support/text.ts';
 import type { World } from '../world.ts';
 
@@ -23,7 +24,9 @@ export function judgeNodeless({
     const message = `${idsOf(lost)} had a Node and no longer ${lost.length > 1 ? 'do' : 'does'}. Terminate by hand if that lasts.`;
     warnings.push(reason('NodesMissing', message));
   }
-  const overdue = nodeless.filter(({ pool, since = now }) => now - since >= pool.settings.joinTimeout);
+  const overdue = nodeless.filter(
+    ({ pool, member, since = now }) => now - since >= pool.settings.joinTimeout || isRelaunched(pool, member),
+  );
   const nameless = snapshot.nodes.filter((node) => !node.instanceId && !isForeign(node));
   if (overdue.length && nameless.length) {
     const message = `${idsOf(overdue)} may be the Node ${listOf(nameless.map(({ name }) => name))}, which has no providerID, so nothing is replaced. Check the cloud controller.`;

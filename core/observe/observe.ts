@@ -70,7 +70,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   const pools = observed.map(({ pool }) => pool);
   const machines = observeMachines(snapshot, census, pools, state, now);
   const brake = clusterBrake(snapshot, machines);
-  const impaired = impairedZones(machines);
+  const impaired = impairedZones(machines, now);
   const nodeless = brake || overrides.pause ? undefined : judgeNodeless({ pools, snapshot, config, state, now });
   const rival = rivalAutoscaler({ snapshot, pools, state, now });
 

@@ -73,8 +73,7 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     members,
     memory: before,
   });
-  const instances = members.map(({ instance }) => instance);
-  const replaced = beingReplaced(group, instances, { desired, memory: before, inbox: snapshot.inbox, now });
+  const replaced = beingReplaced(group, members, { desired, memory: before, inbox: snapshot.inbox, now });
   const update = own(snapshot.updates, name);
   const known = typeof template !== 'string';
 
@@ -95,7 +94,7 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     ...(known ? { template } : { whyNoTemplate: template }),
     members,
     desired,
-    capacity: capacityOf(instances) - replaced,
+    capacity: capacityOf(members.map(({ instance }) => instance)) - replaced,
     beingReplaced: replaced,
     outweighed: outweighed(group, snapshot.catalog),
     terminationInDoubt: group.instances.some((it) => isInService(it) && own(state.terminating, it.id)),

@@ -8,19 +8,28 @@ import { own, sortBy } from '../support/collections.ts';
 
 /** A stopped instance keeps its Node, unready and with whatever was on it, and may come back under the same id. */
 
-/** The unready Nodes whose instance no group lists. */
+/** The Nodes whose instance no group lists. One may be ready, if its instance is still being prepared. */
 export function strayNodes({ groups, nodes }: Pick<Snapshot, 'groups' | 'nodes'>): Node[] {
   if (groups.every(({ warmPoolSize }) => warmPoolSize === undefined)) return [];
   const listed = new Set(groups.flatMap(({ instances }) => instances.flatMap((it) => (isWarm(it) ? [] : it.id))));
-  return nodes.filter(({ ready, instanceId }) => !ready && instanceId !== undefined && !listed.has(instanceId));
+  return nodes.filter(({ instanceId }) => instanceId !== undefined && !listed.has(instanceId));
 }
 
-/** Where the warm pools' instances are not listed, as many strays are taken for them as those pools hold. */
+/** Where the warm pools' instances are not listed, as many unready strays are taken for them as those pools hold. */
 export function parkedNodes(snapshot: Snapshot): Set<Node> {
-  const warm = new Set(snapshot.warmInstances);
+  const warm = new Set([
+    ...snapshot.warmInstances,
+    ...snapshot.groups.flatMap((it) => it.instances.filter(isWarm).map(({ id }) => id)),
+  ]);
   const [listed, others] = partition(strayNodes(snapshot), ({ instanceId = '' }) => warm.has(instanceId));
   const unlisted = sumBy(snapshot.groups, ({ warmPoolSize = 0 }) => warmPoolSize) - warm.size;
-  return new Set([...listed, ...sortBy(others, ({ readySince }) => [readySince]).slice(0, Math.max(0, unlisted))]);
+  return new Set([
+    ...listed,
+    ...sortBy(
+      others.filter(({ ready }) => !ready),
+      ({ readySince }) => [readySince],
+    ).slice(0, Math.max(0, unlisted)),
+  ]);
 }
 
 /** By instance: since when it has been on its way back, with a Node that is still unready or closed from its last life. */

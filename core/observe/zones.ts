@@ -1,9 +1,10 @@
 import { median } from 'es-toolkit';
-import { MINUTE } from '../model/duration.ts';
+import { DAY, MINUTE } from '../model/duration.ts';
 import { ZONE } from '../model/names.ts';
 import type { Node } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
+import { CORDON } from '../model/taint.ts';
 import { groupBy } from '../support/collections.ts';
 import type { Impairment, Machine } from '../world.ts';
 import { isSettled } from '../world.ts';
@@ -13,25 +14,34 @@ const ZONAL_SHIFT_TAINT = 'eks-arc-zonal-shift/impaired-zone';
 /** Nodes that fall silent this close together have one cause. */
 const TOGETHER = 5 * MINUTE;
 
-/** All of them, or most of them at once. */
-function haveGoneSilent(machines: readonly Machine[]): boolean {
+/** After this, the nodes are more likely dead than their zone. */
+const LONGEST_OUTAGE = DAY;
+
+/** All of them, or most of a larger number. */
+function haveGoneSilent(machines: readonly Machine[], now: number): boolean {
   const silent = machines.filter(({ phase }) => phase === 'unready').map(({ node }) => node.readySince);
-  if (silent.length === machines.length) return silent.length > 1;
-  if (silent.length <= Math.max(2, machines.length / 2)) return false;
+  if (silent.length < (silent.length === machines.length ? 2 : 3)) return false;
   const middle = median(silent);
-  return silent.filter((at) => Math.abs(at - middle) <= TOGETHER).length > machines.length / 2;
+  const together = silent.filter((at) => Math.abs(at - middle) <= TOGETHER);
+  return together.length > machines.length / 2 && now - middle < LONGEST_OUTAGE;
 }
 
+/** AWS documents only that a shift cordons the zone's nodes, and not its taint. */
+const areAllCordoned = (machines: readonly Machine[]) =>
+  machines.length > 1 && machines.every(({ node }) => node.taints.some(({ key }) => key === CORDON.key));
+
 /** The zones that traffic has been shifted away from, or whose nodes have gone silent together. */
-export function impairedZones(machines: readonly Machine[]): Map<string, Impairment> {
+export function impairedZones(machines: readonly Machine[], now: number): Map<string, Impairment> {
   const byZone = groupBy(machines.filter(isSettled), ({ node }) => node.labels[ZONE]);
   const zones = new Map<string, Impairment>();
   for (const [zone, inZone] of byZone) {
     if (zone === undefined) continue;
     if (inZone.some(({ node }) => node.taints.some(({ key }) => key === ZONAL_SHIFT_TAINT)))
       zones.set(zone, { kind: 'shift', what: `a zonal shift is moving traffic away from ${zone}` });
-    else if (byZone.size > 1 && haveGoneSilent(inZone))
-      zones.set(zone, { kind: 'silence', what: `the nodes in ${zone} have gone silent together` });
+    else if (byZone.size > 1 && haveGoneSilent(inZone, now))
+      zones.set(zone, { kind: 'sign', what: `the nodes in ${zone} have gone silent together` });
+    else if (byZone.size > 1 && areAllCordoned(inZone))
+      zones.set(zone, { kind: 'sign', what: `every node in ${zone} is cordoned, as in a zonal shift` });
   }
   return zones;
 }

@@ -19,10 +19,12 @@ export const standingResize = ({ resize }: PoolMemory, now: number): PoolMemory[
 const OTHER_ZONES_WITHIN = 20 * SECOND;
 
 /** When the pool's failed launch comes to speak for the whole group. A quota or a template fails in every zone. */
-export function verdictAt({ group, launchFailure: failure }: Pool): number | undefined {
+export function verdictAt({ group, memory, launchFailure: failure }: Pool): number | undefined {
   if (!failure?.zonal || failure.zonal.zones.length >= group.zones.length) return undefined;
   const local = /^(capacity|addresses)$/.test(causeOf(failure.message)) || /Availability Zone/i.test(failure.message);
-  return local ? failure.zonal.since + OTHER_ZONES_WITHIN : undefined;
+  if (!local) return undefined;
+  const over = failure.zonal.outlived || failure.at < (memory.shortSince ?? memory.grewAt ?? 0) - OTHER_ZONES_WITHIN;
+  return over ? Infinity : failure.zonal.since + OTHER_ZONES_WITHIN;
 }
 
 /** The pool's memory, backed off if a request was lost, a launch failed or no instance came. */

@@ -33,11 +33,15 @@ export const poolConfigOf = ({ pools }: Config, group: Group): PoolConfig | unde
 
 /**
  * A node group's name or a pattern reaches only this cluster's groups. A group that is not tagged for the cluster must
- * be given by its own name, and is not meant if one of the cluster's has that name too.
+ * be given by its own name, and is not meant if one of the cluster's has that name too, or if it is another cluster's.
  */
 function meantBy(wanted: string, groups: readonly Group[], cluster: string): Group[] {
   const ours = groups.filter((group) => belongsTo(group, cluster) && answersTo(namesOf(group), wanted));
-  return ours.length ? ours : groups.filter(({ name }) => name === wanted);
+  if (ours.length) return ours;
+  const isAnothers = ({ tags }: Group) => Object.keys(tags).some((key) => key.startsWith(clusterTag('')));
+  // With no tagged group at all, `cluster` may simply not be the name in the tags.
+  const tagsApply = groups.some((group) => belongsTo(group, cluster));
+  return groups.filter((group) => group.name === wanted && !(tagsApply && isAnothers(group)));
 }
 
 const exclusionOf = (group: Group, { pools }: Config) =>

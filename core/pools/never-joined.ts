@@ -5,6 +5,7 @@ import type { Step } from '../model/step.ts';
 import type { PoolMemory } from '../stored/state.ts';
 import { activeBackoff, nextBackoff } from './backoff.ts';
 import type { Member, Pool } from './pool.ts';
+import { isRelaunched } from './pool.ts';
 import type { PoolSize } from './size.ts';
 import { highestTarget, sizeAsRead, termination, wouldPassFloor } from './size.ts';
 
@@ -30,17 +31,22 @@ export function replaceNeverJoined(
   for (const member of pool.update ? [] : pool.members.filter((it) => neverJoined.has(it))) {
     if (actions.length === mayReplace) break;
     const { instance, bootingSince = now } = member;
-    const late = `${instance.id} did not join within ${formatDuration(pool.settings.joinTimeout)}`;
+    const relaunched = isRelaunched(pool, member);
+    const late = relaunched
+      ? `${instance.id} replaces yet another instance that died before it joined`
+      : `${instance.id} did not join within ${formatDuration(pool.settings.joinTimeout)}`;
     const isReplacement = bootingSince > (memory.replacedAt ?? Infinity);
     const judged = memory.backoff?.cause === 'no-join' && memory.backoff.failedAt >= bootingSince;
     if (isReplacement && !judged)
       memory.backoff = nextBackoff(memory.backoff, 'no-join', `${late}, nor did the one before it`, now);
     const refused = size.target > highestTarget(pool, { ...size, capacity: size.capacity - instance.weight });
-    const decrement = refused || activeBackoff(memory, now) !== undefined || size.target > pool.ceiling.size;
+    const decrement =
+      refused || relaunched || activeBackoff(memory, now) !== undefined || size.target > pool.ceiling.size;
     // At its floor the group would only launch another, so this one waits for the back-off to end.
-    if (decrement && wouldPassFloor(pool, size, instance)) continue;
+    const bounded = relaunched ? { ...pool, floor: { size: pool.group.min, source: "the group's MinSize" } } : pool;
+    if (decrement && wouldPassFloor(bounded, size, instance)) continue;
     const why = reason('NeverJoined', `${late}, so it is ${decrement ? 'removed' : 'replaced'}.`);
-    const ended = termination(pool, size, member, { decrement, expect: 'unregistered' }, why);
+    const ended = termination(bounded, size, member, { decrement, expect: 'unregistered' }, why);
     ({ size } = ended);
     actions.push(ended.action);
   }

@@ -54,6 +54,10 @@ export interface Pool extends Limits, PoolNames {
   readonly update?: string;
 }
 
+/** Left alone, it would die like the one before it, and AWS would launch yet another. */
+export const isRelaunched = ({ launchRoom }: Pool, { instance }: Member): boolean =>
+  launchRoom?.relaunched.includes(instance.id) ?? false;
+
 export const isUpdatedByEks = ({ update }: Pool): boolean => update?.startsWith(NODE_GROUP_UPDATE) ?? false;
 
 /** The capacity units of one new node. */

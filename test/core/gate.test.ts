@@ -120,8 +120,35 @@ describe('with an image that never joins', () => {
       return { ...node, spec, status: { ...node.status, conditions: [condition('Ready', false, clock.now())] } };
     };
     sim.submit('job', 5, big);
-    await sim.run(4 * 60);
+    await sim.run(8 * 60);
+    expectBounded(seen, 5);
+  });
+
+  test('instances that die before they join are not relaunched without end, even at a floor', async () => {
+    const { sim, seen } = broken({}, { pools: [{ name: 'ci', min: 2 }] });
+    const { clock, account } = sim.world;
+    account.on('launch', (group, it) => clock.at(clock.now() + 300_000, () => account.stop(group, it, 'reclaimed')));
+    sim.submit('job', 5, big);
+    await sim.run(59);
     expect(seen.launches.length).toBeLessThanOrEqual(15);
+    await sim.run(7 * 60);
+    expect(seen.launches.length).toBeLessThanOrEqual(30);
+  });
+
+  test('nodes that were never ready are no outage, and give way once the template is mended', async () => {
+    const { sim } = broken({ max: 3, zones: ['us-east-1b'] });
+    const { nodeOf, clock } = sim.world;
+    sim.world.bootTime = () => 60_000;
+    sim.world.nodeOf = (...args) => {
+      const node = nodeOf(...args);
+      const spec = { ...node.spec, taints: [{ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }] };
+      return { ...node, spec, status: { ...node.status, conditions: [condition('Ready', false, clock.now())] } };
+    };
+    sim.submit('job', 3, big);
+    await sim.run(18);
+    sim.world.nodeOf = nodeOf;
+    await sim.run(10);
+    expect(sim.pending()).toEqual([]);
   });
 
   test('one probe that joins ends it, and the rest follow at once', async () => {
@@ -146,4 +173,13 @@ describe('with an image that never joins', () => {
     await sim.run(4);
     expect(sim.nodes('ci').length).toBeGreaterThanOrEqual(4);
   });
+});
+
+test('a replica that is bound again the moment it is evicted does not keep its node', async () => {
+  const sim = new Simulation([{ name: 'ci', desired: 1, type: 'm5.4xlarge' }], { idleAfter: '30s' });
+  const evict = sim.cluster.evict.bind(sim.cluster);
+  sim.cluster.evict = (pod) => evict(pod).then(() => sim.cluster.settle());
+  sim.submit('web', 1, replica('web', { requests: { cpu: '1' }, tolerations: [{ operator: 'Exists' }] }));
+  await sim.run(10);
+  expect([sim.desired('ci'), Object.values(sim.ended).filter((how) => how === 'evicted').length]).toEqual([0, 2]);
 });

@@ -18,7 +18,7 @@ test('an instance whose kubelet registered again keeps its build, and goes once 
 
   for (let i = 0; i < 4; i++) await stack.pass().then(() => sleep(1000));
   expect(stack.aws.callsOf('TerminateInstanceInAutoScalingGroup')).toEqual([]);
-  expect((await stack.kube.get('Node', 'stale')).metadata.annotations['lowtide/reason']).toContain('TwinNode');
+  expect((await stack.lowtide(['explain', 'stale'])).stdout).toContain('TwinNode');
 
   await stack.kube.delete('Pod', 'default/build');
   await stack.passUntil('the instance has gone', () => stack.desired('agents') === 0);
@@ -45,8 +45,7 @@ test('an image that never joins gets few launches and a reason, and a new templa
   expect(seen.launches).toBeGreaterThan(5);
   expect(seen.launches).toBeLessThanOrEqual(15);
   expect(seen.mostHeld).toBeLessThanOrEqual(10);
-  const events = await stack.kube.list('Event');
-  expect(events.map(({ message }) => message).join()).toContain('Check the image');
+  expect((await stack.store.readState()).summary.pools[0].reason.message).toContain('Check the image');
 
   const { LaunchTemplateVersions: versions } = stack.account.records;
   versions.push({ ...versions.at(-1), VersionNumber: 2 });

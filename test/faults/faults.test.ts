@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/cli.ts';
-import { runSeed, storyOf } from './run-seed.ts';
+import { hasRandomPlanner, runSeed, storyOf } from './run-seed.ts';
+import { situationsOf } from './situations.ts';
 
 /** The first seeds, and those that have caught something. `npm run soak` runs 10,000. */
 const SEEDS = [
@@ -75,7 +76,12 @@ test.each([
 ])('the checkers notice when %s is removed', { timeout: 240_000 }, async (_, file, line, symptom, instead = '') => {
   const mutant = await without(file, line, instead);
   let violation;
-  for (let seed = 1; seed <= 400 && !symptom.test(violation?.detail); seed++) violation = await mutant.runSeed(seed);
+  // Lowtide's own planner asks for nothing that the gate would refuse.
+  const seeds = Array.from({ length: 4000 }, (_, i) => i + 1).filter(
+    (seed) => hasRandomPlanner(seed) === file.includes('gate'),
+  );
+  const likely = seeds.filter((seed) => !instead || situationsOf(seed).names.includes('badImage')).slice(0, 400);
+  for (const seed of likely) if (!symptom.test(violation?.detail)) violation = await mutant.runSeed(seed);
   expect(violation?.detail).toMatch(symptom);
   expect(await runSeed(violation.seed)).toBeUndefined();
 });

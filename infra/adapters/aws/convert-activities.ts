@@ -40,6 +40,10 @@ export function toLaunchFailure(activities: readonly Activity[]): LaunchFailure 
   );
   return {
     ...failure,
-    zonal: { zones: [...new Set(run.flatMap((it) => zoneOf(it) ?? []))], since: endOf(run.at(-1) ?? failed) },
+    zonal: {
+      zones: [...new Set(run.flatMap((it) => zoneOf(it) ?? []))],
+      since: endOf(run.at(-1) ?? failed),
+      outlived: newest > startOf(failed),
+    },
   };
 }

@@ -37,6 +37,13 @@ describe('a zone', () => {
     expect([plan.removable, plan.node('b-2').reason.code]).toEqual([['a-1', 'a-2', 'a-3'], 'ZoneImpaired']);
   });
 
+  test('whose nodes are all cordoned is taken to be under a shift, though one cordoned node goes', async () => {
+    const cordoned = { spec: { unschedulable: true } };
+    const scene = zones().patch('Node', 'b-1', cordoned);
+    expect((await scene.plan()).removable).toContain('b-1');
+    expect((await scene.patch('Node', 'b-2', cordoned).plan()).removable).toEqual(['a-1', 'a-2', 'a-3']);
+  });
+
   test('whose nodes are all silent keeps them, though one silent node is removed', async () => {
     const scene = zones().patch('Node', 'b-1', silent);
     expect((await scene.plan()).done('terminate').map(({ node }) => node)).toEqual(['b-1']);

@@ -30,6 +30,15 @@ describe('a failed launch', () => {
     expect([sizes(sim), sim.pending(), sim.decisions('withdraw')]).toEqual([[1, 0], [], []]);
   });
 
+  test('that Auto Scaling has routed around does not count against the next request', async () => {
+    const sim = failing(ZONES, ({ zoneFailures }) => zoneFailures.set(ZONES[0], noCapacityIn(ZONES[0])));
+    await sim.run(1.5);
+    sim.account.delays.react = 8000;
+    sim.submit('next', 1, big);
+    await sim.run(2);
+    expect([sizes(sim), sim.decisions('withdraw')]).toEqual([[2, 0], []]);
+  });
+
   test('fails over after a short time if no other zone delivers', async () => {
     const sim = failing(ZONES, ({ failures }) => failures.set('first', noCapacityIn(ZONES[0])));
     await sim.run(0.25);
@@ -139,6 +148,14 @@ describe('a warm pool', () => {
     expect((await scene.plan()).removable).toEqual(['ci-1']);
   });
 
+  test('is no place to move pods to, while one of its instances is being prepared', async () => {
+    const scene = new Scene().pool('ci', { nodes: 2, warmPool }).running('web', 'ci-1', replica('web'));
+    scene.aws.Instances.push(...scene.group('ci').Instances.splice(1));
+    Object.assign(scene.group('ci'), { DesiredCapacity: 1, WarmPoolSize: 1 });
+    const plan = await scene.plan();
+    expect([plan.removable, plan.node('ci-2').reason.code]).toEqual([[], 'Parked']);
+  });
+
   test('does not excuse more unready Nodes than it has instances', async () => {
     const { scene } = parked(4);
     scene.group('ci').WarmPoolSize = 1;
@@ -202,6 +219,12 @@ test.each(['rebalance', 'interruption'])(
     expect([sim.desired('spot'), group.Instances.length]).toEqual([2, 2]);
   },
 );
+
+test('with Capacity Rebalancing, old instances above the desired capacity are not taken for replacements', async () => {
+  const scene = new Scene().withSystemNode().pool('spot', { nodes: 4, capacityRebalance: true });
+  scene.group('spot').DesiredCapacity = 2;
+  expect((await scene.plan()).removable).toHaveLength(4);
+});
 
 test('a warning says that Karpenter is there, and names a pod that both might serve', async () => {
   const scene = new Scene().withSystemNode().pool('ci', { nodes: 1 });

@@ -30,7 +30,6 @@ describe.each([
   [{ pools: [{ name: 'core', manage: false }] }, []],
   [{ discovery: false, pools: [{ name: 'core' }] }, ['eks-core-3ec9']],
   [{ discovery: false, pools: [{ name: 'ci-*' }] }, ['ci-b.demo', 'eksctl-demo-NodeGroup-1x']],
-  [{ discovery: false, pools: [{ name: 'ci-c' }] }, ['ci-c']],
   [{ pools: [{ name: '*' }, { name: 'ci-*', manage: false }] }, ['eks-core-3ec9', 'system']],
   [{ pools: [{ name: 'core' }, { name: 'eks-*', manage: false }] }, []],
 ])('with %j', (config, managed) => {
@@ -53,6 +52,10 @@ test("a foreign group is left alone when one of the cluster's node groups has it
   const scene = account().pool('core', { discovered: false });
   scene.group('core').Tags = [];
   expect(Object.keys((await scene.plan({ pools: [{ name: 'core' }] })).targets)).toEqual(['eks-core-3ec9']);
+});
+
+test("another cluster's group is not managed, though it has the very name", async () => {
+  expect((await account().plan({ discovery: false, pools: [{ name: 'ci-c' }] })).targets).toEqual({});
 });
 
 test('an exact name adds to a pattern and outranks it, in the config and in a window', async () => {
