@@ -1,13 +1,16 @@
 import { upsert } from '../support/collections.ts';
 import { EXECUTORS_ANNOTATION } from './names.ts';
-import { isFinished, isLive, type Pod, type PodSpec } from './pod.ts';
+import { isFinished, isLive, isNodeAgent, type Pod, type PodSpec } from './pod.ts';
 
-/** What the steps of a decision want from the pods, gathered in one scan. All but `specs` leave out finished pods. */
+/** What the steps of a decision want from the pods, gathered in one scan. The lists leave out finished pods. */
 export interface Census {
   readonly specs: Set<PodSpec>;
+  /** By spec and namespace: when such a pod last got a node. */
+  readonly lastBound: Map<PodSpec, Map<string, number>>;
   readonly byNode: Map<string, Pod[]>;
   readonly pending: Pod[];
   readonly withClaims: Pod[];
+  /** The agents that no DaemonSet declares: mirror pods, and those that another controller puts on each node. */
   readonly mirrors: Pod[];
   /** Cluster Autoscaler's own. */
   readonly autoscalers: Pod[];
@@ -15,9 +18,22 @@ export interface Census {
   readonly drivers: Pod[];
 }
 
+function noteSpec({ specs, lastBound }: Census, { spec, namespace, nodeName, startedAt, createdAt }: Pod): void {
+  let times = lastBound.get(spec);
+  if (!times) {
+    times = new Map();
+    lastBound.set(spec, times);
+    specs.add(spec);
+  }
+  // The kubelet sets the start time as soon as it sees the binding.
+  const at = startedAt ?? createdAt;
+  if (nodeName && at > (times.get(namespace) ?? -Infinity)) times.set(namespace, at);
+}
+
 export function censusOf(pods: readonly Pod[]): Census {
   const census: Census = {
     specs: new Set(),
+    lastBound: new Map(),
     byNode: new Map(),
     pending: [],
     withClaims: [],
@@ -26,12 +42,12 @@ export function censusOf(pods: readonly Pod[]): Census {
     drivers: [],
   };
   for (const pod of pods) {
-    census.specs.add(pod.spec);
+    noteSpec(census, pod);
     if (isFinished(pod)) continue;
     if (pod.nodeName) upsert(census.byNode, pod.nodeName, () => []).push(pod);
     else if (isLive(pod)) census.pending.push(pod);
     if (pod.claims.length) census.withClaims.push(pod);
-    if (pod.owner?.kind === 'Node') census.mirrors.push(pod);
+    if (isNodeAgent(pod) && pod.owner?.kind !== 'DaemonSet') census.mirrors.push(pod);
     if (pod.autoscalerFlags) census.autoscalers.push(pod);
     if (pod.annotations[EXECUTORS_ANNOTATION] !== undefined) census.drivers.push(pod);
   }

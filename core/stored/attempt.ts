@@ -1,6 +1,6 @@
-/** Part of the state: how launching for one class of pending pods has gone. */
+/** Part of the state: how launching for one kind of pending pods has gone. */
 export interface Attempt {
-  /** When the newest pod was created as it began, and how many were pending. Fewer of those means progress. */
+  /** When the newest pod was created as it began, and how many were pending. Fewer of those may mean progress. */
   at: number;
   pending: number;
   /** The pools of a launch that has not been judged yet. */
@@ -10,6 +10,10 @@ export interface Attempt {
   gambles?: boolean;
   /** Since when the pods have seemed to fit a running node. */
   fitsSince?: number;
+  /** For how long earlier pods of the kind did, before they were deleted. */
+  fittedFor?: number;
+  /** Since when no such pod has been pending. */
+  absentSince?: number;
   /** Nodes that were there by this time have had their chance. */
   refusedBefore?: number;
   strikes: number;
