@@ -12,6 +12,7 @@ import { hpaTargets } from './hpa-targets.ts';
 import { hpaDemand } from './hpas.ts';
 import { interruptionDemand } from './interruptions.ts';
 import { sortPending } from './pending.ts';
+import { bareTargets } from './replica-sets.ts';
 import { reservationDemand } from './reservations.ts';
 import { holdStartupSpikes } from './rollouts.ts';
 import { sparkDemand } from './spark.ts';
@@ -39,7 +40,9 @@ function anticipate(world: World) {
   return {
     anticipated: [
       ...interruptionDemand(world),
-      ...targets.flatMap((target) => hpaDemand(target, starting.has(target), world)),
+      ...[...targets, ...bareTargets(world.snapshot)].flatMap((target) =>
+        hpaDemand(target, starting.has(target), world),
+      ),
       ...spark.demands,
       ...reservations.demands,
       ...headroomDemand(world),

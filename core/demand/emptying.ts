@@ -22,7 +22,8 @@ function servability({ pools, snapshot, census, machines }: World) {
     ...machines.filter(isWorker).map(({ node }) => ({ pool: undefined, shape: node })),
   ].map((it) => ({ ...it, usable: usableOf(it.shape, daemons) }));
   return (pod: PodShape, within?: string): boolean => {
-    const { blocked, selectors } = volumesOf(pod);
+    const { blocked, selectors, local } = volumesOf(pod);
+    if (local) return !blocked && local.nodes.length > 0;
     const spec = { ...pod.spec, nodeSelectors: [...pod.spec.nodeSelectors, ...selectors] };
     return (
       !blocked &&

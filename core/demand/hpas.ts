@@ -20,11 +20,10 @@ export function hpaDemand(target: HpaTarget, starting: boolean, { snapshot, over
   if (count <= 0 || workload.createFailure) return [];
 
   const shape = admit(workload.template, snapshot);
-  // A real pod shows the sidecars that webhooks inject.
+  // A real pod shows the sidecars that webhooks inject, and its priority class's preemption policy.
   const [newest] = sortBy(pods, (pod) => [-pod.createdAt]);
   const requests = maxResources(shape.spec.requests, newest?.spec.requests ?? {});
+  const spec = { ...shape.spec, requests, neverPreempts: (newest ?? shape).spec.neverPreempts };
   const cause = forecast > floorReplicas ? `its metrics call for ${forecast}` : floor?.source;
-  return [
-    { source: `HPA ${qualifiedName(hpa)} (${cause})`, shape: { ...shape, spec: { ...shape.spec, requests } }, count },
-  ];
+  return [{ source: `HPA ${qualifiedName(hpa)} (${cause})`, shape: { ...shape, spec }, count }];
 }

@@ -5,7 +5,8 @@ import type { Demand } from '../model/demand.ts';
 import { MINUTE } from '../model/duration.ts';
 import { EXECUTORS_ANNOTATION, SPARK_ROLE } from '../model/names.ts';
 import type { SparkApplication } from '../model/objects.ts';
-import { isLive, type Pod, qualifiedName } from '../model/pod.ts';
+import type { PodShape } from '../model/pod.ts';
+import { isExpendable, isLive, type Pod, qualifiedName } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { selectorOf } from '../model/selector.ts';
@@ -34,6 +35,20 @@ const isStarting = (app: SparkApplication, now: number): boolean =>
 
 const isExecutor = (pod: Pod) => pod.labels[SPARK_ROLE] === 'executor';
 
+/** A driver that waits in a queue, or for spare room, asks for no node itself. */
+const isHeldBack = (driver: Pod) => !driver.nodeName && (driver.gated || isExpendable(driver));
+
+/** A demand for executors. `driver` is a pod, or the shape of another demand. */
+interface Executors extends Demand {
+  readonly driver: PodShape | undefined;
+}
+
+const isForExecutors = (demand: Demand): demand is Executors => 'driver' in demand;
+export const driverOf = (demand: Demand): PodShape | undefined => (isForExecutors(demand) ? demand.driver : undefined);
+
+const drivenBy = (driver: PodShape | undefined, demands: readonly Demand[]): Executors[] =>
+  demands.map((demand) => ({ ...demand, driver }));
+
 function applicationDemand(app: SparkApplication, world: World, consumption: Consumption): Demand[] {
   const source = `SparkApplication ${qualifiedName(app)}`;
   const pods = world.snapshot.pods.filter(
@@ -43,10 +58,11 @@ function applicationDemand(app: SparkApplication, world: World, consumption: Con
   );
   const toCome = consumption.outstanding(`${source}@${app.submittedAt}`, app.executors, pods.filter(isExecutor));
   const hasDriver = app.state === 'RUNNING' || pods.some((pod) => !isExecutor(pod));
-  return [
-    ...demandFor(world, `${source} (driver)`, app.driver, hasDriver ? 0 : 1),
-    ...demandFor(world, source, app.executor, Math.min(toCome, app.executors - app.executorsSeen)),
-  ];
+  const driver = pods.find((pod) => !isExecutor(pod) && isLive(pod));
+  if (driver && isHeldBack(driver)) return [];
+  const forDriver = demandFor(world, `${source} (driver)`, app.driver, hasDriver ? 0 : 1);
+  const executors = demandFor(world, source, app.executor, Math.min(toCome, app.executors - app.executorsSeen));
+  return [...forDriver, ...drivenBy(driver ?? forDriver[0]?.shape, executors)];
 }
 
 function driverDemand(driver: Pod, world: World, consumption: Consumption): Demand[] {
@@ -70,7 +86,11 @@ function driverDemand(driver: Pod, world: World, consumption: Consumption): Dema
     tolerations: [...template.spec.tolerations, ...(wanted.tolerations ?? [])],
   };
   const toCome = consumption.outstanding(driver.uid, wanted.count, executors);
-  return demandFor(world, `executors of ${qualifiedName(driver)}`, { ...template, spec }, toCome, pool);
+  if (isHeldBack(driver)) return [];
+  return drivenBy(
+    driver,
+    demandFor(world, `executors of ${qualifiedName(driver)}`, { ...template, spec }, toCome, pool),
+  );
 }
 
 export function sparkDemand(world: World, consumption: Consumption) {

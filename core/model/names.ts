@@ -16,6 +16,7 @@ const AUTOSCALER = 'cluster-autoscaler.kubernetes.io';
 export const SAFE_TO_EVICT = `${AUTOSCALER}/safe-to-evict`;
 export const SAFE_LOCAL_VOLUMES = `${AUTOSCALER}/safe-to-evict-local-volumes`;
 export const EVICT_DAEMON = `${AUTOSCALER}/enable-ds-eviction`;
+export const DAEMON_POD = `${AUTOSCALER}/daemonset-pod`;
 export const SCALE_UP_DELAY = `${AUTOSCALER}/pod-scale-up-delay`;
 export const SCALE_DOWN_DISABLED = `${AUTOSCALER}/scale-down-disabled`;
 export const TO_BE_DELETED_TAINT = 'ToBeDeletedByClusterAutoscaler';

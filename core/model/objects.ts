@@ -57,12 +57,20 @@ export interface Claim extends Named {
   readonly selectedNode?: string;
   /** ReadWriteOncePod. */
   readonly singlePod: boolean;
+  /** It has no access mode for many nodes. */
+  readonly singleNode: boolean;
+  /** It is being deleted, or will be with the pod that owns it. */
+  readonly disposable: boolean;
 }
 
 export interface Volume {
   readonly name: string;
   readonly driver?: string;
   readonly nodeSelectors: readonly NodeSelector[];
+  /** It has no access mode for many nodes. Once a claim is bound, this is what attaching goes by. */
+  readonly singleNode?: boolean;
+  /** A `local` or `hostPath` volume. */
+  readonly onNodeDisk: boolean;
 }
 
 export interface StorageClass {

@@ -1,3 +1,4 @@
+import { DAEMON_POD } from './names.ts';
 import type { Resources } from './resources.ts';
 import type { Labels, NodeSelector, Selector } from './selector.ts';
 import type { Toleration } from './taint.ts';
@@ -24,7 +25,12 @@ export interface SpreadConstraint {
   readonly honorTaints: boolean;
 }
 
-/** The scheduler's hard rules for a pod. Soft rules are dropped on reading, so they cannot launch or keep a node. */
+/** A rule, hard or soft, by which a pod asks not to share one zone with all the pods that the term selects. */
+export interface ZoneRule extends AffinityTerm {
+  readonly by: 'spread' | 'anti-affinity';
+}
+
+/** The scheduler's hard rules for a pod. Soft rules are dropped on reading, except those about zones. */
 export interface PodSpec {
   readonly requests: Resources;
   /** All must hold: the node selector, and the required node affinity. */
@@ -34,7 +40,11 @@ export interface PodSpec {
   readonly affinity: readonly AffinityTerm[];
   readonly antiAffinity: readonly AffinityTerm[];
   readonly spread: readonly SpreadConstraint[];
+  /** They never launch a node. They only keep consolidation from leaving the pods in one zone. */
+  readonly zoneRules?: readonly ZoneRule[];
   readonly priority: number;
+  /** `preemptionPolicy: Never`. */
+  readonly neverPreempts?: true;
   readonly schedulerName: string;
   /** Something about the pod that Lowtide cannot reason about. */
   readonly unmodelled?: string;
@@ -115,10 +125,11 @@ export const qualifiedName = (object: { namespace: string; name: string }): stri
 export const isFinished = (pod: Pod): boolean => pod.phase === 'Succeeded' || pod.phase === 'Failed';
 /** It has not ended, and nobody has asked it to. */
 export const isLive = (pod: Pod): boolean => !isFinished(pod) && pod.deletedAt === undefined;
-/** DaemonSet and mirror pods, which exist because their node does. */
-export const isNodeAgent = (pod: Pod): boolean => pod.owner?.kind === 'DaemonSet' || pod.owner?.kind === 'Node';
-export const isExpendable = (pod: PodShape): boolean => pod.spec.priority < EXPENDABLE_BELOW;
+/** Pods that exist because their node does: a DaemonSet's, mirror pods, and those that another controller marks so. */
+export const isNodeAgent = ({ owner, annotations }: Pick<Pod, 'owner' | 'annotations'>): boolean =>
+  owner?.kind === 'DaemonSet' || owner?.kind === 'Node' || annotations[DAEMON_POD] === 'true';
+export const isExpendable = (pod: Pick<PodShape, 'spec'>): boolean => pod.spec.priority < EXPENDABLE_BELOW;
 export const hasReplacingOwner = ({ owner }: Pick<Pod, 'owner'>): boolean =>
   owner?.kind === 'ReplicaSet' || owner?.kind === 'StatefulSet' || owner?.kind === 'ReplicationController';
-/** The scheduler preempts it for any other pod, so no node is launched to spare it and none is kept for it. */
+/** The scheduler preempts it for any pod that may preempt, so no node is launched to spare it and none is kept for it. */
 export const isFiller = (pod: Pod): boolean => isExpendable(pod) && hasReplacingOwner(pod);

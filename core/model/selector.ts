@@ -21,9 +21,21 @@ export const MATCH_NOTHING: Selector = [{ key: '', operator: 'In', values: [] }]
 /** The key under which `matchFields` reaches a node's name. No label can be called this. */
 export const NODE_NAME_FIELD = '.metadata.name';
 
-const INTEGER = /^[+-]?\d+$/;
+/** As Go parses a 64-bit integer. A sign is out too, because a bound must also be a valid label value. */
+function integerOf(text: string | undefined): bigint | undefined {
+  const value = text !== undefined && /^\d+$/.test(text) ? BigInt(text) : undefined;
+  return value !== undefined && value < 2n ** 63n ? value : undefined;
+}
 
-function holds({ operator, values }: Requirement, value: string | undefined): boolean {
+/** False unless the label and the one bound are both integers. */
+function compares({ operator, values }: Requirement, label: string): boolean {
+  const [value, bound] = [integerOf(label), integerOf(values[0])];
+  if (value === undefined || bound === undefined || values.length !== 1) return false;
+  return operator === 'Gt' ? value > bound : value < bound;
+}
+
+function holds(requirement: Requirement, value: string | undefined): boolean {
+  const { operator, values } = requirement;
   if (value === undefined) return operator === 'NotIn' || operator === 'DoesNotExist';
   switch (operator) {
     case 'In':
@@ -35,9 +47,8 @@ function holds({ operator, values }: Requirement, value: string | undefined): bo
     case 'DoesNotExist':
       return false;
     case 'Gt':
-      return INTEGER.test(value) && Number(value) > Number(values[0]);
     case 'Lt':
-      return INTEGER.test(value) && Number(value) < Number(values[0]);
+      return compares(requirement, value);
   }
 }
 

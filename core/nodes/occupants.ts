@@ -1,3 +1,4 @@
+import { once } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
 import type { Closure } from '../model/closure.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
@@ -11,6 +12,7 @@ import { groupBy } from '../support/collections.ts';
 import { indexBudgets } from './budgets.ts';
 import { judge } from './drain-rules/index.ts';
 import type { RuleContext } from './drain-rules/rule.ts';
+import { localVolumePins } from './local-volumes.ts';
 
 /** A pod that is still there this long after its grace period is held by a finalizer, not by running. */
 const OVERDUE_AFTER = 2 * MINUTE;
@@ -42,11 +44,13 @@ export function ruleContextOf(snapshot: Snapshot, config: Config): RuleContext {
     );
     return counted.get(set)?.length;
   };
+  const pins = once(() => localVolumePins(snapshot));
   return {
     systemNamespaces: config.systemNamespaces,
     evictLocalStorage: false,
     budgetsOf: indexBudgets(snapshot.budgets),
     replicasOf: (pod) => declared.get(setOf(pod)) ?? podsIn(setOf(pod)) ?? 1,
+    localVolumeOn: (node) => pins().get(node),
   };
 }
 

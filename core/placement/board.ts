@@ -7,10 +7,12 @@ import { closedTaint } from '../stored/marks.ts';
 import { groupBy, pickBy } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
 import { holdsWork } from '../world.ts';
+import { linkDrivers } from './drivers.ts';
 import type { Need } from './need.ts';
 import { needOf } from './need.ts';
 import type { Host } from './scheduling/host.ts';
 import { Layout } from './scheduling/layout.ts';
+import { formParties } from './together.ts';
 
 /** The cluster as the scheduler will see it. `place` builds and fills it, and hands it to `retire` for good. */
 export interface Board {
@@ -80,5 +82,7 @@ export function setUpBoard(world: World, { pending, anticipated }: Demands, daem
   const hosts = addHosts(world.machines, layout);
   const nominees = seatNominees(world, hosts, layout);
   const needs = [...byClass(pending, layout), ...anticipated].map((demand) => needOf(demand, layout));
+  formParties(needs, world, daemons, layout);
+  linkDrivers(needs);
   return { layout, hosts, needs, nominees };
 }

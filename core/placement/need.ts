@@ -2,6 +2,7 @@ import type { Demand } from '../model/demand.ts';
 import type { Reason } from '../model/reason.ts';
 import type { Host, PodClass } from './scheduling/host.ts';
 import { type Layout, nodeRoom } from './scheduling/layout.ts';
+import type { Party } from './scheduling/parties.ts';
 import { NO_RULES } from './scheduling/topology.ts';
 
 export type Route = 'running' | 'reopened' | 'arriving' | 'launch';
@@ -25,6 +26,10 @@ export interface Need {
   readonly priority: number;
   readonly seats: Seats[];
   remaining: number;
+  /** The parties that some of its pods belong to, and that have no seats yet. */
+  readonly parties: Set<Party<Need>>;
+  /** For executors: which pod of which need is their driver. */
+  driver?: { readonly need: Need; readonly position: number };
   /** Nodes created by this time have already failed to take these pods. */
   refusedBefore?: number;
   /** Why no node may be launched for it. */
@@ -36,7 +41,7 @@ export interface Need {
 export function needOf(demand: Demand, layout: Layout): Need {
   const podClass = layout.classOf(demand.shape, demand.pool);
   const priority = demand.pods ? podClass.spec.priority : -Infinity;
-  return { demand, podClass, priority, seats: [], remaining: demand.count };
+  return { demand, podClass, priority, seats: [], remaining: demand.count, parties: new Set() };
 }
 
 /** Places up to `most` of the need's pods on one host, and returns how many. */

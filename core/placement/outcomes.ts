@@ -4,10 +4,14 @@ import { type Pod, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import { formatResources } from '../model/resources.ts';
 import type { Launch } from '../pools/launch.ts';
-import { plural } from '../support/text.ts';
+import { listOf, plural } from '../support/text.ts';
+import { awaitsDriver } from './drivers.ts';
 import type { Need, Seats } from './need.ts';
 import { hostFrom, type Market } from './offers.ts';
 import type { Layout } from './scheduling/layout.ts';
+import { nodeRoom } from './scheduling/layout.ts';
+import { placeParty } from './scheduling/parties.ts';
+import { sizeOf } from './together.ts';
 
 /** Turns seats into the plan's account of each pod. */
 
@@ -27,12 +31,17 @@ interface Aftermath {
 
 function whyNotIn({ pool, phase }: Launch, need: Need, { market, layout, config }: Aftermath): string {
   const offers = market.extra.filter((offer) => offer.pool === pool);
+  const [party] = need.parties;
   const objections = offers.map((offer) => {
     let objection: string | undefined;
     layout.trial(() => {
       const host = hostFrom(offer, '(trial)');
       layout.add(host);
-      objection = layout.objection(need.podClass, host)?.explain(need.podClass, host, layout.rulesOf(need.podClass));
+      if (party && placeParty(party, host, layout)) return false;
+      objection =
+        party && nodeRoom(need.podClass, host) > 0
+          ? `the ${sizeOf(party)} pods that ${party.claim ? `share the ReadWriteOnce claim ${party.claim}` : 'pod affinity keeps together'} do not all fit`
+          : layout.objection(need.podClass, host)?.explain(need.podClass, host, layout.rulesOf(need.podClass));
       return false;
     });
     return objection;
@@ -53,6 +62,16 @@ function whyUnplaced(need: Need, aftermath: Aftermath): PodVerdict {
       outcome: 'unplaceable',
       reason: reason('VolumeNotReady', `No node can help: ${podClass.volumes.blocked}.`),
     };
+  }
+  const { local } = podClass.volumes;
+  if (local) {
+    const where = local.nodes.length ? `${listOf(local.nodes)}, which cannot take the pod now` : 'a node that is gone';
+    const message = `The volume of its claim ${local.claim} is on ${where}. A new node would not help.`;
+    return { outcome: 'unplaceable', reason: reason('VolumeTiedToNode', message) };
+  }
+  if (awaitsDriver(need)) {
+    const message = 'Their driver has no node yet, and they get none before it does.';
+    return { outcome: 'unplaceable', reason: reason('DriverUnplaceable', message) };
   }
   const launches = aftermath.launches.filter(({ pool }) => (demand.pool ?? pool.name) === pool.name);
   const whys = launches.map((launch) => `${launch.pool.name}: ${whyNotIn(launch, need, aftermath)}`);

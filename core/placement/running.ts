@@ -11,8 +11,15 @@ import type { Board } from './board.ts';
 import type { Destination, Need, Route } from './need.ts';
 import { serve, serveFrom } from './need.ts';
 import { nodeRoom } from './scheduling/layout.ts';
+import type { Party } from './scheduling/parties.ts';
+import { seatParty, withoutParties } from './together.ts';
 
 type Usable = Destination & { readonly machine: Machine };
+
+const neverPreempts = ({ podClass }: Need) => podClass.spec.neverPreempts === true;
+
+const yetToRefuse = ({ refusedBefore }: Need, nodes: readonly Usable[]) =>
+  refusedBefore === undefined ? nodes : nodes.filter(({ machine }) => machine.node.createdAt > refusedBefore);
 
 const whyOpen = ({ demand }: Need, tier: Machine['serves']) =>
   reason(
@@ -55,34 +62,55 @@ export function serveFromNodes(
   for (const { phase, pool, instance } of machines) {
     if (phase === 'open') tally(openCapacity, pool, instance?.weight ?? 0);
   }
-  const reopen = (need: Need, destination: Usable) => {
+  const reopen = (need: Need, destination: Usable, seat: () => boolean): boolean => {
     const { machine, host } = destination;
     const { node, pool, instance } = machine;
-    if (reopened.has(node) || nodeRoom(need.podClass, { ...host, taints: node.taints }) === 0) return;
-    if (pool && (openCapacity.get(pool) ?? 0) >= pool.ceiling.size) return;
+    if (reopened.has(node) || nodeRoom(need.podClass, { ...host, taints: node.taints }) === 0) return false;
+    if (pool && (openCapacity.get(pool) ?? 0) >= pool.ceiling.size) return false;
     const served = layout.trial(() => {
       layout.setTaints(host, node.taints);
-      return serve(layout, need, destination) > 0;
+      return seat();
     });
-    if (!served) return;
+    if (!served) return false;
     tally(openCapacity, pool, instance?.weight ?? 0);
     open.push(destination);
     const why = whyOpen(need, tier);
     reopened.set(node, { type: 'reopen', node: node.name, uid: node.uid, pool: pool?.name, reason: why });
+    return true;
   };
 
-  for (const need of needs) {
-    const { refusedBefore } = need;
-    const yetToRefuse = (list: Usable[]) =>
-      refusedBefore === undefined ? list : list.filter(({ machine }) => machine.node.createdAt > refusedBefore);
-    serveFrom(layout, need, yetToRefuse(open));
-    if (need.demand.untried) continue;
+  const serveTogether = (need: Need, party: Party<Need>) => {
+    const seat = (destination: Usable) => seatParty(layout, party, destination);
+    if (yetToRefuse(need, open).some(seat)) return;
+    if (!yetToRefuse(need, closed).some((it) => reopen(need, it, () => seat(it)))) booting.some(seat);
+  };
+  const serveAlone = (need: Need) => {
+    serveFrom(layout, need, yetToRefuse(need, open));
+    if (need.demand.untried) return;
     for (let before = Infinity; need.remaining > 0 && open.length !== before && closed.length; ) {
       before = open.length;
-      for (const destination of yetToRefuse(closed)) if (need.remaining > 0) reopen(need, destination);
-      if (open.length > before) serveFrom(layout, need, yetToRefuse(open));
+      for (const it of yetToRefuse(need, closed))
+        if (need.remaining > 0) reopen(need, it, () => serve(layout, need, it) > 0);
+      if (open.length > before) serveFrom(layout, need, yetToRefuse(need, open));
     }
     serveFrom(layout, need, booting);
+  };
+
+  // The board counts the room of fillers as free, which it is not for a pod that may not preempt them.
+  const filled = needs.some(neverPreempts) ? machines.filter(({ fillers }) => fillers.length) : [];
+  const countFillers = (change: number) => {
+    for (const { node, fillers } of filled) {
+      const host = hosts.get(node);
+      if (host) for (const pod of fillers) layout.put(host, layout.classOf(pod), change);
+    }
+  };
+  for (const need of needs) {
+    const yields =
+      neverPreempts(need) || [...need.parties].some(({ members }) => [...members.keys()].some(neverPreempts));
+    if (yields) countFillers(1);
+    for (const party of [...need.parties]) serveTogether(need, party);
+    withoutParties(layout, [need], () => serveAlone(need));
+    if (yields) countFillers(-1);
   }
   return reopened;
 }

@@ -15,6 +15,8 @@ export interface RuleContext {
   budgetsOf(pod: Pod): readonly Budget[];
   /** The size of the pod's StatefulSet. */
   replicasOf(pod: Pod): number;
+  /** Why the node must stay for the data on its disks, if it must. */
+  localVolumeOn(node: string): Reason | undefined;
 }
 
 /** Gives a verdict, or leaves the pod to the next rule. */

@@ -1,9 +1,15 @@
+import { qualifiedName } from '../../model/pod.ts';
+import type { Reason } from '../../model/reason.ts';
+import { reason } from '../../model/reason.ts';
 import { formatResources } from '../../model/resources.ts';
 import type { Host, PodClass } from '../../placement/scheduling/host.ts';
 import type { Layout } from '../../placement/scheduling/layout.ts';
+import type { Party } from '../../placement/scheduling/parties.ts';
 import { PREDICATES } from '../../placement/scheduling/predicates/index.ts';
 import { resources } from '../../placement/scheduling/predicates/resources.ts';
 import { sortBy } from '../../support/collections.ts';
+import { listOf } from '../../support/text.ts';
+import type { Displaced } from './displaced.ts';
 
 /** Why a pod fits none of the hosts: the objection of the one that comes closest. */
 export function closestObjection(podClass: PodClass, hosts: readonly Host[], layout: Layout): string {
@@ -23,4 +29,17 @@ export function closestObjection(podClass: PodClass, hosts: readonly Host[], lay
     return `no other node has ${wanted} free`;
   }
   return `on the other nodes, ${predicate.explain(podClass, host, layout.rulesOf(podClass))}`;
+}
+
+const nameOf = ({ pod, source }: Displaced) => (pod ? qualifiedName(pod) : (source ?? ''));
+
+export function sharedClaim({ members, claim }: Party<Displaced>): Reason {
+  const names = listOf([...members.keys()].map(nameOf));
+  const message = `The pods that share the ReadWriteOnce claim ${claim}, such as ${names}, fit no other node together.`;
+  return reason('SharedClaim', message);
+}
+
+export function lastZones(displaced: Displaced): Reason {
+  const message = `Pod ${nameOf(displaced)} asks to be spread over zones, and moving it could leave its service in one.`;
+  return reason('LastZones', message);
 }

@@ -1,34 +1,27 @@
+import { once } from 'es-toolkit';
 import { isForeign, isKarpenters } from '../../model/node.ts';
-import { isFiller, type Pod, qualifiedName } from '../../model/pod.ts';
+import { type Pod, qualifiedName } from '../../model/pod.ts';
 import { type Reason, reason } from '../../model/reason.ts';
 import type { Board } from '../../placement/board.ts';
 import type { Host, PodClass } from '../../placement/scheduling/host.ts';
 import type { Layout } from '../../placement/scheduling/layout.ts';
+import type { Party } from '../../placement/scheduling/parties.ts';
+import { partiesAmong, placeParty } from '../../placement/scheduling/parties.ts';
 import type { Pool } from '../../pools/pool.ts';
 import { closedTaint } from '../../stored/marks.ts';
-import { groupBy, largest, sortBy, upsert } from '../../support/collections.ts';
+import { groupBy, largest, sortBy, tally, upsert } from '../../support/collections.ts';
 import type { Compute, Machine } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
 import { Destinations } from './destinations.ts';
+import type { Displaced } from './displaced.ts';
+import { isDropped, isMoved } from './displaced.ts';
 import { addCompute, FillLimit } from './fill-limit.ts';
-import { closestObjection } from './nowhere.ts';
+import { closestObjection, lastZones, sharedClaim } from './nowhere.ts';
+import type { Service } from './zone-guard.ts';
+import { isFavoured, ZoneGuard } from './zone-guard.ts';
 
 /** How many nodes are asked for their objection when a pod has nowhere to go. */
 const ASK_IN_EACH_POOL = 3;
-
-/** Like pods that need a place if their host goes. */
-export interface Displaced {
-  readonly podClass: PodClass;
-  readonly count: number;
-  /** One of them, if they are running pods. */
-  readonly pod?: Pod;
-  /** Who wants the room, if they are not. */
-  readonly source?: string;
-  /** Jobs are not moved. They stand for their successors. */
-  readonly jobs?: boolean;
-  /** The pool in which their room must be. */
-  readonly within?: Pool;
-}
 
 interface OpenNode {
   readonly host: Host;
@@ -55,6 +48,7 @@ export class Relocation {
   private readonly layout: Layout;
   private readonly hosts: Board['hosts'];
   private readonly fillLimit: FillLimit;
+  private readonly zones: ZoneGuard;
   private readonly nodes = new Map<Host, OpenNode>();
   private readonly destinations: Destinations<OpenNode>[];
   private readonly poolsKeepingRoom: ReadonlySet<string | undefined>;
@@ -66,6 +60,7 @@ export class Relocation {
     this.layout = layout;
     this.hosts = hosts;
     this.fillLimit = new FillLimit(layout, fillLimit);
+    this.zones = new ZoneGuard(board, machines, needs);
     this.poolsKeepingRoom = new Set(needs.map(({ demand }) => demand.pool));
     for (const { node, pool, fillers, requested, phase, notice } of machines) {
       const host = hosts.get(node);
@@ -118,20 +113,26 @@ export class Relocation {
     const follows = ({ podClass }: Displaced) => podClass.spec.affinity.length > 0;
     const order = sortBy(all, (it) => [follows(it), -size(it)]);
 
+    const spread = new Set(
+      all
+        .filter(isMoved)
+        .flatMap(({ podClass }) => this.zones.servicesOf(podClass))
+        .filter(({ zones }) => zones.size > 1),
+    );
+
     const attempt = (queue: readonly Displaced[]) => {
       let obstacle: Obstacle | undefined;
       layout.trial(() => {
         if (node) this.close(node);
         // The host stays in the layout, empty: until its Node is gone it is still a spread domain.
         for (const { podClass, count } of all) layout.put(host, podClass, -count);
-        for (const displaced of queue) {
-          if (displaced.pod && isFiller(displaced.pod) && !displaced.jobs) continue;
-          const failure = this.move(displaced, options.limitFill && displaced.pod !== undefined);
-          if (!failure || options.force?.(displaced)) continue;
-          obstacle = { displaced, reason: failure() };
-          return false;
-        }
-        return true;
+        for (const { podClass, count } of all.filter(isMoved)) this.zones.count(host, podClass, -count);
+        obstacle = this.moveAll(
+          queue.filter((it) => !isDropped(it)),
+          spread,
+          options,
+        );
+        return !obstacle;
       });
       if (obstacle) for (const inPool of this.destinations) for (const { podClass } of all) inPool.prune(podClass);
       return obstacle;
@@ -156,10 +157,82 @@ export class Relocation {
     this.layout.setTaints(node.host, [...node.host.taints, closedTaint(0)]);
   }
 
+  /** Pods that must share a node go first. `spread` are the services that must still be in two zones afterwards. */
+  private moveAll(
+    queue: readonly Displaced[],
+    spread: ReadonlySet<Service>,
+    options: VacateOptions,
+  ): Obstacle | undefined {
+    const { limitFill, force } = options;
+    const left = new Map(queue.map((it) => [it, it.count]));
+    const endangered = ({ podClass }: Displaced) =>
+      this.zones.servicesOf(podClass).filter((it) => spread.has(it) && it.zones.size < 2);
+    const moveWhole = (party: Party<Displaced>) => {
+      const members = [...party.members.keys()];
+      const rules = members
+        .filter(isMoved)
+        .flatMap((it) => endangered(it).map((service) => this.keepsSpread(it, service)));
+      if (!this.moveParty(party, limitFill, (host) => rules.every((keeps) => keeps(host)))) return false;
+      for (const [displaced, count] of party.members) tally(left, displaced, -count);
+      return true;
+    };
+
+    for (const party of partiesAmong(
+      queue.filter(({ jobs }) => !jobs),
+      ({ count }) => count,
+      this.layout,
+    )) {
+      const [displaced] = party.members.keys();
+      // The layout itself holds pods to their affinity, so those may still go one by one.
+      if (moveWhole(party) || !party.claim || !displaced || force?.(displaced)) continue;
+      return { displaced, reason: sharedClaim(party) };
+    }
+    for (const displaced of queue) {
+      const narrows = left.has(displaced) && isMoved(displaced) && endangered(displaced).length > 0;
+      const collapses = narrows && !moveWhole({ members: new Map([[displaced, 1]]) });
+      const failure = this.move(displaced, left.get(displaced) ?? 0, limitFill && displaced.pod !== undefined);
+      if ((failure || collapses) && !force?.(displaced))
+        return { displaced, reason: failure?.() ?? lastZones(displaced) };
+    }
+    return undefined;
+  }
+
+  /** Tells the hosts on which the pod would give a service that is down to one zone its second. */
+  private keepsSpread({ podClass }: Displaced, service: Service): (host: Host) => boolean {
+    const inLastZone = (host: Host) => service.zones.has(this.zones.zoneOf(host) ?? '');
+    const mayCollapse = once(() =>
+      [...this.nodes.values()].some(
+        ({ host, open }) => open && inLastZone(host) && !this.layout.objection(podClass, host),
+      ),
+    );
+    return (host) => {
+      const zone = this.zones.zoneOf(host);
+      return zone !== undefined && !inLastZone(host) && (isFavoured(zone, podClass, service) || !mayCollapse());
+    };
+  }
+
+  /** Moves all of the party to one node that `accepts`, or else changes nothing. */
+  private moveParty(party: Party<Displaced>, limitFill: boolean, accepts: (host: Host) => boolean): boolean {
+    const members = [...party.members.keys()];
+    const { podClass } = members[0] as Displaced;
+    return this.destinations.some((inPool) => {
+      if (members.some(({ within }) => within && within !== inPool.pool)) return false;
+      const { nodes, at } = inPool.cursorFor(podClass);
+      return nodes.slice(at).some((node) => {
+        const place = (displaced: Displaced, count: number) => {
+          const room =
+            limitFill && displaced.pod ? this.fillLimit.room(inPool.pool, displaced.podClass.spec.requests) : count;
+          return this.moveInto([node], 0, displaced, Math.min(count, room));
+        };
+        return node.open && accepts(node.host) && placeParty(party, node.host, this.layout, place);
+      });
+    });
+  }
+
   /** Returns nothing if all of them found a place, and otherwise a way to say why not. */
-  private move(displaced: Displaced, limitFill: boolean): (() => Reason) | undefined {
+  private move(displaced: Displaced, count: number, limitFill: boolean): (() => Reason) | undefined {
     const { podClass, within } = displaced;
-    let left = displaced.count;
+    let left = count;
     let full: Pool | undefined;
     for (let before = Infinity; left > 0 && left < before; ) {
       before = left;
@@ -186,6 +259,7 @@ export class Relocation {
       node.planned.push({ ...displaced, count });
       layout.onUndo(() => node.planned.pop());
       if (!displaced.pod) continue;
+      if (isMoved(displaced)) this.zones.count(node.host, podClass, count);
       addCompute(layout, node.requested, podClass.spec.requests, count);
       this.fillLimit.add(node.pool, 'requested', podClass.spec.requests, count);
     }

@@ -1,7 +1,12 @@
-import { groupBy, sortBy } from '../../support/collections.ts';
+import { sumBy } from 'es-toolkit';
+import { groupBy, largest, sortBy } from '../../support/collections.ts';
+import { awaitsDriver } from '../drivers.ts';
+import type { Need } from '../need.ts';
 import { type Destination, serve, serveFrom } from '../need.ts';
 import { hostFrom, type Offer, type Stock } from '../offers.ts';
 import { type Layout, nodeRoom } from '../scheduling/layout.ts';
+import type { Party } from '../scheduling/parties.ts';
+import { seatParty, withoutParties } from '../together.ts';
 import { cheapestNodes, type Purchase, problemSize } from './exact.ts';
 import { groupOffers, groupsByRank, independentSets, type OfferGroup } from './offer-groups.ts';
 import { bestPattern, holdsPattern } from './patterns.ts';
@@ -16,6 +21,12 @@ export interface PlannedNode extends Destination {
 
 const isWaiting = ({ need }: RankedNeed) => need.remaining > 0;
 
+/** The largest first. */
+const partiesOf = (needs: readonly RankedNeed[]) =>
+  sortBy(new Set(needs.flatMap(({ need }) => [...need.parties])), ({ members }) => [
+    -sumBy([...members], ([{ podClass }, count]) => count * (podClass.spec.requests.cpu ?? 0)),
+  ]);
+
 /**
  * Chooses nodes for needs. It takes the hardest need, fills one node of each group around it, and buys the node that
  * gives the most value for its price, as often as it can be filled that way. When little is left, an exact search
@@ -29,18 +40,68 @@ export class Packer {
     this.layout = layout;
   }
 
-  /** Packs all priorities together, which is cheapest, unless that leaves pods over: then the highest go first. */
+  /** Serves the needs from the offers, but launches nothing for executors whose driver is left without a node. */
   packByPriority(needs: readonly RankedNeed[], offers: readonly Offer[], overall: Stock): void {
+    let driverless = new Set<RankedNeed>();
+    const launchesFor = ({ need }: RankedNeed) => need.seats.some(({ route }) => route === 'launch');
+    const kept = this.layout.trial(() => {
+      this.packTiers(needs, offers, overall);
+      driverless = new Set(needs.filter(({ need }) => awaitsDriver(need)));
+      return ![...driverless].some(launchesFor);
+    });
+    if (kept) return;
+    // They may have taken the very nodes that their driver needed.
+    this.packByPriority(
+      needs.filter((it) => !driverless.has(it)),
+      offers,
+      overall,
+    );
+    this.packTiers(
+      [...driverless].filter(({ need }) => !awaitsDriver(need)),
+      offers,
+      overall,
+    );
+  }
+
+  /** Packs all priorities together, which is cheapest, unless that leaves pods over: then the highest go first. */
+  private packTiers(needs: readonly RankedNeed[], offers: readonly Offer[], overall: Stock): void {
+    const ranks = new Map(needs.map((ranked) => [ranked.need, ranked]));
+    const pack = (tier: readonly RankedNeed[]) => {
+      for (const party of partiesOf(tier)) this.packParty(party, ranks, offers, overall);
+      withoutParties(
+        this.layout,
+        tier.map(({ need }) => need),
+        () => this.pack(tier, offers, overall),
+      );
+    };
     const tiers = sortBy(
       groupBy(needs, ({ need }) => need.priority),
       ([priority]) => [-priority],
     );
     const lowest = tiers.at(-1)?.[0];
     const together = this.layout.trial(() => {
-      this.pack(needs, offers, overall);
+      pack(needs);
       return needs.every(({ need }) => need.remaining === 0 || need.priority === lowest);
     });
-    if (!together) for (const [, tier] of tiers) this.pack(tier, offers, overall);
+    if (!together) for (const [, tier] of tiers) pack(tier);
+  }
+
+  /** Seats the party on a node that is planned already, or else on the cheapest of the best rank that holds it. */
+  private packParty(
+    party: Party<Need>,
+    ranks: ReadonlyMap<Need, RankedNeed>,
+    offers: readonly Offer[],
+    overall: Stock,
+  ): void {
+    const { layout } = this;
+    const needs = [...party.members.keys()];
+    const rankOf = (offer: Offer) => largest(needs, (need) => ranks.get(need)?.fits.get(offer)?.rank ?? Infinity);
+    if (this.planned.some((node) => seatParty(layout, party, node)) || overall.left <= 0) return;
+    const stocked = offers.filter((offer) => offer.stock.left > 0 && rankOf(offer) < Infinity);
+    const bought = sortBy(stocked, (offer) => [rankOf(offer), priceOf(offer), offer.population]).find((offer) =>
+      this.addNode(offer, overall, (node) => seatParty(layout, party, node)),
+    );
+    for (const need of needs) if (bought && ranks.get(need)?.fits.get(bought)?.gamble) need.gambles = true;
   }
 
   private pack(needs: readonly RankedNeed[], offers: readonly Offer[], overall: Stock): void {
@@ -111,21 +172,30 @@ export class Packer {
       ({ stock }) => stock.left > 0 && overall.left > 0,
     );
     return sortBy(stocked, ({ population }) => [population]).some((offer) =>
-      layout.trial(() => {
-        const node = { offer, route: offer.route, host: hostFrom(offer, `(new ${this.planned.length})`) };
-        layout.add(node.host);
+      this.addNode(offer, overall, (node) => {
         for (const [i, { need, fits }] of needs.entries()) {
           const placed = pattern[i] ? serve(layout, need, node, pattern[i]) : 0;
           if (i === first && placed === 0) return false;
           if (placed && fits.get(offer)?.gamble) need.gambles = true;
         }
-        layout.adjust(offer.stock, 'left', -1);
-        layout.adjust(overall, 'left', -1);
-        layout.adjust(offer, 'population', 1);
-        this.planned.push(node);
-        layout.onUndo(() => this.planned.pop());
         return true;
       }),
     );
+  }
+
+  /** Plans one node of the offer, unless `fill` finds no use for it. */
+  private addNode(offer: Offer, overall: Stock, fill: (node: PlannedNode) => boolean): boolean {
+    const { layout } = this;
+    return layout.trial(() => {
+      const node = { offer, route: offer.route, host: hostFrom(offer, `(new ${this.planned.length})`) };
+      layout.add(node.host);
+      if (!fill(node)) return false;
+      layout.adjust(offer.stock, 'left', -1);
+      layout.adjust(overall, 'left', -1);
+      layout.adjust(offer, 'population', 1);
+      this.planned.push(node);
+      layout.onUndo(() => this.planned.pop());
+      return true;
+    });
   }
 }

@@ -26,8 +26,8 @@ export class Classifier {
     this.volumesOf = volumesOf;
     this.onNewClass = onNewClass;
 
-    for (const { affinity, antiAffinity, spread } of specs) {
-      for (const { selector } of [...affinity, ...antiAffinity, ...spread]) {
+    for (const { affinity, antiAffinity, spread, zoneRules = [] } of specs) {
+      for (const { selector } of [...affinity, ...antiAffinity, ...spread, ...zoneRules]) {
         for (const { key } of selector) this.selectedKeys.add(key);
       }
     }

@@ -25,9 +25,18 @@ export interface Attachment {
   readonly sharedClaim?: string;
 }
 
+/** A ReadWriteOnce claim that several pods use, and that works only if they are on one node. */
+export interface SharedClaim {
+  readonly claim: string;
+  readonly driver?: string;
+}
+
 export interface VolumeNeeds {
   readonly selectors: readonly NodeSelector[];
   readonly attachments: readonly Attachment[];
+  readonly shared: readonly SharedClaim[];
+  /** A claim whose volume only these nodes can ever use. */
+  readonly local?: { readonly claim: string; readonly nodes: readonly string[] };
   /** Why no node can run the pod. */
   readonly blocked?: string;
 }

@@ -1,6 +1,6 @@
 import { censusOf } from '../../model/census.ts';
 import type { NodeShape } from '../../model/node.ts';
-import type { PodShape } from '../../model/pod.ts';
+import type { AffinityTerm, PodShape } from '../../model/pod.ts';
 import type { Taint } from '../../model/taint.ts';
 import type { Snapshot } from '../../snapshot.ts';
 import { tally } from '../../support/collections.ts';
@@ -49,6 +49,14 @@ export class Layout {
 
   classOf(shape: PodShape, pool?: string): PodClass {
     return this.classifier.classOf(shape, pool);
+  }
+
+  get classes(): readonly PodClass[] {
+    return this.topology.classes;
+  }
+
+  selectedBy(term: AffinityTerm): PodClass[] {
+    return this.topology.selectedBy(term);
   }
 
   rulesOf(podClass: PodClass): TopologyRules {

@@ -36,9 +36,9 @@ interface Repellent {
  * follows the pods it counts, and from then on is updated by each placement. Equal rules share one.
  */
 export class Topology {
+  readonly classes: PodClass[] = [];
   private readonly hosts = new Set<Host>();
   private readonly namespaceLabels: Map<string, Labels>;
-  private readonly classes: PodClass[] = [];
   private readonly classesByLabel = new Map<string, PodClass[]>();
   private readonly domains = new Map<string, Domains>();
   private readonly counters = new Map<string, DomainCounter>();
@@ -90,6 +90,14 @@ export class Topology {
 
   rulesOf(podClass: PodClass): TopologyRules {
     return this.rules.get(podClass) ?? upsert(this.rules, podClass, () => this.buildRules(podClass));
+  }
+
+  selectedBy(term: AffinityTerm): PodClass[] {
+    return this.candidatesFor(term.selector).filter((podClass) => this.termSelects(term, podClass));
+  }
+
+  private candidatesFor(selector: Selector): PodClass[] {
+    return anchorsOf(selector)?.flatMap((anchor) => this.classesByLabel.get(anchor) ?? []) ?? this.classes;
   }
 
   private buildRules(podClass: PodClass): TopologyRules {
@@ -155,8 +163,7 @@ export class Topology {
 
   private register(counter: DomainCounter, selector: Selector): DomainCounter {
     this.counterIndex.add(selector, counter);
-    const candidates = anchorsOf(selector)?.flatMap((anchor) => this.classesByLabel.get(anchor) ?? []) ?? this.classes;
-    return this.fill(counter, candidates.filter(counter.selects));
+    return this.fill(counter, this.candidatesFor(selector).filter(counter.selects));
   }
 
   private fill(counter: DomainCounter, classes: Iterable<PodClass>): DomainCounter {

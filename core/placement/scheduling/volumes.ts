@@ -1,33 +1,49 @@
-import { type Pod, type PodShape, qualifiedName } from '../../model/pod.ts';
+import { isLive, type Pod, type PodShape, qualifiedName } from '../../model/pod.ts';
 import { NODE_NAME_FIELD, type NodeSelector, selectorOf } from '../../model/selector.ts';
 import type { Snapshot } from '../../snapshot.ts';
 import { tally } from '../../support/collections.ts';
-import type { Attachment, VolumeNeeds } from './host.ts';
+import type { Attachment, SharedClaim, VolumeNeeds } from './host.ts';
+import { localVolumeFinder } from './local-volumes.ts';
 
-export const NO_VOLUMES: VolumeNeeds = { selectors: [], attachments: [] };
+export const NO_VOLUMES: VolumeNeeds = { selectors: [], attachments: [], shared: [] };
+
+interface ResolvedClaim extends Pick<VolumeNeeds, 'selectors' | 'local'> {
+  readonly driver?: string;
+  readonly singleNode: boolean;
+}
 
 /** Follows a pod's claims to where its volumes can be used and what they attach. */
 export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[]): (pod: PodShape) => VolumeNeeds {
   const claims = new Map(snapshot.claims.map((claim) => [qualifiedName(claim), claim]));
   const volumes = new Map(snapshot.volumes.map((volume) => [volume.name, volume]));
   const classes = new Map(snapshot.storageClasses.map((storageClass) => [storageClass.name, storageClass]));
+  const homesOf = localVolumeFinder(snapshot.nodes);
   const users = new Map<string, number>();
-  const holders = new Map<string, PodShape>();
+  /** The pod that has each claim, or else the one that has waited longest for it. */
+  const holders = new Map<string, Pod>();
+  const comesFirst = (pod: Pod, other: Pod | undefined) =>
+    pod.nodeName || (isLive(pod) && !pod.gated && (!other || (!other.nodeName && pod.createdAt < other.createdAt)));
   for (const pod of podsWithClaims) {
-    for (const claim of pod.claims) {
-      tally(users, `${pod.namespace}/${claim}`, 1);
-      if (pod.nodeName) holders.set(`${pod.namespace}/${claim}`, pod);
+    for (const claim of new Set(pod.claims)) {
+      const name = `${pod.namespace}/${claim}`;
+      tally(users, name, 1);
+      if (comesFirst(pod, holders.get(name))) holders.set(name, pod);
     }
   }
 
-  function resolve(pod: PodShape, name: string): { selectors: readonly NodeSelector[]; driver?: string } | string {
+  function resolve(pod: PodShape, name: string): ResolvedClaim | string {
     const claim = claims.get(name);
     if (!claim) return `its claim ${name} was not found`;
     if (claim.singlePod && (holders.get(name) ?? pod) !== pod) return `another pod holds its claim ${name}`;
     if (claim.volumeName) {
       const volume = volumes.get(claim.volumeName);
       if (!volume) return `the volume ${claim.volumeName} of its claim ${name} was not found`;
-      return { selectors: volume.nodeSelectors, driver: volume.driver };
+      const { nodeSelectors, driver, singleNode = claim.singleNode } = volume;
+      const nodes = homesOf(volume)?.map((node) => node.name);
+      if (!nodes) return { selectors: nodeSelectors, driver, singleNode };
+      // By name too, so that no label that a pool's next node is thought to have can make it seem to fit.
+      const byName: NodeSelector = [[{ key: NODE_NAME_FIELD, operator: 'In', values: nodes }]];
+      return { selectors: [...nodeSelectors, byName], driver, singleNode, local: { claim: name, nodes } };
     }
     const storageClass = classes.get(claim.storageClass ?? '');
     if (!storageClass?.waitsForConsumer || !storageClass.driver) {
@@ -35,14 +51,16 @@ export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[
     }
     const selectors = storageClass.allowedTopologies ? [storageClass.allowedTopologies] : [];
     if (claim.selectedNode) selectors.push([selectorOf({ [NODE_NAME_FIELD]: claim.selectedNode })]);
-    return { selectors, driver: storageClass.driver };
+    return { selectors, driver: storageClass.driver, singleNode: claim.singleNode };
   }
 
   return (pod) => {
     if (!pod.claims.length) return NO_VOLUMES;
     const selectors: NodeSelector[] = [];
     const attachments: Attachment[] = [];
+    const shared: SharedClaim[] = [];
     let blocked: string | undefined;
+    let local: VolumeNeeds['local'];
     for (const claim of new Set(pod.claims)) {
       const name = `${pod.namespace}/${claim}`;
       const found = resolve(pod, name);
@@ -50,10 +68,13 @@ export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[
         blocked ??= found;
         continue;
       }
+      const { driver } = found;
       selectors.push(...found.selectors);
+      local ??= found.local;
       const sharedClaim = (users.get(name) ?? 0) > 1 ? name : undefined;
-      if (found.driver) attachments.push({ driver: found.driver, sharedClaim });
+      if (driver) attachments.push({ driver, sharedClaim });
+      if (sharedClaim && found.singleNode && !claims.get(name)?.singlePod) shared.push({ claim: name, driver });
     }
-    return { selectors, attachments, blocked };
+    return { selectors, attachments, shared, blocked, local };
   };
 }

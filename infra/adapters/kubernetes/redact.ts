@@ -6,7 +6,7 @@ import { ARGOCD_TRACKING, appliedMinReplicasOf, LAST_APPLIED } from './convert/h
 import { REVISION_ANNOTATION } from './convert/objects.ts';
 import { MIRROR_ANNOTATION } from './convert/pod.ts';
 import { SIZING_CONF } from './convert/spark.ts';
-import { SELECTED_NODE_ANNOTATION } from './convert/storage.ts';
+import { SELECTED_NODE_ANNOTATION, STORAGE_CLASS_ANNOTATION } from './convert/storage.ts';
 import { AUTOSCALER_PRIORITIES, AUTOSCALER_STATUS, DNS_AUTOSCALERS } from './listers.ts';
 import type { Kind, Raw } from './schema/index.ts';
 import type { RawContainer, RawPodSpec, RawPodTemplate } from './schema/pod.ts';
@@ -16,6 +16,7 @@ const ANNOTATIONS = [
   MIRROR_ANNOTATION,
   REVISION_ANNOTATION,
   SELECTED_NODE_ANNOTATION,
+  STORAGE_CLASS_ANNOTATION,
   ARGOCD_TRACKING,
 ];
 export const CONFIG_MAPS = [AUTOSCALER_STATUS, AUTOSCALER_PRIORITIES, ...DNS_AUTOSCALERS];

@@ -26,6 +26,16 @@ function score(host: Host, pod: Pod): number {
   return 1 - (cpu + memory) / 2 + (1 - Math.abs(cpu - memory) / 2);
 }
 
+/** How many pods in the host's zone the pod would rather be away from. A spread overlooks those that are ending. */
+function crowding(host: Host, { spec }: Pod, layout: Layout): number {
+  return sumBy(spec.zoneRules ?? [], (rule) => {
+    const { by, topologyKey } = rule;
+    const counted = layout.selectedBy(rule).filter(({ terminating }) => by === 'anti-affinity' || !terminating);
+    const places = counted.flatMap(({ hosts }) => [...hosts]);
+    return sumBy(places, ([{ labels }, count]) => (labels[topologyKey] === host.labels[topologyKey] ? count : 0));
+  });
+}
+
 /** Where a waiting pod goes. With `victims` it is only nominated, and must wait for them to leave. */
 export interface Assignment {
   readonly node: string;
@@ -76,9 +86,11 @@ export class SimulatedScheduler {
     const { api } = this;
     const raws = new Map(api.all('Pod').map((raw) => [this.podOf(raw), raw]));
     const pods = [...raws.keys()].filter((pod) => !isFinished(pod));
+    const nodes = api.all('Node').map(toNode);
     const snapshot = {
       ...EMPTY_SNAPSHOT,
       pods,
+      nodes,
       namespaces: api.all('Namespace').map(toNamespace),
       claims: api.all('PersistentVolumeClaim').map(toClaim),
       volumes: api.all('PersistentVolume').map(toVolume),
@@ -86,8 +98,7 @@ export class SimulatedScheduler {
     };
     const layout = new Layout(snapshot, []);
     const byNode = groupBy(pods, ({ nodeName }) => nodeName);
-    const hosts = api.all('Node').flatMap((raw) => {
-      const node = toNode(raw);
+    const hosts = nodes.flatMap((node) => {
       const taints = node.closure ? [...node.taints, closedTaint(node.closure.since)] : node.taints;
       const classes = (byNode.get(node.name) ?? []).map((pod) => layout.classOf(pod));
       const host = layout.createHost(node.name, { ...node, taints }, undefined, classes);
@@ -102,8 +113,8 @@ export class SimulatedScheduler {
     for (const pod of sortBy(waiting, ({ spec, createdAt }) => [-spec.priority, createdAt])) {
       const podClass = layout.classOf(pod);
       const feasible = hosts.filter((host) => !layout.objection(podClass, host));
-      const [best] = sortBy(feasible, (host) => [-score(host, pod)]);
-      const preemption = best ? undefined : preemptionFor(pod, hosts, expendable, layout);
+      const [best] = sortBy(feasible, (host) => [crowding(host, pod, layout), -score(host, pod)]);
+      const preemption = best || pod.spec.neverPreempts ? undefined : preemptionFor(pod, hosts, expendable, layout);
       const host = best ?? preemption?.host;
       // A nominated pod holds its room against those after it, and so do its victims until they are gone.
       if (host) layout.put(host, podClass, 1);

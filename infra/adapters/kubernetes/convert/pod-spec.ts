@@ -1,3 +1,4 @@
+import { ZONE_ID, ZONE_LABELS } from '../../../../core/model/names.ts';
 import type {
   AffinityTerm,
   Container,
@@ -5,6 +6,7 @@ import type {
   PodResources,
   PodSpec,
   PodTemplate,
+  ZoneRule,
 } from '../../../../core/model/pod.ts';
 import { effectiveRequests } from '../../../../core/model/requests.ts';
 import { parseResources, type Resources } from '../../../../core/model/resources.ts';
@@ -17,10 +19,10 @@ import {
 } from '../../../../core/model/selector.ts';
 import type { Toleration } from '../../../../core/model/taint.ts';
 import { own } from '../../../../core/support/collections.ts';
-import type { RawContainer, RawPodSpec, RawPodTemplate } from '../schema/pod.ts';
+import type { RawAffinityTerm, RawContainer, RawPodSpec, RawPodTemplate } from '../schema/pod.ts';
 import { toNodeSelector, toSelector } from './selectors.ts';
 
-type RawAffinity = NonNullable<RawPodSpec['affinity']>['podAffinity'];
+const ZONE_KEYS = new Set([...ZONE_LABELS, ZONE_ID]);
 
 /** What the DaemonSet controller adds to each of its pods. */
 export const DAEMON_TOLERATIONS: readonly Toleration[] = [
@@ -74,13 +76,33 @@ function withLabelKeys(selector: Selector, labels: Labels, match: string[] = [],
   return [...selector, ...extra(match, 'In'), ...extra(mismatch, 'NotIn')];
 }
 
-function toAffinityTerms(raw: RawAffinity, namespace: string, labels: Labels): AffinityTerm[] {
-  return (raw?.requiredDuringSchedulingIgnoredDuringExecution ?? []).map((term) => ({
+function toAffinityTerms(
+  raw: readonly RawAffinityTerm[] | undefined,
+  namespace: string,
+  labels: Labels,
+): AffinityTerm[] {
+  return (raw ?? []).map((term) => ({
     topologyKey: term.topologyKey,
     selector: withLabelKeys(toSelector(term.labelSelector), labels, term.matchLabelKeys, term.mismatchLabelKeys),
     namespaces: term.namespaces?.length || term.namespaceSelector ? (term.namespaces ?? []) : [namespace],
     namespaceSelector: term.namespaceSelector && toSelector(term.namespaceSelector),
   }));
+}
+
+function toZoneRules(spec: RawPodSpec, namespace: string, labels: Labels): ZoneRule[] | undefined {
+  const avoids = spec.affinity?.podAntiAffinity;
+  if (!avoids && !spec.topologySpreadConstraints) return undefined;
+  const rulesBy = (by: ZoneRule['by'], terms: readonly RawAffinityTerm[] = []) => {
+    const zonal = terms.filter(({ topologyKey }) => ZONE_KEYS.has(topologyKey));
+    return toAffinityTerms(zonal, namespace, labels).map((term) => ({ ...term, by }));
+  };
+  const preferred = avoids?.preferredDuringSchedulingIgnoredDuringExecution?.flatMap((it) => it.podAffinityTerm ?? []);
+  const rules = [
+    ...rulesBy('spread', spec.topologySpreadConstraints),
+    ...rulesBy('anti-affinity', avoids?.requiredDuringSchedulingIgnoredDuringExecution),
+    ...rulesBy('anti-affinity', preferred),
+  ];
+  return rules.length ? rules : undefined;
 }
 
 function unmodelledIn(spec: RawPodSpec): string | undefined {
@@ -99,8 +121,16 @@ export function toPodSpec(spec: RawPodSpec, namespace: string, labels: Labels, r
     nodeSelectors: [...(selected.length ? [[selected]] : []), ...(required ? [toNodeSelector(required)] : [])],
     tolerations: (spec.tolerations ?? []).map(({ key, operator, value, effect }) => ({ key, operator, value, effect })),
     hostPorts: toHostPorts(spec),
-    affinity: toAffinityTerms(spec.affinity?.podAffinity, namespace, labels),
-    antiAffinity: toAffinityTerms(spec.affinity?.podAntiAffinity, namespace, labels),
+    affinity: toAffinityTerms(
+      spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
+      namespace,
+      labels,
+    ),
+    antiAffinity: toAffinityTerms(
+      spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
+      namespace,
+      labels,
+    ),
     spread: hard.map((constraint) => ({
       topologyKey: constraint.topologyKey,
       selector: withLabelKeys(toSelector(constraint.labelSelector), labels, constraint.matchLabelKeys),
@@ -109,7 +139,9 @@ export function toPodSpec(spec: RawPodSpec, namespace: string, labels: Labels, r
       honorAffinity: constraint.nodeAffinityPolicy !== 'Ignore',
       honorTaints: constraint.nodeTaintsPolicy === 'Honor',
     })),
+    zoneRules: toZoneRules(spec, namespace, labels),
     priority: spec.priority ?? 0,
+    neverPreempts: spec.preemptionPolicy === 'Never' || undefined,
     schedulerName: spec.schedulerName || 'default-scheduler',
     unmodelled: unmodelledIn(spec),
   };

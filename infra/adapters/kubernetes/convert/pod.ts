@@ -1,5 +1,5 @@
 import { sumBy } from 'es-toolkit';
-import { PLAIN_SPEC, type Pod, type PodResources, type PodSpec } from '../../../../core/model/pod.ts';
+import { isNodeAgent, PLAIN_SPEC, type Pod, type PodResources, type PodSpec } from '../../../../core/model/pod.ts';
 import { effectiveRequests } from '../../../../core/model/requests.ts';
 import { maxResources, parseResources } from '../../../../core/model/resources.ts';
 import type { Labels } from '../../../../core/model/selector.ts';
@@ -59,13 +59,14 @@ export class PodReader {
       if (hostPath) return [{ name, kind: 'hostPath' }];
       return emptyDir && emptyDir.medium !== 'Memory' ? [{ name, kind: 'emptyDir' }] : [];
     });
-    const { podSpec, memoryLimit } = this.readSpec(raw, namespace, labels, owner?.kind === 'DaemonSet');
+    const annotations = toAnnotations(metadata.annotations);
+    const { podSpec, memoryLimit } = this.readSpec(raw, namespace, labels, isNodeAgent({ owner, annotations }));
     return {
       namespace,
       name,
       uid: metadata.uid ?? `${namespace}/${name}`,
       labels,
-      annotations: toAnnotations(metadata.annotations),
+      annotations,
       owner,
       spec: podSpec,
       claims: claims.length ? claims : NOTHING,
@@ -86,12 +87,12 @@ export class PodReader {
     };
   }
 
-  private readSpec(raw: Raw<'Pod'>, namespace: string, labels: Labels, isDaemon: boolean) {
+  private readSpec(raw: Raw<'Pod'>, namespace: string, labels: Labels, isAgent: boolean) {
     try {
       const resources = asRunning(toPodResources(raw.spec), raw);
       const spec = toPodSpec(raw.spec, namespace, labels, effectiveRequests(resources));
-      // Each DaemonSet pod selects its own node by name, which would make each a class of its own.
-      const shared = isDaemon ? { ...spec, nodeSelectors: NOTHING } : spec;
+      // Each agent selects its own node by name, which would make each a class of its own.
+      const shared = isAgent ? { ...spec, nodeSelectors: NOTHING } : spec;
       const running = resources.containers.filter(({ role }) => role !== 'init');
       return {
         podSpec: upsert(this.specs, JSON.stringify(shared), () => shared),

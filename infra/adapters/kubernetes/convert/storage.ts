@@ -7,13 +7,22 @@ import { nameOf } from './fields.ts';
 import { toNodeSelector } from './selectors.ts';
 
 export const SELECTED_NODE_ANNOTATION = 'volume.kubernetes.io/selected-node';
+/** Older than `storageClassName`, and Kubernetes still reads it first. */
+export const STORAGE_CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
+
+const isForOneNode = (accessModes: readonly string[] | undefined) =>
+  accessModes?.every((mode) => mode.startsWith('ReadWriteOnce'));
 
 export const toClaim = ({ metadata, spec }: Raw<'PersistentVolumeClaim'>): Claim => ({
   ...nameOf(metadata),
   volumeName: spec?.volumeName || undefined,
-  storageClass: spec?.storageClassName,
+  storageClass: metadata.annotations?.[STORAGE_CLASS_ANNOTATION] ?? spec?.storageClassName,
   selectedNode: metadata.annotations?.[SELECTED_NODE_ANNOTATION],
   singlePod: spec?.accessModes?.includes('ReadWriteOncePod') ?? false,
+  singleNode: isForOneNode(spec?.accessModes) ?? false,
+  disposable:
+    metadata.deletionTimestamp !== undefined ||
+    (metadata.ownerReferences ?? []).some(({ kind, controller }) => controller && kind === 'Pod'),
 });
 
 export function toVolume({ metadata, spec }: Raw<'PersistentVolume'>): Volume {
@@ -23,7 +32,13 @@ export function toVolume({ metadata, spec }: Raw<'PersistentVolume'>): Volume {
   // Older volumes give their zones in a label.
   const zones = ZONE_LABELS.slice(0, 2).flatMap((label) => metadata.labels?.[label]?.split('__') ?? []);
   if (zones.length) nodeSelectors.push([[{ key: ZONE, operator: 'In', values: zones }]]);
-  return { name: metadata.name, driver: spec?.awsElasticBlockStore ? EBS_DRIVER : spec?.csi?.driver, nodeSelectors };
+  return {
+    name: metadata.name,
+    driver: spec?.awsElasticBlockStore ? EBS_DRIVER : spec?.csi?.driver,
+    nodeSelectors,
+    singleNode: isForOneNode(spec?.accessModes),
+    onNodeDisk: Boolean(spec?.local ?? spec?.hostPath),
+  };
 }
 
 export function toStorageClass(raw: Raw<'StorageClass'>): StorageClass {

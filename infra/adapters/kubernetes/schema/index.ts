@@ -3,7 +3,6 @@ import {
   conditions,
   labelSelector,
   listOf,
-  nodeSelector,
   number,
   object,
   part,
@@ -15,6 +14,7 @@ import {
   time,
 } from './common.ts';
 import { placement, pod, podTemplate } from './pod.ts';
+import { claim, volume } from './storage.ts';
 
 const workload = object({
   spec: part({ replicas: number, selector: labelSelector, template: podTemplate }),
@@ -113,14 +113,8 @@ export const SCHEMAS = {
     }),
     status: part({ disruptionsAllowed: number, currentHealthy: number, desiredHealthy: number, expectedPods: number }),
   }),
-  PersistentVolumeClaim: object({ spec: part({ volumeName: text, storageClassName: text, accessModes: strings }) }),
-  PersistentVolume: object({
-    spec: part({
-      csi: part({ driver: text }),
-      awsElasticBlockStore: part({}),
-      nodeAffinity: part({ required: nodeSelector }),
-    }),
-  }),
+  PersistentVolumeClaim: claim,
+  PersistentVolume: volume,
   StorageClass: object({
     provisioner: text,
     volumeBindingMode: text,

@@ -29,24 +29,26 @@ const containers = listOf({
   startupProbe: part({}),
 });
 
-const podAffinity = part({
-  requiredDuringSchedulingIgnoredDuringExecution: listOf({
-    topologyKey: z.string(),
-    labelSelector,
-    namespaces: strings,
-    namespaceSelector: labelSelector,
-    matchLabelKeys: strings,
-    mismatchLabelKeys: strings,
-  }),
+const affinityTerm = z.object({
+  topologyKey: z.string(),
+  labelSelector,
+  namespaces: strings,
+  namespaceSelector: labelSelector,
+  matchLabelKeys: strings,
+  mismatchLabelKeys: strings,
 });
+const required = { requiredDuringSchedulingIgnoredDuringExecution: z.array(affinityTerm).optional() };
 
 export const placement = {
   nodeSelector: stringMap,
   tolerations: listOf({ key: text, operator: text, value: text, effect: text }),
   affinity: part({
     nodeAffinity: part({ requiredDuringSchedulingIgnoredDuringExecution: nodeSelector }),
-    podAffinity,
-    podAntiAffinity: podAffinity,
+    podAffinity: part(required),
+    podAntiAffinity: part({
+      ...required,
+      preferredDuringSchedulingIgnoredDuringExecution: listOf({ podAffinityTerm: affinityTerm.optional() }),
+    }),
   }),
 };
 
@@ -58,6 +60,7 @@ export const podSpec = z.object({
   overhead: quantities,
   nodeName: text,
   priority: number,
+  preemptionPolicy: text,
   schedulerName: text,
   hostNetwork: z.boolean().optional(),
   terminationGracePeriodSeconds: number,
@@ -102,6 +105,7 @@ export const podTemplate = part({
   spec: podSpec.optional(),
 });
 
+export type RawAffinityTerm = z.infer<typeof affinityTerm>;
 export type RawPodSpec = z.infer<typeof podSpec>;
 export type RawPodTemplate = z.infer<typeof podTemplate>;
 export type RawContainer = NonNullable<z.infer<typeof containers>>[number];

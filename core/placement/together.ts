@@ -1,0 +1,98 @@
+import { sumBy } from 'es-toolkit';
+import { mayRunOn } from '../model/admission.ts';
+import { EBS_DRIVER, HOSTNAME } from '../model/names.ts';
+import { isLive, type Pod, type PodShape, qualifiedName } from '../model/pod.ts';
+import { reason } from '../model/reason.ts';
+import { newNodes } from '../pools/new-node.ts';
+import { tally } from '../support/collections.ts';
+import { isRunning, type World } from '../world.ts';
+import { type Destination, type Need, serve } from './need.ts';
+import type { Host, SharedClaim } from './scheduling/host.ts';
+import type { Layout } from './scheduling/layout.ts';
+import { type Party, partiesAmong, placeParty } from './scheduling/parties.ts';
+
+/** Serves the waiting pods that must share a host: all on one, or none. */
+
+/** Network file systems take ReadWriteOnce claims and mount them anywhere, so only EBS may deny a pod a launch. */
+const attachesOnce = ({ driver }: SharedClaim) => driver === EBS_DRIVER;
+
+/** A next node of each pool and zone, with its DaemonSets. None is in the layout. */
+function nextHosts({ pools, snapshot }: World, daemons: readonly PodShape[], layout: Layout): Host[] {
+  return pools
+    .filter(({ ceiling }) => ceiling.size > 0)
+    .flatMap((pool) =>
+      newNodes(pool, snapshot).map(({ shape }) => {
+        const agents = daemons.filter(({ spec }) => mayRunOn(spec, shape)).map((daemon) => layout.classOf(daemon));
+        const labels = { ...shape.labels, [HOSTNAME]: '(new)' };
+        return layout.createHost('(new)', { ...shape, labels }, pool.name, agents);
+      }),
+    );
+}
+
+function wouldHold(party: Party<Need>, host: Host, layout: Layout): boolean {
+  let holds = false;
+  layout.trial(() => {
+    layout.add(host);
+    holds = placeParty(party, host, layout);
+    return false;
+  });
+  return holds;
+}
+
+/** The scheduler would bind such a pod to a new node, where its volume could not be attached. */
+function barBehindHolders(needs: readonly Need[], { census, machines }: World): void {
+  const sharing = needs.filter(({ demand, podClass }) => demand.pods && podClass.volumes.shared.some(attachesOnce));
+  if (!sharing.length) return;
+  const staying = new Set(machines.filter((it) => isRunning(it) && !it.notice).map(({ node }) => node.name));
+  const holders = new Map<string, Pod>();
+  for (const pod of census.withClaims) {
+    if (!isLive(pod) || !staying.has(pod.nodeName ?? '')) continue;
+    for (const claim of pod.claims) holders.set(`${pod.namespace}/${claim}`, pod);
+  }
+  for (const need of sharing) {
+    for (const { claim } of need.podClass.volumes.shared.filter(attachesOnce)) {
+      const holder = holders.get(claim);
+      if (!holder) continue;
+      const message = `Its claim ${claim} is ReadWriteOnce, and ${qualifiedName(holder)} has it attached to ${holder.nodeName}, so a new node would not help.`;
+      need.barred ??= reason('VolumeTiedToNode', message);
+    }
+  }
+}
+
+/** Gives each need its parties. Pods with affinity that no new node could hold together are left to go one by one. */
+export function formParties(needs: readonly Need[], world: World, daemons: readonly PodShape[], layout: Layout): void {
+  barBehindHolders(needs, world);
+  const refused = needs.filter(({ demand, barred }) => demand.pods && !demand.untried && !barred);
+  const anticipated = needs.filter(({ demand }) => !demand.pods);
+  // No real pod waits for one that may never come.
+  const parties = [refused, anticipated].flatMap((it) =>
+    partiesAmong(it, (need) => need.remaining, layout, attachesOnce),
+  );
+  const hosts = parties.length ? nextHosts(world, daemons, layout) : [];
+  for (const party of parties) {
+    if (!party.claim && !hosts.some((host) => wouldHold(party, host, layout))) continue;
+    for (const need of party.members.keys()) need.parties.add(party);
+  }
+}
+
+export const sizeOf = ({ members }: Party<Need>): number => sumBy([...members.values()], (count) => count);
+
+/** Seats the whole party there, or changes nothing. */
+export function seatParty(layout: Layout, party: Party<Need>, destination: Destination): boolean {
+  const seat = (need: Need, count: number) => serve(layout, need, destination, count);
+  if (!placeParty(party, destination.host, layout, seat)) return false;
+  for (const { parties } of party.members.keys()) {
+    parties.delete(party);
+    layout.onUndo(() => parties.add(party));
+  }
+  return true;
+}
+
+/** Runs `serveAlone` while the pods of parties that have no seats are out of the needs' counts. */
+export function withoutParties(layout: Layout, needs: readonly Need[], serveAlone: () => void): void {
+  const held = new Map<Need, number>();
+  for (const need of needs) for (const { members } of need.parties) tally(held, need, members.get(need) ?? 0);
+  for (const [need, count] of held) layout.adjust(need, 'remaining', -count);
+  serveAlone();
+  for (const [need, count] of held) layout.adjust(need, 'remaining', count);
+}
