@@ -3,27 +3,36 @@ import { expect, onTestFinished, test } from 'vitest';
 import { observe } from '../../core/observe/observe.ts';
 import { readSnapshot } from '../../core/pass/read.ts';
 import { setUpBoard } from '../../core/placement/board.ts';
+import { serveFromNodes } from '../../core/placement/running.ts';
 import { PREDICATES } from '../../core/placement/scheduling/predicates/index.ts';
 import { initialState } from '../../core/stored/state.ts';
 import { groupBy } from '../../core/support/collections.ts';
 import { systemClock } from '../../infra/adapters/clock.ts';
 import { KubernetesCluster } from '../../infra/adapters/kubernetes/cluster.ts';
+import { condition, podOf } from '../../infra/simulator/world/objects.ts';
 import { avoids, configOf, Scene, spreads } from '../support/builders.ts';
 import { randomOf } from '../support/random.ts';
 import { sleep, until } from '../support/wait.ts';
 import { startControlPlane } from './support/control-plane.ts';
 import { startStack } from './support/fixture.ts';
 import { isUnschedulable } from './support/kube-client.ts';
+import { RuleSituation } from './support/rule-situations.ts';
 import { NAMESPACES, NODES_EACH, Situation } from './support/situations.ts';
 
 const SITUATIONS = 320;
+const RULE_SITUATIONS = 80;
+const PREEMPTIONS = 40;
 const PLANS = 20;
+
+async function readWorld(kube) {
+  const sources = { ...new Scene().sources(), cluster: new KubernetesCluster(kube.api, systemClock) };
+  const [config, state] = [configOf(), initialState()];
+  return observe(await readSnapshot(sources, config, state), state, config, Date.now());
+}
 
 /** Lowtide's objection, if any, to each probe on its node, from a read of the live cluster. */
 async function objections(kube, probes) {
-  const sources = { ...new Scene().sources(), cluster: new KubernetesCluster(kube.api, systemClock) };
-  const [config, state] = [configOf(), initialState()];
-  const world = observe(await readSnapshot(sources, config, state), state, config, Date.now());
+  const world = await readWorld(kube);
   const { layout, hosts } = setUpBoard(world, { pending: [], anticipated: [] }, []);
   return probes.map(({ node, pod }) => {
     const podClass = layout.classOf(world.snapshot.pods.find(({ name }) => name === pod.metadata.name));
@@ -76,7 +85,10 @@ test('Lowtide and kube-scheduler agree on whether a pod fits a node', { timeout:
       overhead,
     }),
   );
-  const situations = Array.from({ length: SITUATIONS }, (_, seed) => new Situation(`s${seed}`, randomOf(seed)));
+  const situations = Array.from(
+    { length: SITUATIONS + RULE_SITUATIONS },
+    (_, seed) => new (seed < SITUATIONS ? Situation : RuleSituation)(`s${seed}`, randomOf(seed)),
+  );
   await mapAsync(
     situations,
     async ({ objects, resizing, terminating }) => {
@@ -100,7 +112,7 @@ test('Lowtide and kube-scheduler agree on whether a pod fits a node', { timeout:
     await sleep(1000);
     await each((_, name) => kube.patch('Pod', name, { spec: { schedulingGates: null } }));
     const theirs = await verdicts(kube, probes);
-    results.push(...probes.map(({ pod }, i) => ({ name: pod.metadata.name, ...ours[i], ...theirs[i] })));
+    results.push(...probes.map(({ pod }, i) => ({ name: pod.metadata.name, pod, ...ours[i], ...theirs[i] })));
     await each((pod, name) =>
       results.findLast((it) => it.name === pod.metadata.name).fits ? undefined : kube.delete('Pod', name),
     );
@@ -111,9 +123,72 @@ test('Lowtide and kube-scheduler agree on whether a pod fits a node', { timeout:
   const byRule = groupBy(results, ({ predicate }) => predicate);
   for (const rule of PREDICATES) expect(byRule.get(rule)?.length).toBeGreaterThan(4);
   expect(byRule.get(undefined).length).toBeGreaterThan(200);
+  const refusedBy = (pattern) => results.filter(({ why }) => pattern.test(why ?? '')).length;
+  for (const rule of [/size[<>](4\.5|1e3|0x10)/, /size[<>]9\d{15}/, /needs lvm\.test\/node/, /another pod holds/])
+    expect(refusedBy(rule), String(rule)).toBeGreaterThan(2);
+  const byBetaClass = ({ name, pod }) =>
+    Number.parseInt(name.slice(1), 10) >= SITUATIONS &&
+    pod.spec.volumes.some(({ persistentVolumeClaim }) => persistentVolumeClaim.claimName.endsWith('-unbound'));
+  expect(byRule.get(undefined).filter(byBetaClass).length).toBeGreaterThan(0);
   console.log(
-    `${results.length} pods in ${SITUATIONS} situations, of which ${byRule.get(undefined).length} fit: no disagreement`,
+    `${results.length} pods in ${situations.length} situations, of which ${byRule.get(undefined).length} fit: no disagreement`,
   );
+});
+
+test("they agree on whether a pod may have an expendable pod's room", { timeout: 300_000 }, async () => {
+  const plane = await startControlPlane({ controllers: false });
+  onTestFinished(plane.stop);
+  const { kube } = plane;
+  const classes = { filler: { value: -100 }, rude: { value: 10 }, polite: { value: 10, preemptionPolicy: 'Never' } };
+  const items = Object.entries(classes).map(([name, fields]) => ({
+    apiVersion: 'scheduling.k8s.io/v1',
+    kind: 'PriorityClass',
+    metadata: { name },
+    ...fields,
+  }));
+  await plane.kubectl(['apply', '-f', '-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+
+  const random = randomOf(1);
+  const names = random.times(PREEMPTIONS, (i) => `n${i}`);
+  for (const name of names) {
+    const allocatable = { cpu: '4', pods: '20' };
+    const status = { allocatable, capacity: allocatable, conditions: [condition('Ready', true, Date.now())] };
+    await kube.create('Node', { metadata: { name, labels: { name } }, status });
+    const sized = (most) => ({ requests: { cpu: String(random.int(1, most)) } });
+    const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'filler', uid: 'filler' };
+    await kube.create(
+      'Pod',
+      podOf(`${name}-filler`, { ...sized(3), nodeName: name, priorityClassName: 'filler', owner }),
+    );
+    await kube.create('Pod', podOf(`${name}-firm`, { ...sized(1), nodeName: name, priorityClassName: 'rude' }));
+    const gated = { nodeSelector: { name }, schedulingGates: [{ name: 'test' }] };
+    await kube.create(
+      'Pod',
+      podOf(name, { ...sized(4), ...gated, priorityClassName: random.pick(['rude', 'polite']) }),
+    );
+  }
+
+  const world = await readWorld(kube);
+  const board = setUpBoard(world, { pending: world.census.pending, anticipated: [] }, []);
+  serveFromNodes(board.needs, world.machines, board, 'at-once');
+  const ours = board.needs.filter(({ remaining }) => remaining === 0).map(({ demand }) => demand.shape.name);
+
+  await sleep(1000);
+  for (const name of names) await kube.patch('Pod', `default/${name}`, { spec: { schedulingGates: null } });
+  const tried = await until('the scheduler has tried every probe', async () => {
+    const probes = (await kube.list('Pod')).filter(({ metadata }) => names.includes(metadata.name));
+    return probes.every((pod) => pod.spec.nodeName || isUnschedulable(pod)) && probes;
+  });
+  const hasRoom = ({ spec, status }) => spec.nodeName || status.nominatedNodeName;
+  expect(ours.sort()).toEqual(
+    tried
+      .filter(hasRoom)
+      .map(({ metadata }) => metadata.name)
+      .sort(),
+  );
+  const wouldFitByPreempting = ({ spec }) => spec.containers[0].resources.requests.cpu !== '4';
+  expect(tried.filter((pod) => !hasRoom(pod) && wouldFitByPreempting(pod)).length).toBeGreaterThan(2);
+  expect(tried.filter(({ spec, status }) => !spec.nodeName && status.nominatedNodeName).length).toBeGreaterThan(2);
 });
 
 function drawDemand(random, plan) {
