@@ -10,6 +10,7 @@ import { fingerprint, truncate } from '../support/text.ts';
 import type { Machine, World } from '../world.ts';
 import { holdsWork, isRunning } from '../world.ts';
 import type { Need } from './need.ts';
+import { arrivalOf } from './need.ts';
 import { bindingsSince, isKind, kindOf } from './pod-kind.ts';
 
 /** Breaks runaways: pods that Lowtide believes it can help, and that the scheduler goes on refusing. */
@@ -62,7 +63,7 @@ function cameInVain({ attempt, pods }: Case, launches: readonly Launch[], machin
   if (!awaited.length || awaited.some(({ phase }) => phase.name !== 'idle')) return false;
   const isSpare = (machine: Machine) =>
     awaited.some(({ pool }) => pool === machine.pool) &&
-    machine.node.createdAt >= launchedAt - 1000 &&
+    arrivalOf(machine.node) >= launchedAt - 1000 &&
     isRunning(machine) &&
     !holdsWork(machine);
   // A pod that has gone since may have run between two passes, so only one that still waits shows a missed zone.
@@ -142,7 +143,8 @@ export function concludeAttempts(attempts: Attempts, { withheld, now }: World): 
   const concluded = Array.from(attempts, ([kind, { attempt, needs }]): [string, Attempt] => {
     const seats = needs.flatMap((need) => need.seats);
     const gambles = needs.find((need) => need.gambles)?.gambles;
-    const fitsSince = seats.some(({ route }) => route === 'running') ? (attempt.fitsSince ?? now) : undefined;
+    const fits = seats.some(({ route }) => route === 'running' || (route === 'reopened' && !withheld));
+    const fitsSince = fits ? (attempt.fitsSince ?? now) : undefined;
     const pools = new Set(seats.filter(({ route }) => route === 'launch').map(({ host }) => host.pool ?? ''));
     const launched = !withheld && pools.size > 0 && { awaiting: [...pools], launchedAt: now, gambles };
     return [kind, { ...attempt, fitsSince, ...launched }];

@@ -1,4 +1,5 @@
 import type { Demand } from '../model/demand.ts';
+import type { Node } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import type { Host, PodClass } from './scheduling/host.ts';
 import { type Layout, nodeRoom } from './scheduling/layout.ts';
@@ -30,13 +31,16 @@ export interface Need {
   readonly parties: Set<Party<Need>>;
   /** For executors: which pod of which need is their driver. */
   driver?: { readonly need: Need; readonly position: number };
-  /** Nodes created by this time have already failed to take these pods. */
+  /** Nodes that were there by this time have already failed to take these pods. */
   refusedBefore?: number;
   /** Why no node may be launched for it. */
   barred?: Reason;
   /** It is tied to a zone, and relies on a group that picks its own. */
   gambles?: boolean;
 }
+
+/** A Node that is back from a warm pool is as old as its first life, and ready only since now. */
+export const arrivalOf = ({ createdAt, readySince }: Node): number => Math.max(createdAt, readySince);
 
 export function needOf(demand: Demand, layout: Layout): Need {
   const podClass = layout.classOf(demand.shape, demand.pool);

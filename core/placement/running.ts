@@ -9,7 +9,7 @@ import type { Machine } from '../world.ts';
 import { isClosed } from '../world.ts';
 import type { Board } from './board.ts';
 import type { Destination, Need, Route } from './need.ts';
-import { serve, serveFrom } from './need.ts';
+import { arrivalOf, serve, serveFrom } from './need.ts';
 import { nodeRoom } from './scheduling/layout.ts';
 import type { Party } from './scheduling/parties.ts';
 import { seatParty, withoutParties } from './together.ts';
@@ -19,7 +19,7 @@ type Usable = Destination & { readonly machine: Machine };
 const neverPreempts = ({ podClass }: Need) => podClass.spec.neverPreempts === true;
 
 const yetToRefuse = ({ refusedBefore }: Need, nodes: readonly Usable[]) =>
-  refusedBefore === undefined ? nodes : nodes.filter(({ machine }) => machine.node.createdAt > refusedBefore);
+  refusedBefore === undefined ? nodes : nodes.filter(({ machine }) => arrivalOf(machine.node) > refusedBefore);
 
 const whyOpen = ({ demand }: Need, tier: Machine['serves']) =>
   reason(

@@ -29,7 +29,7 @@ function submitFor({ cluster, clock }, lifetime, name, options) {
   });
 }
 
-/** An eviction must not take the service's last pod but one zone's, unless another zone has a node to take it. */
+/** Consolidation must not evict the pod that holds a service's second zone, with no node left outside the first. */
 function watchZones({ cluster, store }, watcher, app) {
   cluster.events.on('ended', (evicted, how) => {
     if (how !== 'evicted' || evicted.metadata.labels?.app !== app) return;
@@ -127,9 +127,6 @@ function addPoliteJobs({ world, random, storm }) {
 }
 
 const AGENT = { 'cluster-autoscaler.kubernetes.io/daemonset-pod': 'true' };
-
-/** The checkers must not take such a pod for work. */
-export const isCustomAgent = ({ metadata }) => metadata.ownerReferences?.[0].kind === 'NodeAgentSet';
 
 function addCustomAgents({ world: { cluster } }) {
   const options = { owner: { kind: 'NodeAgentSet', name: 'probe' }, annotations: AGENT, requests: { cpu: '50m' } };

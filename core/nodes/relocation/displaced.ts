@@ -10,6 +10,8 @@ export interface Displaced {
   readonly pod?: Pod;
   /** Who wants the room, if they are not. */
   readonly source?: string;
+  /** If they are pending: the nodes that were there by this time have failed to take them. */
+  readonly refusedBefore?: number;
   /** Jobs are not moved. They stand for their successors. */
   readonly jobs?: boolean;
   /** The pool in which their room must be. */

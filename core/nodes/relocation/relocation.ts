@@ -3,6 +3,7 @@ import { isForeign, isKarpenters } from '../../model/node.ts';
 import { type Pod, qualifiedName } from '../../model/pod.ts';
 import { type Reason, reason } from '../../model/reason.ts';
 import type { Board } from '../../placement/board.ts';
+import { arrivalOf } from '../../placement/need.ts';
 import type { Host, PodClass } from '../../placement/scheduling/host.ts';
 import type { Layout } from '../../placement/scheduling/layout.ts';
 import type { Party } from '../../placement/scheduling/parties.ts';
@@ -26,6 +27,7 @@ const ASK_IN_EACH_POOL = 3;
 interface OpenNode {
   readonly host: Host;
   readonly pool?: Pool;
+  readonly arrivedAt: number;
   /** What this pass has planned onto it. */
   readonly planned: Displaced[];
   readonly requested: Compute;
@@ -68,13 +70,13 @@ export class Relocation {
       if (host) for (const pod of fillers) layout.put(host, layout.classOf(pod), 1);
       if (!host || phase !== 'open' || notice || isForeign(node) || isKarpenters(node)) continue;
 
-      const open = { host, pool, planned: [], requested: { ...requested }, open: true };
+      const open = { host, pool, arrivedAt: arrivalOf(node), planned: [], requested: { ...requested }, open: true };
       this.nodes.set(host, open);
       this.count(open, 1);
     }
-    for (const { podClass, seats, demand } of needs) {
+    for (const { podClass, seats, demand, refusedBefore } of needs) {
       for (const { host, count } of seats)
-        this.nodes.get(host)?.planned.push({ podClass, count, source: demand.source });
+        this.nodes.get(host)?.planned.push({ podClass, count, source: demand.source, refusedBefore });
     }
     // Pods go first to nodes that stay anyway, and then to those that will be tried last.
     const candidates = new Set(order.toReversed().flatMap(({ node }) => this.nodes.get(hosts.get(node) as Host) ?? []));
@@ -249,11 +251,11 @@ export class Relocation {
 
   private moveInto(nodes: readonly OpenNode[], from: number, displaced: Displaced, most: number): number {
     const { layout } = this;
-    const { podClass } = displaced;
+    const { podClass, refusedBefore = -Infinity } = displaced;
     let moved = 0;
     for (let i = from; moved < most && i < nodes.length; i++) {
       const node = nodes[i] as OpenNode;
-      const count = node.open ? layout.place(node.host, podClass, most - moved) : 0;
+      const count = node.open && node.arrivedAt > refusedBefore ? layout.place(node.host, podClass, most - moved) : 0;
       if (count === 0) continue;
       moved += count;
       node.planned.push({ ...displaced, count });

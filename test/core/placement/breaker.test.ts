@@ -8,8 +8,8 @@ import { Simulation } from '../../support/simulation.ts';
 const big = { requests: { cpu: '3' } };
 
 /** The scheduler refuses the pods whose names start with "odd", by a rule that Lowtide cannot see. */
-function withOddRule(config = {}) {
-  const sim = new Simulation([{ name: 'ci', max: 50 }], config);
+function withOddRule(...more) {
+  const sim = new Simulation([{ name: 'ci', max: 50 }, ...more]);
   const { scheduler } = sim.cluster;
   const schedule = scheduler.schedule.bind(scheduler);
   scheduler.schedule = () =>
@@ -43,6 +43,13 @@ test.each([
   expect(sim.decisions('resize')).toHaveLength(2);
   expect(codes).toContain('Runaway');
   expect(sim.desired('ci')).toBe(0);
+});
+
+test('room on an old node that has refused them does not close the new one before it is judged', async () => {
+  const sim = withOddRule({ name: 'fixed', desired: 1, discovered: false });
+  await recreate(sim, { lives: 3, gap: 4, minutes: 55 });
+  expect(sim.decisions('resize')).toHaveLength(2);
+  expect(sim.decisions('reopen').length).toBeLessThanOrEqual(2);
 });
 
 test('after the stop they get one launch an hour', async () => {
