@@ -25,7 +25,8 @@ export function candidateOf(machine: Machine, context: RuleContext, now: number)
   const { node, pool, instance, pods } = machine;
   if (!pool || !instance) return undefined;
 
-  return { machine, node, pool, instance, ...occupantsOf(pods, node.closure, forPool(context, pool.settings), now) };
+  const occupants = occupantsOf(pods, node.closure, forPool(context, pool.settings), now);
+  return { machine, node, pool, instance, ...occupants, pin: occupants.pin ?? context.localVolumeOn(node.name) };
 }
 
 /**

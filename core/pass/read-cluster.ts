@@ -22,6 +22,9 @@ const ESSENTIAL: readonly ListName[] = ['nodes', 'namespaces', 'daemonSets'];
 const BASIC: readonly ListName[] = [...ESSENTIAL, 'limitRanges', 'autoscalerStatus'];
 const STORAGE: readonly ListName[] = ['claims', 'volumes', 'storageClasses', 'attachLimits'];
 const POLICY: readonly ListName[] = [
+  // A local volume keeps its node even while no pod has a claim.
+  'claims',
+  'volumes',
   'budgets',
   'workloads',
   'hpas',
@@ -42,6 +45,7 @@ class Reading {
   readonly pods = new Map<string, Pod>();
   readonly gaps: string[] = [];
   readonly problems = new Set<string>();
+  private readonly asked = new Set<ListName>();
   private readonly cluster: Cluster;
 
   constructor(cluster: Cluster) {
@@ -55,6 +59,7 @@ class Reading {
 
   async list(kinds: readonly ListName[]): Promise<void> {
     const read = async (kind: ListName) => {
+      this.asked.add(kind);
       const optional = !ESSENTIAL.includes(kind);
       try {
         const listing = await this.cluster.list(kind, { optional });
@@ -66,7 +71,7 @@ class Reading {
         this.gaps.push(messageOf(error));
       }
     };
-    await Promise.all(kinds.filter((kind) => !(kind in this.lists)).map(read));
+    await Promise.all(kinds.filter((kind) => !this.asked.has(kind)).map(read));
   }
 
   async addPods(query?: PodQuery): Promise<Pod[]> {
