@@ -9,7 +9,10 @@ const isLive = ({ LifecycleState }) => LifecycleState !== 'Terminating';
 const isReady = (pod) =>
   !pod.metadata.deletionTimestamp && pod.status.conditions?.some((it) => it.type === 'Ready' && it.status === 'True');
 const isExpendable = (pod) => pod.spec.priority < -10;
-const isWork = (pod) => pod.metadata.ownerReferences?.[0].kind !== 'DaemonSet' && !isExpendable(pod);
+const isWork = (pod) =>
+  pod.metadata.ownerReferences?.[0].kind !== 'DaemonSet' &&
+  pod.metadata.ownerReferences?.[0].kind !== 'NodeAgentSet' &&
+  !isExpendable(pod);
 const weightOf = (instance) => Number(instance.WeightedCapacity ?? 1);
 export const unitsOf = (instances) => instances.reduce((units, instance) => units + weightOf(instance), 0);
 const isClosed = (node) => node.spec.taints?.some(({ key }) => key.startsWith('lowtide/'));
