@@ -1,5 +1,9 @@
 import type { Labels } from './selector.ts';
 import type { Taint } from './taint.ts';
+import type { Family, UserData } from './user-data.ts';
+
+/** Rises when more is read of templates and types. Cached ones of an earlier format serve until they are read again. */
+export const CATALOG_FORMAT = 2;
 
 /** One version of a launch template, or a launch configuration. */
 export interface LaunchTemplate {
@@ -10,6 +14,23 @@ export interface LaunchTemplate {
   readonly image?: string;
   readonly diskGiB?: number;
   readonly spot: boolean;
+  readonly format?: number;
+  /** The second volume, where Bottlerocket keeps its pods. */
+  readonly dataDiskGiB?: number;
+  /** The EBS volumes that it attaches, with the root volume. */
+  readonly volumes?: number;
+  readonly cores?: number;
+  readonly threadsPerCore?: number;
+  readonly efaInterfaces?: number;
+  readonly userData?: UserData;
+}
+
+export interface Image {
+  readonly family?: Family;
+  /** Of Windows Server, such as 2022. */
+  readonly release?: string;
+  /** The size of the volume that pods use, unless the launch template gives another. */
+  readonly diskGiB?: number;
 }
 
 export interface InstanceType {
@@ -19,6 +40,11 @@ export interface InstanceType {
   readonly accelerators: Readonly<Record<string, number>>;
   readonly enis: number;
   readonly addressesPerEni: number;
+  readonly format?: number;
+  readonly threadsPerCore?: number;
+  readonly instanceStoreGiB?: number;
+  /** Where the limit is shared, network interfaces count against it too. */
+  readonly ebsAttachments?: { readonly most: number; readonly shared: boolean };
 }
 
 export interface Nodegroup {
@@ -38,6 +64,8 @@ export interface Catalog {
   /** By `LaunchOption.template`. */
   readonly templates: Readonly<Record<string, LaunchTemplate>>;
   readonly instanceTypes: Readonly<Record<string, InstanceType>>;
+  /** By `LaunchTemplate.image`. */
+  readonly images?: Readonly<Record<string, Image>>;
   /** Type names by `requirementsKey`. */
   readonly matchingTypes: Readonly<Record<string, readonly string[]>>;
   /** By Auto Scaling group. */

@@ -20,6 +20,8 @@ export interface Node extends NodeShape {
   readonly uid: string;
   readonly instanceId?: string;
   readonly annotations: Labels;
+  /** The memory that its kernel sees, before any reservation. */
+  readonly memoryCapacity?: number;
   readonly createdAt: number;
   readonly ready: boolean;
   /** When `ready` last changed. */

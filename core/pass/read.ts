@@ -3,7 +3,7 @@ import type { Config } from '../config/config.ts';
 import { decide } from '../decide.ts';
 import { isPending } from '../demand/pending.ts';
 import type { Catalog } from '../model/catalog.ts';
-import { EMPTY_CATALOG } from '../model/catalog.ts';
+import { CATALOG_FORMAT, EMPTY_CATALOG } from '../model/catalog.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf, type Group } from '../model/group.ts';
 import { NODEGROUP_TAG } from '../model/names.ts';
@@ -41,7 +41,9 @@ export interface ReadOptions {
 }
 
 const coverageOf = (groups: readonly Group[]) =>
-  fingerprint(JSON.stringify(groups.map(({ name, options, zones, spot }) => [name, options, zones, spot])));
+  fingerprint(
+    JSON.stringify([CATALOG_FORMAT, groups.map(({ name, options, zones, spot }) => [name, options, zones, spot])]),
+  );
 
 /** `$Latest`, node groups and prices can change unseen, but that matters only when something may be launched. */
 async function catalogFor(cloud: Cloud, groups: readonly Group[], known: Catalog, wanted: boolean, now: number) {

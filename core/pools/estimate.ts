@@ -3,6 +3,7 @@ import type { InstanceType } from '../model/catalog.ts';
 import type { DaemonSet } from '../model/objects.ts';
 import { GiB, MiB } from '../model/quantity.ts';
 import type { Resources } from '../model/resources.ts';
+import { pickBy } from '../support/collections.ts';
 
 /** What a node will offer before one has been seen, following the EKS AMIs' defaults. It errs on the small side. */
 
@@ -44,7 +45,9 @@ export function estimateAllocatable(
 /** Dollars an hour, fitted to the m5 family in us-east-1. Good enough to rank pools, and always shown as an estimate. */
 export function estimatePrice(name: string, type: InstanceType, spot: boolean): number {
   const machine = type.vcpus * 0.034 + (type.memoryMiB / 1024) * 0.0035;
-  const accelerators = sumBy(Object.values(type.accelerators), (count) => count * 0.5);
+  // Neuron devices are offered under three names, and paid for once.
+  const devices = pickBy(type.accelerators, (_, resource) => !/neuron(core|device)$/.test(resource));
+  const accelerators = sumBy(Object.values(devices), (count) => count * 0.5);
   const discount = (type.arch === 'arm64' ? 0.8 : 1) * (/^t\d/.test(name) ? 0.8 : 1) * (spot ? 0.35 : 1);
   return Math.round((machine + accelerators) * discount * 1e4) / 1e4;
 }

@@ -1,15 +1,42 @@
 import * as z from 'zod';
+import { FAMILIES, SETTINGS } from '../../../core/model/user-data.ts';
 import { listOf, number, part, requirements, size, text } from './record-fields.ts';
 
 const disks = listOf({ DeviceName: text, Ebs: part({ VolumeSize: number }) });
 
-/** What AWS says of the machines that groups launch. User data is dropped. */
+const amounts = z.record(z.string(), z.number().min(0)).optional();
+
+/** A dump has the user data. A snapshot has only what was read from it. */
+const userData = {
+  UserData: text,
+  UserDataFacts: part({
+    family: z.enum(FAMILIES).optional(),
+    labels: z.record(z.string(), z.string()).optional(),
+    taints: listOf({ key: z.string(), value: text, effect: z.string() }),
+    maxPods: size.optional(),
+    podsPerCore: size.optional(),
+    useMaxPods: z.boolean().optional(),
+    kubeReserved: amounts,
+    systemReserved: amounts,
+    reservedCpus: size.optional(),
+    evictionHard: z
+      .record(z.string(), z.union([z.object({ amount: z.number().min(0) }), z.object({ share: z.number() })]))
+      .optional(),
+    hugePages: amounts,
+    localDisks: z.boolean().optional(),
+    unknown: z.array(z.enum(SETTINGS)).readonly().optional(),
+  }),
+};
+
+/** What AWS says of the machines that groups launch. */
 export const CATALOG_RECORDS = {
   LaunchConfigurations: z.object({
     LaunchConfigurationName: z.string(),
     InstanceType: text,
+    ImageId: text,
     SpotPrice: text,
     BlockDeviceMappings: disks,
+    ...userData,
   }),
   LaunchTemplateVersions: z.object({
     LaunchTemplateId: z.string(),
@@ -22,16 +49,21 @@ export const CATALOG_RECORDS = {
       InstanceRequirements: requirements,
       BlockDeviceMappings: disks,
       InstanceMarketOptions: part({ MarketType: text }),
+      CpuOptions: part({ CoreCount: size.optional(), ThreadsPerCore: size.optional() }),
+      NetworkInterfaces: listOf({ InterfaceType: text }),
+      ...userData,
     }),
   }),
   InstanceTypes: z.object({
     InstanceType: z.string(),
     BurstablePerformanceSupported: z.boolean().optional(),
-    VCpuInfo: z.object({ DefaultVCpus: size }),
+    VCpuInfo: z.object({ DefaultVCpus: size, DefaultThreadsPerCore: size.optional() }),
     MemoryInfo: z.object({ SizeInMiB: size }),
     ProcessorInfo: part({ SupportedArchitectures: z.array(z.string()).optional() }),
-    GpuInfo: part({ Gpus: listOf({ Manufacturer: text, Count: number }) }),
-    NeuronInfo: part({ NeuronDevices: listOf({ Count: number }) }),
+    GpuInfo: part({ Gpus: listOf({ Manufacturer: text, Count: number, LogicalGpuCount: number }) }),
+    NeuronInfo: part({ NeuronDevices: listOf({ Count: number, CoreInfo: part({ Count: number }) }) }),
+    EbsInfo: part({ MaximumEbsAttachments: number, AttachmentLimitType: text }),
+    InstanceStorageInfo: part({ TotalSizeInGB: number }),
     NetworkInfo: part({
       MaximumNetworkInterfaces: number,
       Ipv4AddressesPerInterface: number,
@@ -39,7 +71,14 @@ export const CATALOG_RECORDS = {
       NetworkCards: listOf({ NetworkCardIndex: number, MaximumNetworkInterfaces: number }),
     }),
   }),
-  Images: z.object({ ImageId: z.string(), Architecture: text }),
+  Images: z.object({
+    ImageId: z.string(),
+    Architecture: text,
+    Name: text,
+    Platform: text,
+    PlatformDetails: text,
+    BlockDeviceMappings: disks,
+  }),
   SpotPriceHistory: z.object({ InstanceType: z.string(), SpotPrice: z.string(), AvailabilityZone: text }),
   AvailabilityZones: z.object({ ZoneName: z.string(), ZoneId: text }),
   nodegroup: z.object({

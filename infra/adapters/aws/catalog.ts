@@ -1,7 +1,7 @@
 import type { _InstanceType, ArchitectureType } from '@aws-sdk/client-ec2';
 import { chunk, mapAsync, sumBy } from 'es-toolkit';
-import type { Catalog, LaunchTemplate } from '../../../core/model/catalog.ts';
-import { requirementsKey } from '../../../core/model/catalog.ts';
+import type { Catalog, Image, LaunchTemplate } from '../../../core/model/catalog.ts';
+import { CATALOG_FORMAT, requirementsKey } from '../../../core/model/catalog.ts';
 import { HOUR } from '../../../core/model/duration.ts';
 import type { Group } from '../../../core/model/group.ts';
 import { NODEGROUP_TAG } from '../../../core/model/names.ts';
@@ -9,7 +9,7 @@ import { launchTypesOf } from '../../../core/pools/launch-types.ts';
 import { groupBy, own, pickBy } from '../../../core/support/collections.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { type AwsApi, allPages } from './api.ts';
-import { fromLaunchConfiguration, toInstanceType, toLaunchTemplate, toNodegroup } from './convert-catalog.ts';
+import { fromLaunchConfiguration, toImage, toInstanceType, toLaunchTemplate, toNodegroup } from './convert-catalog.ts';
 import { BY_NAME, CONFIGURATION } from './convert-groups.ts';
 
 const AT_ONCE = 10;
@@ -32,6 +32,19 @@ async function readTemplate(api: AwsApi, reference: string): Promise<LaunchTempl
     (await api.call('DescribeLaunchTemplateVersions', { ...template, Versions: [version] })).LaunchTemplateVersions ??
     [];
   return found && toLaunchTemplate(found);
+}
+
+/** The path of an SSM parameter says what its images are, and needs no right to read the parameter. */
+async function readImage(api: AwsApi, image: string): Promise<Image | undefined> {
+  if (!image.startsWith('ami-')) return toImage({ Name: image });
+  const [found] = (await api.call('DescribeImages', { ImageIds: [image] })).Images ?? [];
+  return found && toImage(found);
+}
+
+/** A cached entry, unless an earlier release wrote it with less. */
+function current<T extends { format?: number }>(cached: Readonly<Record<string, T>>, key: string): T | undefined {
+  const entry = own(cached, key);
+  return entry?.format === CATALOG_FORMAT ? entry : undefined;
 }
 
 async function readMatchingTypes(api: AwsApi, { image }: LaunchTemplate, requirements: string): Promise<string[]> {
@@ -92,7 +105,7 @@ export async function readCatalog(
   const references = groups.flatMap(({ options }) => options.map(({ template }) => template));
   // A numbered version never changes.
   const templateOf = async (it: string) =>
-    (it.includes('$') ? undefined : own(known.templates, it)) ?? readTemplate(api, it);
+    (it.includes('$') ? undefined : current(known.templates, it)) ?? readTemplate(api, it);
   const nodegroupOf = async (group: Group) => describeNodegroup(api, group).then((it) => it && toNodegroup(it));
   const zonesKnown = groups.every(({ zones }) => zones.every((zone) => zone in known.zoneIds));
   const [templates, nodegroups, zones] = await Promise.all([
@@ -129,9 +142,12 @@ export async function readCatalog(
       if (group.spot || launch.template.spot || own(nodegroups, group.name)?.spot) spot.add(launch.name);
     }
   }
-  const unknown = [...names].filter((name) => !own(known.instanceTypes, name));
+  const unknown = [...names].filter((name) => !current(known.instanceTypes, name));
   const unpriced = [...spot].filter((name) => pricesStale || !own(known.spotPrices, name));
-  const [types, prices] = await Promise.all([
+  const knownImages = known.images ?? {};
+  const imageIds = Object.values(templates).flatMap(({ image }) => image ?? []);
+  const [images, types, prices] = await Promise.all([
+    table(new Map(imageIds.map((id) => [id, async () => own(knownImages, id) ?? readImage(api, id)])), knownImages),
     mapAsync(chunk(unknown, 100), (batch) => attempt(readInstanceTypes(api, batch)), { concurrency: AT_ONCE }),
     mapAsync(chunk(unpriced, 100), (batch) => attempt(readSpotPrices(api, batch, now)), { concurrency: AT_ONCE }),
   ]);
@@ -140,6 +156,7 @@ export async function readCatalog(
   );
   return {
     ...partial,
+    images,
     readAt: now,
     pricesReadAt: pricesStale ? now : known.pricesReadAt,
     instanceTypes: Object.assign(

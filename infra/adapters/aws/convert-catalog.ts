@@ -2,53 +2,97 @@ import type * as autoscaling from '@aws-sdk/client-auto-scaling';
 import type * as ec2 from '@aws-sdk/client-ec2';
 import type * as eks from '@aws-sdk/client-eks';
 import { sumBy } from 'es-toolkit';
-import type { InstanceType, LaunchTemplate, Nodegroup } from '../../../core/model/catalog.ts';
+import type { Image, InstanceType, LaunchTemplate, Nodegroup } from '../../../core/model/catalog.ts';
+import { CATALOG_FORMAT } from '../../../core/model/catalog.ts';
+import { GiB } from '../../../core/model/quantity.ts';
 import { CONFIGURATION } from './convert-groups.ts';
+import { userDataOf } from './user-data.ts';
 
-/** The volume that the kubelet uses. Bottlerocket has a tiny root volume, and keeps pods on a second one. */
-function diskOf(mappings: { DeviceName?: string; Ebs?: { VolumeSize?: number } }[] = []): number | undefined {
+type Mappings = readonly { DeviceName?: string; Ebs?: { VolumeSize?: number } }[];
+
+const ROOT = /^(\/dev\/)?(xvda|sda)1?$/;
+const SECOND = /^(\/dev\/)?(xvdb|sdb)$/;
+
+function disksOf(mappings: Mappings = []) {
   const sizeOf = (device: RegExp) => mappings.find(({ DeviceName = '' }) => device.test(DeviceName))?.Ebs?.VolumeSize;
-  const root = sizeOf(/^(\/dev\/)?(xvda|sda)1?$/);
-  return root !== undefined && root > 4 ? root : sizeOf(/^(\/dev\/)?xvdb$/);
+  const [root, second] = [sizeOf(ROOT), sizeOf(SECOND)];
+  return {
+    // Even where nothing names the image, a root volume too small for pods gives Bottlerocket away.
+    diskGiB: root !== undefined && root > 4 ? root : second,
+    dataDiskGiB: second,
+    volumes: 1 + mappings.filter(({ DeviceName = '', Ebs }) => Ebs && !ROOT.test(DeviceName)).length,
+  };
 }
 
-export const toLaunchTemplate = (version: ec2.LaunchTemplateVersion): LaunchTemplate => {
-  const data = version.LaunchTemplateData;
+export const toLaunchTemplate = async (version: ec2.LaunchTemplateVersion): Promise<LaunchTemplate> => {
+  const data = version.LaunchTemplateData ?? {};
   return {
+    format: CATALOG_FORMAT,
     id: `${version.LaunchTemplateId}:${version.VersionNumber}`,
-    type: data?.InstanceType,
-    requirements: data?.InstanceRequirements && JSON.stringify(data.InstanceRequirements),
-    image: data?.ImageId,
-    diskGiB: diskOf(data?.BlockDeviceMappings),
-    spot: data?.InstanceMarketOptions?.MarketType === 'spot',
+    type: data.InstanceType,
+    requirements: data.InstanceRequirements && JSON.stringify(data.InstanceRequirements),
+    image: data.ImageId,
+    ...disksOf(data.BlockDeviceMappings),
+    spot: data.InstanceMarketOptions?.MarketType === 'spot',
+    cores: data.CpuOptions?.CoreCount,
+    threadsPerCore: data.CpuOptions?.ThreadsPerCore,
+    efaInterfaces: data.NetworkInterfaces?.filter(({ InterfaceType }) => InterfaceType?.startsWith('efa')).length,
+    userData: await userDataOf(data),
   };
 };
 
-export const fromLaunchConfiguration = (configuration: autoscaling.LaunchConfiguration): LaunchTemplate => ({
+export const fromLaunchConfiguration = async (
+  configuration: autoscaling.LaunchConfiguration,
+): Promise<LaunchTemplate> => ({
+  format: CATALOG_FORMAT,
   id: CONFIGURATION + configuration.LaunchConfigurationName,
   type: configuration.InstanceType,
-  diskGiB: diskOf(configuration.BlockDeviceMappings),
+  image: configuration.ImageId,
+  ...disksOf(configuration.BlockDeviceMappings),
   spot: Boolean(configuration.SpotPrice),
+  userData: await userDataOf(configuration),
 });
 
+/** `Name` may also be the path of the SSM parameter that stands for an image. */
+export function toImage({ Name = '', Platform, PlatformDetails, BlockDeviceMappings }: ec2.Image): Image {
+  const { diskGiB } = disksOf(BlockDeviceMappings);
+  if (/windows/i.test(`${Platform} ${PlatformDetails}`) || /Windows_Server-/.test(Name)) {
+    return { family: 'windows', release: /Windows_Server-(\d{4})/.exec(Name)?.[1], diskGiB };
+  }
+  if (/bottlerocket/i.test(Name)) return { family: 'bottlerocket', diskGiB };
+  return { family: /amazon-eks-|ubuntu-eks|ubuntu\/eks|eks\/optimized-ami/.test(Name) ? 'eks' : undefined, diskGiB };
+}
+
 export function toInstanceType({ NetworkInfo: network, ...type }: ec2.InstanceTypeInfo): InstanceType {
+  // A fraction of a GPU has a count of zero, and the node offers it as one.
   const gpusBy = (maker: string) =>
     sumBy(type.GpuInfo?.Gpus ?? [], (gpu) =>
-      (gpu.Manufacturer ?? 'NVIDIA').toUpperCase() === maker ? (gpu.Count ?? 0) : 0,
+      (gpu.Manufacturer ?? 'NVIDIA').toUpperCase() === maker ? gpu.Count || (gpu.LogicalGpuCount ?? 0) : 0,
     );
+  const neurons = type.NeuronInfo?.NeuronDevices ?? [];
+  const neuronDevices = sumBy(neurons, ({ Count = 0 }) => Count);
+  const { MaximumEbsAttachments: most, AttachmentLimitType } = type.EbsInfo ?? {};
+  const instanceStoreGB = type.InstanceStorageInfo?.TotalSizeInGB;
   const accelerators = {
     'nvidia.com/gpu': gpusBy('NVIDIA'),
     'amd.com/gpu': gpusBy('AMD'),
-    'aws.amazon.com/neuron': sumBy(type.NeuronInfo?.NeuronDevices ?? [], ({ Count = 0 }) => Count),
+    'habana.ai/gaudi': gpusBy('HABANA'),
+    'aws.amazon.com/neuron': neuronDevices,
+    'aws.amazon.com/neurondevice': neuronDevices,
+    'aws.amazon.com/neuroncore': sumBy(neurons, ({ Count = 0, CoreInfo }) => Count * (CoreInfo?.Count ?? 0)),
   };
   const card = network?.NetworkCards?.find((it) => it.NetworkCardIndex === (network.DefaultNetworkCardIndex ?? 0));
   return {
+    format: CATALOG_FORMAT,
     vcpus: type.VCpuInfo?.DefaultVCpus ?? 0,
     memoryMiB: type.MemoryInfo?.SizeInMiB ?? 0,
     arch: type.ProcessorInfo?.SupportedArchitectures?.includes('arm64') ? 'arm64' : 'amd64',
     accelerators: Object.fromEntries(Object.entries(accelerators).filter(([, count]) => count > 0)),
     enis: card?.MaximumNetworkInterfaces ?? network?.MaximumNetworkInterfaces ?? 0,
     addressesPerEni: network?.Ipv4AddressesPerInterface ?? 0,
+    threadsPerCore: type.VCpuInfo?.DefaultThreadsPerCore,
+    instanceStoreGiB: instanceStoreGB && Math.floor((instanceStoreGB * 1e9) / GiB),
+    ebsAttachments: most ? { most, shared: AttachmentLimitType !== 'dedicated' } : undefined,
   };
 }
 

@@ -69,7 +69,7 @@ export async function checkAwsAccess(api: AwsApi, config: Config): Promise<Findi
     probe('DescribeSpotPriceHistory', { MaxResults: 1 }),
     probe('DescribeAvailabilityZones', {}),
     templates.some((it) => it.startsWith('configuration/')) && probe('DescribeLaunchConfigurations', { MaxRecords: 1 }),
-    byRequirements && probe('DescribeImages', { Owners: ['self'], MaxResults: 5 }),
+    probe('DescribeImages', { Owners: ['self'], MaxResults: 5 }),
     byRequirements &&
       probe('GetInstanceTypesFromInstanceRequirements', {
         ArchitectureTypes: ['x86_64'],

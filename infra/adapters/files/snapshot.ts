@@ -5,7 +5,8 @@ import { managedGroups, namedPools } from '../../../core/pools/managed.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { type AwsApi, allPages } from '../aws/api.ts';
 import { awsCloud } from '../aws/cloud.ts';
-import { noRecords, RECORD_KINDS } from '../aws/records.ts';
+import { type AwsRecords, noRecords, RECORD_KINDS } from '../aws/records.ts';
+import { type HasUserData, userDataOf } from '../aws/user-data.ts';
 import { collect, type KubeApi, RESOURCES } from '../kubernetes/api.ts';
 import { CONFIG_MAPS } from '../kubernetes/redact.ts';
 import type { Kind, Raw } from '../kubernetes/schema/index.ts';
@@ -19,6 +20,18 @@ async function readObjects(api: KubeApi, kind: Kind): Promise<Raw[]> {
     return collect(api, kind, kind === 'Event' ? { fields: { reason: 'FailedCreate' } } : {}, trim);
   const found = await Promise.all(CONFIG_MAPS.map((name) => api.get(kind, { namespace: 'kube-system', name })));
   return found.flatMap((raw) => trim(raw) ?? []);
+}
+
+/** User data holds secrets, so what Lowtide reads from it takes its place. */
+async function redactUserData({ LaunchTemplateVersions, LaunchConfigurations }: AwsRecords): Promise<void> {
+  const holders: HasUserData[] = [
+    ...LaunchTemplateVersions.flatMap(({ LaunchTemplateData }) => LaunchTemplateData ?? []),
+    ...LaunchConfigurations,
+  ];
+  for (const holder of holders) {
+    holder.UserDataFacts = await userDataOf(holder);
+    holder.UserData = undefined;
+  }
 }
 
 /** Makes the reads that a pass and the doctor would, and keeps the answers. */
@@ -47,6 +60,7 @@ async function readAccount(api: AwsApi, config: Config, now: number, gaps: strin
     },
     { concurrency: 5 },
   );
+  await redactUserData(records);
   return records;
 }
 

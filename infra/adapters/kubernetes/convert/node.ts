@@ -30,6 +30,7 @@ export function toNode(raw: Raw<'Node'>): Node {
     annotations: toAnnotations(metadata.annotations),
     taints: spec?.unschedulable ? [...taints, CORDON] : taints,
     allocatable: parseResources(status?.allocatable),
+    memoryCapacity: parseResources(status?.capacity).memory,
     createdAt,
     ready: ready?.status === 'True',
     readySince: toTime(ready?.lastTransitionTime) ?? createdAt,

@@ -77,7 +77,12 @@ export const SCHEMAS = {
       unschedulable: z.boolean().optional(),
       taints: listOf({ key: z.string(), value: text, effect: z.string(), timeAdded: time }),
     }),
-    status: part({ allocatable: quantities, conditions, volumesAttached: listOf({ name: text }) }),
+    status: part({
+      allocatable: quantities,
+      capacity: quantities,
+      conditions,
+      volumesAttached: listOf({ name: text }),
+    }),
   }),
   Namespace: object({}),
   DaemonSet: workload,
