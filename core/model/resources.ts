@@ -36,6 +36,9 @@ export function minResources(a: Resources, b: Resources): Resources {
 /** The lower of each limit. Unlike an amount on offer, a limit that is missing is no limit. */
 export const tighterLimits = (a: Resources, b: Resources): Resources => minResources({ ...b, ...a }, { ...a, ...b });
 
+/** A device plugin or a controller adds it to a node, some time after the kubelet has registered. */
+export const isExtended = (resource: string): boolean => resource.includes('/');
+
 export const isAccelerator = (resource: string): boolean => /gpu|neuron|gaudi|^nvidia\.com\/mig/.test(resource);
 
 export const hasAccelerator = (resources: Resources): boolean =>

@@ -31,6 +31,9 @@ export function untolerated(taints: readonly Taint[], tolerations: readonly Tole
 
 export const formatTaint = ({ key, value, effect }: Taint): string => `${key}${value ? `=${value}` : ''}:${effect}`;
 
+/** A node has at most one taint of a key and effect. */
+export const taintId = ({ key, effect }: Taint): string => `${key}:${effect}`;
+
 export function parseTaint(text: string): Taint {
   const [, key, value, effect] = /^([^=:\s]+)(?:=([^:]*))?:(NoSchedule|NoExecute|PreferNoSchedule)$/.exec(text) ?? [];
   if (!key || !effect) throw new InputError(`"${text}" is not a taint; write it like dedicated=ci:NoSchedule`);
@@ -38,7 +41,7 @@ export function parseTaint(text: string): Taint {
 }
 
 const STARTUP =
-  /^(node\.kubernetes\.io\/(not-ready|network-unavailable)|node\.cloudprovider\.kubernetes\.io\/uninitialized)$|\/agent-not-ready$|^(startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\//;
+  /^(node\.kubernetes\.io\/(not-ready|network-unavailable)|node\.cloudprovider\.kubernetes\.io\/uninitialized)$|\/agent-not-ready$|^cni\.istio\.io\/not-ready$|^(startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\//;
 const STATUS =
   /^(node\.kubernetes\.io|node\.cloudprovider\.kubernetes\.io|status-taint\.cluster-autoscaler\.kubernetes\.io|aws-node-termination-handler|lowtide)\/|ClusterAutoscaler$/;
 

@@ -1,61 +1,118 @@
-import { MINUTE } from '../model/duration.ts';
-import type { Instance } from '../model/group.ts';
-import { EXCLUDE_FROM_LOAD_BALANCERS, HOSTNAME, ZONE_ID, ZONE_LABELS } from '../model/names.ts';
+import { mapValues } from 'es-toolkit';
+import type { Catalog } from '../model/catalog.ts';
+import type { Census } from '../model/census.ts';
+import type { Group, Instance } from '../model/group.ts';
+import { EXCLUDE_FROM_LOAD_BALANCERS, HOSTNAME, ZONE, ZONE_ID, ZONE_LABELS } from '../model/names.ts';
 import type { Node, NodeShape } from '../model/node.ts';
-import { isAccelerator, minResources, tighterLimits } from '../model/resources.ts';
-import { formatTaint, isStartupTaint, isTransientTaint, type Taint } from '../model/taint.ts';
+import { hasAccelerator, isAccelerator, isExtended, minResources, tighterLimits } from '../model/resources.ts';
+import type { Labels } from '../model/selector.ts';
+import { isStartupTaint, taintId } from '../model/taint.ts';
 import type { LearnedShape } from '../stored/learned-shape.ts';
 import { groupBy, own, pickBy } from '../support/collections.ts';
-
-/** Nobody has had time to taint a node this young by hand. */
-const UNTOUCHED_FOR = 15 * MINUTE;
-
-const PER_NODE_LABELS = new Set([HOSTNAME, ZONE_ID, EXCLUDE_FROM_LOAD_BALANCERS, ...ZONE_LABELS]);
-
-export const shapeKey = (template: string | undefined, type: string | undefined): string => `${template}/${type}`;
-
-const commonTaints = (a: readonly Taint[], b: readonly Taint[]) =>
-  a.filter((taint) => b.some((other) => formatTaint(other) === formatTaint(taint)));
-
-/** What both offer. `mergeTaints` says whether a taint must be on both or on either. */
-export function commonShape(a: NodeShape, b: NodeShape, mergeTaints = commonTaints): NodeShape {
-  return {
-    labels: pickBy(a.labels, (value, key) => b.labels[key] === value),
-    taints: mergeTaints(a.taints, b.taints),
-    allocatable: minResources(a.allocatable, b.allocatable),
-    attachLimits: tighterLimits(a.attachLimits ?? {}, b.attachLimits ?? {}),
-  };
-}
+import { AGENTS_START_WITHIN, isUntouched } from './ages.ts';
+import { recurringTaints, shedTaints } from './learn-taints.ts';
+import type { Declaration } from './sources/declaration.ts';
 
 /** A handful of nodes show what a pool's nodes share. */
 const SAMPLE = 8;
 
-/** The shapes of a pool's settled nodes, by launch template version and type, over those learned before. */
-export function learnShapes(
-  members: readonly { instance: Instance; node?: Node }[],
-  known: Readonly<Record<string, LearnedShape>>,
-  declared: string,
-  now: number,
-): Record<string, LearnedShape> {
+const PER_NODE_LABELS = new Set([HOSTNAME, ZONE_ID, EXCLUDE_FROM_LOAD_BALANCERS, ...ZONE_LABELS]);
+const PLACE_IN_NETWORK = 'topology.k8s.aws/network-node-layer-';
+
+export const shapeKey = (template: string | undefined, type: string | undefined): string => `${template}/${type}`;
+
+/** What both offer. Taints are left to the caller, as they take away. */
+export const commonShape = (a: NodeShape, b: NodeShape): NodeShape => ({
+  labels: pickBy(a.labels, (value, key) => b.labels[key] === value),
+  taints: [],
+  allocatable: minResources(a.allocatable, b.allocatable),
+  attachLimits: tighterLimits(a.attachLimits ?? {}, b.attachLimits ?? {}),
+});
+
+/** Leaves out the labels that name this node or say where it is, which a sample of one cannot tell from the rest. */
+function recurringLabels(labels: Labels, node: Node, { zones }: Group): Labels {
+  const [host = ''] = node.name.split('.');
+  const address = /^ip-(\d+-\d+-\d+-\d+)$/.exec(host)?.[1];
+  const names = [host, node.labels[HOSTNAME], node.instanceId, address, address?.replaceAll('-', '.')];
+  const places = zones.length > 1 ? [node.labels[ZONE], node.labels[ZONE_ID]] : [];
+  const words = (text: string) => `-${text.replace(/[./_]/g, '-')}-`;
+  const marks = [...names, ...places].flatMap((mark) => (mark ? [words(mark)] : []));
+  return pickBy(labels, (value, key) => {
+    if (PER_NODE_LABELS.has(key) || key.startsWith(PLACE_IN_NETWORK)) return false;
+    const text = words(`${key}/${value}`);
+    return !marks.some((mark) => text.includes(mark));
+  });
+}
+
+/** What the newest of these nodes have in common. */
+function sharedBy(nodes: readonly [Node, ...Node[]], group: Group, before: LearnedShape | undefined) {
+  const sample = nodes.slice(0, SAMPLE);
+  const seen = sample.reduce<NodeShape>(commonShape, nodes[0]);
+  // A device plugin that is starting or restarting lists no devices, which says nothing about the next node.
+  const equipped = sample.map(({ allocatable }) => allocatable).filter(hasAccelerator);
+  const accelerators = equipped.length ? equipped.reduce(minResources) : (before?.allocatable ?? {});
+  return {
+    labels: recurringLabels(seen.labels, nodes[0], group),
+    allocatable: {
+      ...pickBy(seen.allocatable, (amount, name) => !isAccelerator(name) && (amount > 0 || !isExtended(name))),
+      ...pickBy(accelerators, (amount, name) => isAccelerator(name) && amount > 0),
+    },
+    attachLimits: { ...before?.attachLimits, ...seen.attachLimits },
+  };
+}
+
+interface Lesson {
+  readonly group: Group;
+  readonly members: readonly { instance: Instance; node?: Node }[];
+  readonly known: Readonly<Record<string, LearnedShape>>;
+  /** The fingerprint of the tags. What was learned under other tags is dropped. */
+  readonly declared: string;
+  /** By the id of each template version that the group launches today. */
+  readonly current: ReadonlyMap<string | undefined, Declaration>;
+  readonly catalog: Catalog;
+  readonly census: Census;
+  readonly now: number;
+}
+
+const isSome = <T>(items: T[]): items is [T, ...T[]] => items.length > 0;
+
+/** The shapes of a pool's ready nodes, by launch template version and type, over those learned before. */
+export function learnShapes(lesson: Lesson): Record<string, LearnedShape> {
+  const { group, members, known, declared, current, catalog, census, now } = lesson;
   const learned = pickBy(known, (shape) => shape.declared === declared);
-  const settled = members.flatMap(({ instance, node }) =>
+  const ready = members.flatMap(({ instance, node }) =>
     node?.ready && node.allocatable.cpu && !node.taints.some(isStartupTaint) ? [{ instance, node }] : [],
   );
-  for (const [key, group] of groupBy(settled, ({ instance }) => shapeKey(instance.template, instance.type))) {
-    const nodes = group.map(({ node }) => node).sort((a, b) => b.createdAt - a.createdAt);
-    const seen = nodes.slice(0, SAMPLE).reduce<NodeShape>((a, b) => commonShape(a, b), nodes[0] as Node);
-    const before = own(known, key);
-    const fresh = nodes.some((node) => now - node.createdAt < UNTOUCHED_FOR);
-    const taints = seen.taints.filter((taint) => !isTransientTaint(taint));
+  const shed = shedTaints(
+    ready,
+    current,
+    Object.values(learned).flatMap((shape) => shape.shed ?? []),
+    now,
+  );
+
+  for (const [key, alike] of groupBy(ready, ({ instance }) => shapeKey(instance.template, instance.type))) {
+    const nodes = alike.map(({ node }) => node).sort((a, b) => b.createdAt - a.createdAt);
+    const { template, type = '' } = alike[0]?.instance ?? {};
+    if (!isSome(nodes)) continue;
+    const before = own(learned, key);
+    const hasDevices = hasAccelerator(own(catalog.instanceTypes, type)?.accelerators ?? {});
+    const isStarting = (node: Node) =>
+      now - node.createdAt < AGENTS_START_WITHIN ||
+      node.taints.some((taint) => shed.includes(taintId(taint))) ||
+      (hasDevices && !hasAccelerator(node.allocatable) && isUntouched(node, now));
+    const settled = nodes.filter((node) => !isStarting(node));
+    // The kubelet's own amounts are final from the start, so a starting node is better than no node.
+    const shown = isSome(settled)
+      ? { ...sharedBy(settled, group, before), fresh: before?.fresh || isUntouched(settled[0], now) }
+      : before && !before.young
+        ? before
+        : { ...sharedBy(nodes, group, before), young: true };
     learned[key] = {
+      ...shown,
       declared,
-      fresh: fresh || (before?.declared === declared && before.fresh),
-      labels: pickBy(seen.labels, (_, label) => !PER_NODE_LABELS.has(label)),
-      taints: before && !fresh ? commonTaints(taints, before.taints) : taints,
-      // A device plugin that is starting or restarting lists no GPUs, which says nothing about the next node.
-      allocatable: pickBy(seen.allocatable, (amount, name) => amount > 0 || !isAccelerator(name)),
-      attachLimits: { ...before?.attachLimits, ...seen.attachLimits },
+      newest: Math.max(nodes[0].createdAt, before?.newest ?? 0),
+      taints: recurringTaints(nodes, { before, declaration: current.get(template), census, now }),
     };
   }
-  return learned;
+  return mapValues(learned, (shape) => ({ ...shape, shed: shed.length ? shed : undefined }));
 }

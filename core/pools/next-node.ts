@@ -1,4 +1,6 @@
+import { memoize } from 'es-toolkit';
 import type { PoolConfig } from '../config/config.ts';
+import type { LaunchTemplate } from '../model/catalog.ts';
 import type { Census } from '../model/census.ts';
 import type { Group } from '../model/group.ts';
 import type { Resources } from '../model/resources.ts';
@@ -8,8 +10,11 @@ import { isFullRead } from '../snapshot.ts';
 import type { PoolMemory } from '../stored/state.ts';
 import { pickBy } from '../support/collections.ts';
 import { fingerprint } from '../support/text.ts';
+import { launchTypesOf } from './launch-types.ts';
 import { learnShapes } from './learn.ts';
 import type { Member } from './pool.ts';
+import { declarationOf } from './sources/declaration.ts';
+import { surroundingsOf } from './sources/surroundings.ts';
 import type { TemplateTags } from './tags.ts';
 import { templateOf } from './template.ts';
 
@@ -36,12 +41,24 @@ function staticPodsOf({ members, memory, snapshot, census }: Sources) {
 
 /** A pool's template, or why it has none, and what to remember of its nodes for when it has none of those. */
 export function describeNextNode(sources: Sources) {
-  const { tags, members, memory, now } = sources;
-  const declared = fingerprint(JSON.stringify([tags.labels, tags.taints, tags.resources]));
-  const learned = learnShapes(members, memory.learned ?? {}, declared, now);
+  const { group, tags, memory, snapshot, census } = sources;
+  const { catalog } = snapshot;
+  const declare = memoize((template: LaunchTemplate) => declarationOf(sources, template, catalog));
+  const launches = launchTypesOf(group, catalog).map((launch) =>
+    typeof launch === 'string' ? launch : { ...launch, declaration: declare(launch.template) },
+  );
+  const learned = learnShapes({
+    ...sources,
+    catalog,
+    known: memory.learned ?? {},
+    declared: fingerprint(JSON.stringify([tags.labels, tags.taints, tags.resources])),
+    current: new Map(launches.flatMap((it) => (typeof it === 'string' ? [] : [[it.template.id, it.declaration]]))),
+  });
   const staticPods = staticPodsOf(sources);
-  const template = templateOf({ ...sources, learned, staticPods });
+  const surroundings = surroundingsOf(snapshot, census);
+  const template = templateOf({ ...sources, launches, learned, staticPods, catalog, surroundings });
   const current = pickBy(learned, (_, key) => typeof template !== 'string' && template.shapeKeys.includes(key));
-  // What an older template's nodes showed is kept until the new one has had a node of its own.
-  return { template, memory: { staticPods, learned: Object.keys(current).length ? current : learned } };
+  // What an older template's nodes showed is kept until the new one has had a settled node of its own.
+  const superseded = Object.values(current).some(({ young }) => !young);
+  return { template, memory: { staticPods, learned: superseded ? current : learned } };
 }
