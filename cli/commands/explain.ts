@@ -1,11 +1,17 @@
 import { explain } from '../../core/explain/explain.ts';
+import type { Fact } from '../../core/explain/next-node.ts';
+import { observe } from '../../core/observe/observe.ts';
 import { type InputOptions, planFor } from '../inputs.ts';
 import { print, printJson } from '../output.ts';
+import { table } from '../table.ts';
+
+const rowOf = ({ kind, name, value = '', sources }: Fact) => [kind, name, value, sources.join(', ')];
 
 export async function explainCommand(name: string, files: string[], options: InputOptions & { json?: boolean }) {
-  const { plan, snapshot } = await planFor(files, options);
-  const answer = explain({ name }, plan, snapshot);
-  if (options.json) printJson(answer);
-  else
-    print([`${answer.kind} ${answer.name}: ${answer.status}`, answer.reason, ...answer.details.map((it) => `  ${it}`)]);
+  const { plan, snapshot, state, config, now } = await planFor(files, options);
+  const answer = explain({ name }, plan, snapshot, observe(snapshot, state, config, now).pools);
+  if (options.json) return printJson(answer);
+  print([`${answer.kind} ${answer.name}: ${answer.status}`, answer.reason, ...answer.details.map((it) => `  ${it}`)]);
+  if (answer.nextNode?.length)
+    print(['', ...table(['NEXT NODE', 'NAME', 'VALUE', 'FROM'], answer.nextNode.map(rowOf))]);
 }

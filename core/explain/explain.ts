@@ -1,8 +1,10 @@
 import type { Plan } from '../model/plan.ts';
 import { qualifiedName } from '../model/pod.ts';
+import type { Pool } from '../pools/pool.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { InputError } from '../support/errors.ts';
 import { closest, listOf } from '../support/text.ts';
+import { type Fact, factsOf } from './next-node.ts';
 import { formatReason } from './notes.ts';
 
 export interface Subject {
@@ -19,6 +21,8 @@ export interface Explanation {
   readonly status: string;
   readonly reason: string;
   readonly details: readonly string[];
+  /** For a pool. */
+  readonly nextNode?: readonly Fact[];
 }
 
 const MOST_DETAILS = 100;
@@ -34,12 +38,14 @@ function explainNode(wanted: string, plan: Plan, { nodes }: Snapshot): Explanati
   return { kind: 'node', name, status, reason: formatReason(node.reason), details };
 }
 
-function explainPool(name: string, plan: Plan): Explanation | undefined {
+function explainPool(name: string, plan: Plan, pools: readonly Pool[]): Explanation | undefined {
   const pool = plan.pools.find((it) => it.name === name);
   if (!pool) return undefined;
   const nodes = plan.nodes.filter((it) => it.pool === name).map((it) => `${it.name}: ${formatReason(it.reason)}`);
   const status = `desired ${pool.desired}, target ${pool.target}, between ${pool.min} and ${pool.max}`;
-  return { kind: 'pool', name, status, reason: formatReason(pool.reason), details: nodes.slice(0, MOST_DETAILS) };
+  const details = nodes.slice(0, MOST_DETAILS);
+  const nextNode = pools.filter((it) => it.name === name).flatMap(factsOf);
+  return { kind: 'pool', name, status, reason: formatReason(pool.reason), details, nextNode };
 }
 
 function explainPod(wanted: string, plan: Plan, snapshot: Snapshot): Explanation | undefined {
@@ -67,9 +73,12 @@ function explainPod(wanted: string, plan: Plan, snapshot: Snapshot): Explanation
   };
 }
 
-/** Answers "why is this pending?" and "why is this node still here?" from a plan. */
-export function explain(subject: Subject, plan: Plan, snapshot: Snapshot): Explanation {
-  const explainers = { pool: explainPool, node: explainNode, pod: explainPod };
+/**
+ * Answers "why is this pending?" and "why is this node still here?" from a plan. A plan is stored with
+ * each pass, so it leaves out what its pools' next nodes will be, and `pools` supply that.
+ */
+export function explain(subject: Subject, plan: Plan, snapshot: Snapshot, pools: readonly Pool[] = []): Explanation {
+  const explainers = { pool: (name: string) => explainPool(name, plan, pools), node: explainNode, pod: explainPod };
   const kinds = ['pool', 'node', 'pod'] as const;
   const [, prefix, rest] = /^(pod|node|pool)\/(.+)/.exec(subject.name ?? '') ?? [];
   for (const kind of kinds) {

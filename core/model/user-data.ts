@@ -17,6 +17,8 @@ export interface UserData {
   /** Present if it starts the node in a known way. */
   readonly family?: Family;
   readonly labels?: Labels;
+  /** A label that is set at boot to `spot` or `on-demand`. */
+  readonly lifecycleLabel?: string;
   readonly taints?: readonly Taint[];
   readonly maxPods?: number;
   readonly podsPerCore?: number;

@@ -55,3 +55,46 @@ test('a snapshot and the state hold the facts of user data, and not its text', a
     expect(stored).not.toContain(base64(SCRIPT));
   }
 });
+
+test.each([
+  [
+    'flags written with a space, and given twice',
+    '/etc/eks/bootstrap.sh demo --kubelet-extra-args "--node-labels a=1 --max-pods 9 --node-labels b=2"',
+    { family: 'eks', labels: { a: '1', b: '2' }, maxPods: 9 },
+  ],
+  [
+    'a call that waits for a warm instance to enter service',
+    'if state | grep InService; then\n  /etc/eks/bootstrap.sh demo --use-max-pods false\nfi',
+    { family: 'eks', useMaxPods: false },
+  ],
+  [
+    'a line that sed adds to bootstrap.sh',
+    `sed -i '/^set -e/a KUBELET_EXTRA_ARGS+=" --system-reserved cpu=250m"' /etc/eks/bootstrap.sh`,
+    { systemReserved: { cpu: 250 } },
+  ],
+  [
+    'a profile that bootstrap.sh is made to read',
+    'cat <<-END > /etc/profile.d/eks.sh\nexport KUBELET_EXTRA_ARGS="--max-pods=70"\nEND\n',
+    { maxPods: 70 },
+  ],
+  [
+    "a share of memory as Bottlerocket's threshold",
+    '[settings.kubernetes.eviction-hard]\nmemory.available = "5%"',
+    { family: 'bottlerocket', evictionHard: { memory: { share: 0.05 } } },
+  ],
+  [
+    "kops's specs, the instance group's over the cluster's",
+    [
+      'NODEUP_URL=https://example.com/nodeup',
+      "cat > cluster.yaml << '__EOF_CLUSTER_SPEC'",
+      'secret: hunter2\nkubelet: { maxPods: 50, evictionHard: memory.available<1Ki, kubeReserved: { cpu: 200m } }',
+      '__EOF_CLUSTER_SPEC',
+      "cat > group.yaml << '__EOF_IG_SPEC'",
+      'kubelet: { maxPods: 20 }\nnodeLabels: { team: ci }\ntaints: ["ci=yes:NoSchedule"]',
+      '__EOF_IG_SPEC',
+    ].join('\n'),
+    { ...FACTS, family: 'kops', kubeReserved: { cpu: 200 }, evictionHard: { memory: { amount: 1024 } } },
+  ],
+])('reads %s', async (_, content, facts) => {
+  expect(await readUserData(base64(content))).toEqual(facts);
+});

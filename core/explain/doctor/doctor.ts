@@ -1,6 +1,7 @@
 import { groupBy } from '../../support/collections.ts';
 import { budgetNeverAllows, twoBudgets } from './checks/budgets.ts';
 import { cronJobPatchesHpa } from './checks/cron-jobs.ts';
+import { nodesDisagree } from './checks/declarations.ts';
 import { azRebalance, unequalSizes } from './checks/groups.ts';
 import { hpaMaxUnreachable, hpaMissingRequest, hpaRequestTooSmall, hpaWithoutProbe } from './checks/hpas.ts';
 import { quotaBelowCeiling, selectorMatchesNoPool } from './checks/namespaces.ts';
@@ -20,6 +21,7 @@ const CHECKS: readonly Check[] = [
   noPools,
   poolNotFound,
   unknownShape,
+  nodesDisagree,
   otherAutoscaler,
   scalingPolicy,
   azRebalance,

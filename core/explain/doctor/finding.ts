@@ -10,6 +10,7 @@ export const FINDING_CODES = [
   'NoPools',
   'PoolNotFound',
   'UnknownShape',
+  'NodesDisagree',
   'OtherAutoscaler',
   'ScalingPolicy',
   'AzRebalance',

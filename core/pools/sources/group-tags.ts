@@ -20,7 +20,9 @@ export function fromTags({ group, tags, template }: Declaration, type?: Instance
   return {
     from: ['tags'],
     // Tags only describe a node, so a new one that has settled shows which of them are true.
-    labels: sibling?.fresh ? {} : { ...pickBy(group.tags, (_, key) => ALSO_LABELS.includes(key)), ...tags.labels },
+    labels: sibling?.fresh
+      ? {}
+      : { ...pickBy(group.tags, (value, key) => value !== '' && ALSO_LABELS.includes(key)), ...tags.labels },
     taints: tags.taints,
     allocatable: pickBy(tags.resources, isAllocatable),
   };

@@ -9,6 +9,7 @@ import type { Layer } from './layer.ts';
 import { eksLabels, fromNodeGroup } from './node-group.ts';
 import { earlierDevices, fromEarlierNodes, fromNodes, type Witnesses } from './nodes.ts';
 import type { Surroundings } from './surroundings.ts';
+import { fromUserData, impliedByUserData } from './user-data.ts';
 
 function regionLabels({ group }: Declaration): Layer {
   const region = /^[a-z]+(?:-[a-z]+)+-\d+/.exec(group.zones[0] ?? '')?.[0];
@@ -28,7 +29,6 @@ export function layersOf(
   witnesses: Witnesses,
   surroundings: Surroundings,
 ): Layer[] {
-  const { userData } = declaration.template;
   const configured = declaration.config?.template;
   const [earlier, image] = [fromEarlierNodes(declaration, witnesses), fromImage(declaration)];
   return [
@@ -41,11 +41,11 @@ export function layersOf(
     typeAttachments(declaration, type),
     earlierDevices(witnesses),
     fromLaunchTemplate(declaration, surroundings),
-    { from: ['user data'], allocatable: userData?.hugePages },
+    impliedByUserData(declaration),
     fromTags(declaration, type, witnesses.sibling),
     fromNodes(witnesses),
     typeLabels(name, type),
-    { from: ['user data'], labels: userData?.labels, taints: userData?.taints },
+    fromUserData(declaration),
     fromNodeGroup(declaration),
     { from: ['config'], ...configured, replaces: configured?.taints && 'taints' },
   ];

@@ -12,6 +12,7 @@ const userData = {
   UserDataFacts: part({
     family: z.enum(FAMILIES).optional(),
     labels: z.record(z.string(), z.string()).optional(),
+    lifecycleLabel: text,
     taints: listOf({ key: z.string(), value: text, effect: z.string() }),
     maxPods: size.optional(),
     podsPerCore: size.optional(),

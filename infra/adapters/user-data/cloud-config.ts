@@ -26,6 +26,8 @@ function lineOf(command: unknown): string {
 const EKSCTL_FLAGS =
   'KUBELET_EXTRA_ARGS="--node-labels=$NODE_LABELS --register-with-taints=$NODE_TAINTS --max-pods=$MAX_PODS"';
 
+const EKSCTL_LIFECYCLE = 'node-lifecycle';
+
 /** The files that cloud-init writes and the commands that it runs, as texts to read in turn. */
 export function readCloudConfig(text: string): { facts: UserData; texts: string[] } {
   const config = fieldsOf(load(text.startsWith('##') ? text.replace(/\{\{[^{}]*\}\}/g, UNKNOWN) : text));
@@ -40,6 +42,7 @@ export function readCloudConfig(text: string): { facts: UserData; texts: string[
     } else if (/^\/etc\/eksctl\/kubelet(-extra\.json|\.yaml)$/.test(path)) {
       facts.push(readKubeletConfig(load(contentOf(file))));
     } else if (!path.includes('eksctl')) texts.push(contentOf(file));
+    else if (contentOf(file).includes(`${EKSCTL_LIFECYCLE}=`)) facts.push({ lifecycleLabel: EKSCTL_LIFECYCLE });
   }
   const commands = [...entries('bootcmd'), ...entries('runcmd')].map(lineOf);
   return { facts: merge(facts), texts: [...texts, commands.join('\n')] };

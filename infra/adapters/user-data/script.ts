@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { UserData } from '../../../core/model/user-data.ts';
 import { pickBy } from '../../../core/support/collections.ts';
 import { splitHereDocuments } from './here-documents.ts';
+import { isKops, readKops } from './kops.ts';
 import { readKubeletConfig } from './kubelet-config.ts';
 import { hasKubeletFlags, readKubeletArguments, readKubeletFlags, UNKNOWN } from './kubelet-flags.ts';
 import { isManifest, readManifests } from './manifests.ts';
@@ -90,6 +91,6 @@ export function readScripts(scripts: readonly string[]): UserData {
     unit,
     ...patches,
     calls.length ? { ...agreed(calls), family: 'eks' } : readBootstrap([], shell),
-    scripts.some((script) => script.includes('NODEUP_URL')) ? { family: 'kops' } : {},
+    ...scripts.filter(isKops).map(readKops),
   ]);
 }
