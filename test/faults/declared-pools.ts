@@ -1,7 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { TEMPLATE_TAG } from '../../core/model/names.ts';
 import { formatTaint } from '../../core/model/taint.ts';
+import { loadUserDataReader } from '../../infra/adapters/aws/user-data.ts';
 import { POOL_LABEL } from '../../infra/simulator/world/groups.ts';
+
+await loadUserDataReader();
 
 const pairs = (labels) => Object.entries(labels).map((pair) => pair.join('='));
 

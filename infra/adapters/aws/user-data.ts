@@ -1,3 +1,4 @@
+import { once } from 'es-toolkit';
 import type { UserData } from '../../../core/model/user-data.ts';
 
 /** A launch template's data or a launch configuration, from AWS or from a snapshot. */
@@ -6,9 +7,14 @@ export interface HasUserData {
   UserDataFacts?: UserData;
 }
 
-/** The parsers are loaded only here. A template is read once, so most passes and cold starts do without them. */
+/**
+ * A template is read once, so most passes and cold starts do without the parsers. Loading takes real time, which a
+ * virtual clock does not wait for, so a simulation has them loaded before it starts.
+ */
+export const loadUserDataReader = once(() => import('../user-data/read.ts'));
+
 export async function userDataOf({ UserData, UserDataFacts }: HasUserData): Promise<UserData | undefined> {
   if (!UserData) return UserDataFacts;
-  const { readUserData } = await import('../user-data/read.ts');
+  const { readUserData } = await loadUserDataReader();
   return readUserData(UserData);
 }
