@@ -77,7 +77,7 @@ function explainPod(wanted: string, plan: Plan, snapshot: Snapshot): Explanation
  * Answers "why is this pending?" and "why is this node still here?" from a plan. A plan is stored with
  * each pass, so it leaves out what its pools' next nodes will be, and `pools` supply that.
  */
-export function explain(subject: Subject, plan: Plan, snapshot: Snapshot, pools: readonly Pool[] = []): Explanation {
+export function explain(subject: Subject, plan: Plan, snapshot: Snapshot, pools: readonly Pool[]): Explanation {
   const explainers = { pool: (name: string) => explainPool(name, plan, pools), node: explainNode, pod: explainPod };
   const kinds = ['pool', 'node', 'pod'] as const;
   const [, prefix, rest] = /^(pod|node|pool)\/(.+)/.exec(subject.name ?? '') ?? [];

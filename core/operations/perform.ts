@@ -2,6 +2,7 @@ import type { Config } from '../config/config.ts';
 import { explain } from '../explain/explain.ts';
 import { decisionLine, inboxLine, planView, statusView } from '../explain/views.ts';
 import { SECOND } from '../model/duration.ts';
+import { observe } from '../observe/observe.ts';
 import { readAndDecide, type Sources } from '../pass/read.ts';
 import type { InboxItem } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
@@ -98,8 +99,9 @@ export async function perform(request: Request, context: RequestContext): Promis
   if (request.action === 'plan' || request.action === 'explain') {
     if (!context.live) throw new InputError(`${request.action} needs the cluster, and not only the table.`);
     const { sources, config } = await context.live();
-    const { plan, snapshot } = await readAndDecide(sources, config, state, { inbox: store.inbox() });
-    return request.action === 'plan' ? planView(plan) : explain(request, plan, snapshot);
+    const { plan, snapshot, now } = await readAndDecide(sources, config, state, { inbox: store.inbox() });
+    if (request.action === 'plan') return planView(plan);
+    return explain(request, plan, snapshot, observe(snapshot, state, config, now).pools);
   }
   const done = await change(request, state, context);
   try {

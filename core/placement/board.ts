@@ -2,7 +2,7 @@ import type { Demand, Demands } from '../model/demand.ts';
 import type { Node, NodeShape } from '../model/node.ts';
 import type { Pod, PodShape } from '../model/pod.ts';
 import { isFiller, qualifiedName } from '../model/pod.ts';
-import { isStartupTaint } from '../model/taint.ts';
+import { isShedIn } from '../pools/arriving.ts';
 import { closedTaint } from '../stored/marks.ts';
 import { groupBy, pickBy } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
@@ -30,7 +30,7 @@ export function settledShape({ node, pool, instance }: Machine): NodeShape {
   return {
     // Drivers and the cloud controller add their labels late.
     labels: { ...expected?.labels, ...node.labels },
-    taints: node.taints.filter((taint) => !isStartupTaint(taint)),
+    taints: node.taints.filter((taint) => !isShedIn(pool, taint)),
     allocatable: { ...expected?.allocatable, ...pickBy(node.allocatable, (amount) => amount > 0) },
     attachLimits: node.attachLimits ?? expected?.attachLimits,
   };

@@ -130,6 +130,11 @@ const CASES = {
     says: ['Pool agents', 'm5.xlarge'],
     misses: [[withAws((aws) => aws.InstanceTypes.splice(0))]],
   },
+  NodesDisagree: {
+    raises: [cluster().patch('Node', 'agents-1', { metadata: { labels: { pool: 'other' } } })],
+    says: ['Pool agents', 'pool=other', 'create-or-update-tags'],
+    misses: [[cluster().patch('Node', 'agents-1', { metadata: { labels: { more: 'yes' } } })]],
+  },
   OtherAutoscaler: {
     raises: [withAutoscaler('--nodes=0:10:agents')],
     says: ['kubectl -n kube-system scale deployment ca --replicas 0'],

@@ -264,7 +264,8 @@ describe('a declared taint', () => {
 
   test('on a young node makes it arriving once others have shed it', async () => {
     const scene = aged(withNodes(2), 'ci-2', MINUTE).patch('Node', 'ci-2', { spec: { taints: [taint('warming')] } });
-    expect((await scene.plan()).pools).toMatchObject([{ nodes: 1, arriving: 1 }]);
+    scene.running('full', 'ci-1', { requests: { cpu: '3' } }).pending('pod', { requests: { cpu: '3' } });
+    expect((await scene.plan()).pools).toMatchObject([{ nodes: 1, arriving: 1, target: 2 }]);
   });
 });
 
