@@ -3,7 +3,7 @@ import type { Catalog } from './model/catalog.ts';
 import type { Closure } from './model/closure.ts';
 import type { Group, LaunchFailure } from './model/group.ts';
 import type { Node } from './model/node.ts';
-import type { Pod } from './model/pod.ts';
+import type { Handover, Pod } from './model/pod.ts';
 import type { Reason } from './model/reason.ts';
 import type { Selector } from './model/selector.ts';
 import type { ClusterObjects } from './snapshot.ts';
@@ -36,6 +36,8 @@ export interface Cluster {
   setNodeReason(node: NodeRef, reason: Reason | undefined): Promise<void>;
   /** False if a budget refused. A pod that is gone counts as evicted. */
   evict(pod: PodRef): Promise<boolean>;
+  /** Takes a pod out of its ReplicaSet, or puts it back. The label and the mark change in one write. */
+  setHandover(pod: PodRef, handover: Handover, begin: boolean): Promise<void>;
   deletePod(pod: PodRef): Promise<void>;
   recordEvent(pod: PodRef, reason: Reason): Promise<void>;
   /** False if the object has changed since it was read. */

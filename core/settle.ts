@@ -32,7 +32,9 @@ const ORDER: readonly Action['type'][] = [
   'unprotect',
   'edit',
   'close',
+  'hand-back',
   'drain',
+  'hand-over',
   'terminate',
 ];
 
@@ -92,6 +94,7 @@ export function settle(world: World, wanted: Wanted, growth: Growth, retirement:
       ({ name }) => [name],
     ),
     nodes: retirement.nodes,
+    replacements: retirement.replacements,
     hpas: kept.hpas,
     demand: growth.demand,
     actions: sortBy(

@@ -47,6 +47,8 @@ export interface HpaFloor {
 export interface Overrides {
   /** A pause of everything includes scale-down. */
   readonly pause?: Pause['id'];
+  /** The open window that forbids voluntary disruption. */
+  readonly quiet?: string;
   /** By HPA: the highest floor of the open windows. */
   readonly heldFloors: ReadonlyMap<string, HpaFloor>;
   /** The same, counting the windows that are in their lead time. */
@@ -88,11 +90,11 @@ export interface World {
 export const holdsWork = (machine: Machine): boolean => !machine.read || machine.pods.some((pod) => !isNodeAgent(pod));
 
 /** It is ready and has our taint. */
-export const isClosed = ({ phase }: Machine): boolean =>
+export const isClosed = ({ phase }: Pick<Machine, 'phase'>): boolean =>
   phase === 'closed' || phase === 'draining' || phase === 'detaching';
 
 /** It is ready, whether open or closed. */
-export const isRunning = (machine: Machine): boolean => machine.phase === 'open' || isClosed(machine);
+export const isRunning = (machine: Pick<Machine, 'phase'>): boolean => machine.phase === 'open' || isClosed(machine);
 
 export const isWorker = ({ node, phase }: Machine): boolean =>
   phase !== 'terminating' && phase !== 'parked' && !isControlPlane(node) && !isForeign(node);

@@ -1,4 +1,5 @@
 import { formatReason } from '../../core/explain/notes.ts';
+import { launchLine } from '../../core/explain/views.ts';
 import { published, summarize } from '../../core/model/action.ts';
 import type { Plan, PoolPlan } from '../../core/model/plan.ts';
 import { groupBy } from '../../core/support/collections.ts';
@@ -23,7 +24,7 @@ function grouped<T extends { name: string }>(entries: readonly T[], cellsOf: (en
   ]);
 }
 
-function render({ pools, pods, demand, nodes, hpas, actions, warnings, withheld }: Plan): string[] {
+function render({ pools, pods, demand, nodes, replacements, hpas, actions, warnings, withheld }: Plan): string[] {
   const floors = hpas.filter(({ reason }) => reason.code !== 'OwnerMinimum');
   return [
     ...table(
@@ -42,6 +43,10 @@ function render({ pools, pods, demand, nodes, hpas, actions, warnings, withheld 
     ...table(
       ['NODE', 'POOL', 'REMOVABLE', 'WHY'],
       grouped(nodes, (it) => [it.pool ?? '-', it.removable ? 'yes' : 'no', formatReason(it.reason)]),
+    ),
+    ...table(
+      ['REPLACE', 'WITH', 'SAVES/H', 'WHY'],
+      replacements.map((it) => [listOf(it.nodes), launchLine(it), it.savesPerHour.toFixed(3), formatReason(it.reason)]),
     ),
     ...table(
       ['HPA', 'MIN', 'TARGET', 'WHY'],

@@ -13,6 +13,17 @@ const tuning = {
   unreadyAfter: duration.optional().describe('How long a node is unready before it is replaced. Default: 20m.'),
   evictLocalStorage: z.boolean().optional().describe('Move pods that have `emptyDir` or `hostPath` volumes.'),
   keepAzRebalance: z.boolean().optional().describe('Leave AZRebalance on, though it terminates busy nodes.'),
+  replace: strict({
+    cheaper: z.boolean().optional().describe('Replace nodes with a cheaper set.'),
+    outdated: z.boolean().optional().describe("Replace nodes that are not of their group's current template or image."),
+    maxAge: duration.optional().describe('Replace nodes before they are this old. 0s is never.'),
+  })
+    .optional()
+    .describe('When to launch new nodes and then drain old ones. Each cause is off when absent.'),
+  startBeforeEvict: z
+    .boolean()
+    .optional()
+    .describe("Start a Deployment's new pod first, where an eviction would leave a gap."),
 };
 
 const pool = strict({
@@ -66,6 +77,10 @@ export const configSchema = strict({
   observeOnly: z.boolean().default(false).describe('Record decisions and change nothing.'),
   profile: z.enum(['balanced', 'optimize-utilization']).default('balanced').describe('How eagerly to shrink.'),
   maxNodes: count.optional().describe('A cap over all managed pools.'),
+  replaceAtOnce: count
+    .min(1)
+    .optional()
+    .describe('No replacement begins past this many nodes being replaced or drained. Default: a tenth.'),
   systemNamespaces: z.array(name).default(['kube-system']).describe('Their pods never keep a cluster awake.'),
   allowEmptyCluster: z.boolean().default(false).describe('May the very last node go?'),
   relaxDnsAutoscaler: z

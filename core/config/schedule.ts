@@ -29,6 +29,7 @@ const fields = strict({
     .refine((lead) => lead <= DAY, 'must be at most 24h')
     .prefault('5m')
     .describe('Ask for nodes this much earlier.'),
+  quiet: z.boolean().optional().describe('In the window, begin no replacement and no drain that is not forced.'),
   pools: z
     .record(name, strict(bounds).superRefine(checkBounds, whateverElseFails))
     .default({})

@@ -1,6 +1,6 @@
 import { published, summarize } from '../model/action.ts';
 import { formatDuration } from '../model/duration.ts';
-import type { Plan, PoolPlan } from '../model/plan.ts';
+import type { Plan, PoolPlan, ReplacementPlan } from '../model/plan.ts';
 import { formatResources } from '../model/resources.ts';
 import type { Decision } from '../ports.ts';
 import { type InboxItem, isCurrent } from '../stored/inbox.ts';
@@ -46,6 +46,13 @@ function byReason(entries: readonly Pick<PoolPlan, 'name' | 'reason'>[]): string
   return [...groups].map(([why, group]) => `${listOf(group.map(({ name }) => name))}: ${why}`);
 }
 
+export const launchLine = ({ launch }: ReplacementPlan): string =>
+  Object.entries(launch)
+    .map(([pool, count]) => `${count} of ${pool}`)
+    .join(', ');
+
+const replacementLine = (it: ReplacementPlan) => `${listOf(it.nodes)} → ${launchLine(it)}. ${formatReason(it.reason)}`;
+
 export const planView = (plan: Plan) => ({
   withheld: plan.withheld && formatReason(plan.withheld),
   actions: capped(
@@ -54,6 +61,7 @@ export const planView = (plan: Plan) => ({
   pools: capped(plan.pools.map(poolLine)),
   pendingPods: capped(byReason(plan.pods)),
   demand: capped(plan.demand.map(({ source, pods, reason }) => `${source}, ${pods} pods: ${formatReason(reason)}`)),
+  replacements: capped(plan.replacements.map(replacementLine)),
   nodes: capped(byReason(plan.nodes)),
   warnings: capped(plan.warnings.map(formatReason)),
 });

@@ -1,5 +1,7 @@
 import type { Closure } from './closure.ts';
 import type { Editable, OriginalValues, SavedFloor } from './objects.ts';
+import type { Handover } from './pod.ts';
+import { qualifiedName } from './pod.ts';
 import type { Reason } from './reason.ts';
 import type { Labels } from './selector.ts';
 
@@ -64,6 +66,15 @@ export interface Drain extends NodeRef, OnPool {
   readonly pods: readonly PodRef[];
 }
 
+/** Has a pod's ReplicaSet start a successor while the pod runs on, or undoes that. */
+export interface HandOver extends Partial<OnPool> {
+  readonly type: 'hand-over' | 'hand-back';
+  readonly pod: PodRef;
+  readonly handover: Handover;
+  /** Its Deployment has been deleted meanwhile, so there is nothing to hand it back to. */
+  readonly orphaned?: boolean;
+}
+
 export interface Terminate extends OnPool, Partial<NodeRef> {
   readonly type: 'terminate';
   readonly instance: string;
@@ -107,6 +118,7 @@ export type Change =
   | Close
   | Reopen
   | Drain
+  | HandOver
   | Terminate
   | SetHpaMinimum
   | Edit;
@@ -144,6 +156,9 @@ export function summarize(action: Change): string {
     case 'reopen':
     case 'drain':
       return action.node;
+    case 'hand-over':
+    case 'hand-back':
+      return qualifiedName(action.pod);
     case 'terminate':
       return action.node ? `${action.node} (${action.instance})` : action.instance;
     case 'set-hpa-minimum':

@@ -10,6 +10,7 @@ export const EXCLUDE_FROM_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-exte
 export const NAMESPACE_NODE_SELECTOR = 'scheduler.alpha.kubernetes.io/node-selector';
 export const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type';
 export const EBS_DRIVER = 'ebs.csi.aws.com';
+export const TEMPLATE_HASH = 'pod-template-hash';
 export const SPARK_ROLE = 'spark-role';
 
 const AUTOSCALER = 'cluster-autoscaler.kubernetes.io';

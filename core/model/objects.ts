@@ -22,6 +22,8 @@ export interface Workload extends Named {
   readonly replicas: number;
   readonly selector: Selector;
   readonly template: PodTemplate;
+  /** Its owner accepts one replica too many: it is a Deployment that rolls, with a surge. */
+  readonly surges?: boolean;
   /** Changes when a rollout starts. */
   readonly revision?: string;
   /** The controller's message while it cannot create pods. */

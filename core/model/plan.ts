@@ -50,10 +50,20 @@ export interface DemandPlan {
   readonly reason: Reason;
 }
 
+/** Nodes that give way to new ones, once the timers have run. */
+export interface ReplacementPlan {
+  readonly nodes: readonly string[];
+  /** By pool: how many nodes are launched first. */
+  readonly launch: Readonly<Record<string, number>>;
+  readonly savesPerHour: number;
+  readonly reason: Reason;
+}
+
 export interface Plan {
   readonly pools: readonly PoolPlan[];
   readonly pods: readonly PodPlan[];
   readonly nodes: readonly NodePlan[];
+  readonly replacements: readonly ReplacementPlan[];
   readonly hpas: readonly HpaPlan[];
   readonly demand: readonly DemandPlan[];
   readonly actions: readonly Action[];

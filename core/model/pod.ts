@@ -73,11 +73,19 @@ export interface PodShape {
   readonly deletedAt?: number;
 }
 
+export interface Handover {
+  readonly replicaSet: string;
+  /** The value of the label that made it part of that. */
+  readonly hash: string;
+}
+
 export interface Pod extends PodShape {
   readonly name: string;
   readonly uid: string;
   readonly annotations: Labels;
   readonly owner?: { readonly kind: string; readonly name: string };
+  /** Lowtide has taken it out of its ReplicaSet, which is still given as its owner, so that a successor starts. */
+  readonly handover?: Handover;
   readonly nodeName?: string;
   readonly nominatedNodeName?: string;
   readonly phase: string;

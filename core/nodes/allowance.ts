@@ -9,6 +9,7 @@ import type { World } from '../world.ts';
 import { isClosed } from '../world.ts';
 import type { BudgetsOf } from './budgets.ts';
 import { DisruptionsAllowed } from './budgets.ts';
+import type { Handovers } from './handovers.ts';
 
 /** Keeps a pass on a large cluster short. The next one goes on. */
 const CLOSINGS_PER_PASS = 200;
@@ -16,10 +17,12 @@ const CLOSINGS_PER_PASS = 200;
 /** What one pass may still begin, and the pools' sizes as its nodes leave. `retire` owns it. */
 export class Allowance {
   readonly sizes: Map<Pool, PoolSize>;
+  readonly handovers: Handovers;
   private readonly disruptions: DisruptionsAllowed;
   private readonly left: Record<'closings' | 'drains' | 'terminations', number>;
 
-  constructor({ machines, config }: World, launches: readonly Launch[], budgetsOf: BudgetsOf) {
+  constructor({ machines, config }: World, launches: readonly Launch[], budgetsOf: BudgetsOf, handovers: Handovers) {
+    this.handovers = handovers;
     const profile = PROFILES[config.profile];
     const draining = machines.filter((machine) => isClosed(machine) && hasBegunDrain(machine.node));
     const terminating = machines.filter(({ phase, instance }) => phase === 'terminating' && instance);

@@ -1,15 +1,20 @@
-import type { Emptying } from '../model/demand.ts';
+import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import type { Board } from '../placement/board.ts';
 import type { NodeMemory } from '../stored/state.ts';
-import type { World } from '../world.ts';
-import type { BudgetsOf } from './budgets.ts';
 import type { Candidate } from './candidates.ts';
 import { inOrderOfRemoval } from './candidates.ts';
 import type { Fate } from './causes/cause.ts';
 import { kept } from './causes/cause.ts';
+import { cheaper } from './causes/cheaper.ts';
 import { askCauses } from './causes/index.ts';
 import { review } from './objections.ts';
+import type { Proposal } from './replacement/proposal.ts';
+import { holdAfterFailure } from './replacement/proposal.ts';
+import { planRenewals } from './replacement/renewals.ts';
+import type { Resumed } from './replacement/resume.ts';
+import { awaiting, resume } from './replacement/resume.ts';
+import { findSavings, mayGoForCheaper } from './replacement/savings.ts';
+import type { Givens } from './selection.ts';
 import { Selection } from './selection.ts';
 
 function fateInTurn(candidate: Candidate, selection: Selection): Fate {
@@ -22,25 +27,81 @@ function fateInTurn(candidate: Candidate, selection: Selection): Fate {
   return askCauses((cause) => cause.chooses?.(candidate, selection)) as Fate;
 }
 
-/** Chooses which of the candidates leave, one after another. */
-export function choose(
-  candidates: readonly Candidate[],
-  { world, emptying, board, budgetsOf }: { world: World; emptying: Emptying; board: Board; budgetsOf: BudgetsOf },
-): Map<Candidate, Fate> {
+export interface Choice {
+  readonly fates: ReadonlyMap<Candidate, Fate>;
+  /** The replacements that go on, and those that could begin. */
+  readonly resumed: readonly Resumed[];
+  readonly proposals: readonly Proposal[];
+  readonly searchedInVain?: string;
+}
+
+/** The replacements that hold on top of every removal, among the nodes that would otherwise stay or wait for jobs. */
+function propose(
+  staying: ReadonlyMap<Candidate, Reason | undefined>,
+  fates: Map<Candidate, Fate>,
+  selection: Selection,
+) {
+  const { world } = selection;
+  const renewals = planRenewals(staying, selection);
+  const renewed = new Set(renewals.proposals.flatMap(({ old }) => old));
+  const others = [...staying].flatMap(([it, objection]) =>
+    mayGoForCheaper(it, world.now) &&
+    !objection &&
+    !renewed.has(it) &&
+    !holdAfterFailure(it, world) &&
+    !selection.holdOnDisruption(it, cheaper)
+      ? it
+      : [],
+  );
+  const savings = findSavings(others, selection);
+  const proposals = [...renewals.proposals, ...savings.proposals];
+  for (const [candidate, fate] of renewals.fates) fates.set(candidate, fate);
+  for (const { old, cause, reason: why } of proposals)
+    for (const candidate of old)
+      fates.set(
+        candidate,
+        awaiting(candidate, cause, why, 'It stays until its turn has come and the new nodes are ready.'),
+      );
+  return { proposals, searchedInVain: savings.inVain };
+}
+
+/** Chooses which of the candidates leave, one after another: replacements under way, removals, and new replacements. */
+export function choose(candidates: readonly Candidate[], givens: Givens): Choice {
+  const { world } = givens;
+  const reviews = new Map(candidates.map((it) => [it, review(it, world)]));
+  const objections = new Map(Array.from(reviews, ([it, { objection }]) => [it, objection]));
+  const memories = new Map(Array.from(reviews, ([it, { remember }]) => [it, remember]));
+  const remember = (it: Candidate, more: NodeMemory | undefined) =>
+    more && memories.set(it, { ...memories.get(it), ...more });
+  const order = inOrderOfRemoval(
+    candidates.filter((it) => !objections.get(it)),
+    world.now,
+  );
+  const selection = new Selection(givens, order);
+
+  const spares = new Set<Candidate>();
+  const resumed = (world.state.replacements ?? []).map((record) => resume(record, objections, spares, selection));
+  for (const [candidate, memory] of resumed.flatMap((it) => it.memories ?? [])) remember(candidate, memory);
+  const taken = new Map(resumed.flatMap((it) => it.fates));
   const fates = new Map<Candidate, Fate>();
-  const free = new Map<Candidate, NodeMemory | undefined>();
-  for (const candidate of candidates) {
-    const { objection, remember } = review(candidate, world);
-    if (objection) fates.set(candidate, kept(objection, remember));
-    else free.set(candidate, remember);
-  }
-  const order = inOrderOfRemoval([...free.keys()], world.now);
-  const selection = new Selection(world, emptying, board, order, budgetsOf);
+  for (const [candidate, objection] of objections) if (objection) fates.set(candidate, kept(objection));
+  for (const [candidate, fate] of taken) fates.set(candidate, fate);
   for (const candidate of order) {
+    if (taken.has(candidate)) continue;
     const fate = fateInTurn(candidate, selection);
     if (fate.is === 'leaving') selection.remove(candidate);
-    const remember = free.get(candidate);
-    fates.set(candidate, remember ? { ...fate, remember: { ...remember, ...fate.remember } } : fate);
+    remember(candidate, fate.remember);
+    fates.set(candidate, fate);
   }
-  return fates;
+
+  const replaces = ({ pool }: Candidate) => Object.values(pool.settings.replace).some(Boolean);
+  const stays = (it: Candidate) =>
+    !taken.has(it) &&
+    !memories.get(it)?.replacement &&
+    (fates.get(it)?.is === 'kept' || (it.wait && fates.get(it)?.reason.code === 'WaitingForJobs'));
+  const staying = new Map(candidates.filter((it) => replaces(it) && stays(it)).map((it) => [it, objections.get(it)]));
+  const proposed = staying.size ? propose(staying, fates, selection) : { proposals: [] };
+  for (const [candidate, memory] of memories)
+    if (memory) fates.set(candidate, { ...(fates.get(candidate) as Fate), remember: memory });
+  return { fates, resumed, ...proposed };
 }

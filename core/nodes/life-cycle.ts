@@ -1,9 +1,10 @@
-import { sumBy } from 'es-toolkit';
+import { partition, sumBy } from 'es-toolkit';
 import type { Action, Terminate } from '../model/action.ts';
 import type { Closure } from '../model/closure.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import { formatDuration, MINUTE, SECOND } from '../model/duration.ts';
 import { EXCLUDE_FROM_LOAD_BALANCERS } from '../model/names.ts';
+import type { Pod } from '../model/pod.ts';
 import { isNodeAgent } from '../model/pod.ts';
 import type { Step } from '../model/step.ts';
 import type { Sizing } from '../pools/size.ts';
@@ -103,6 +104,27 @@ function hold({ candidate, cause, allowance, now }: Departure, since: number, to
   return cause.compulsory || allowance.takeOne('drains') ? undefined : waiting('It waits for other drains to finish.');
 }
 
+/** The pods to evict now, and the successors to start first. */
+function drainStep({ candidate: { movable, pool }, cause, allowance, now }: Departure) {
+  const { handovers } = allowance;
+  const startsFirst = (pod: Pod) =>
+    cause.handsOver === true &&
+    (pod.handover !== undefined || (pool.settings.startBeforeEvict && handovers.isWanted(pod)));
+  const [first, plain] = partition(movable, startsFirst);
+  // The disruption that a successor frees is for the pod that it succeeds.
+  const due = [...first.filter((pod) => pod.handover && handovers.isComplete(pod)), ...plain];
+  const going = due.filter((pod) => cause.pods === 'deleted' || allowance.takeDisruption(pod));
+  const soon = now + CHECK_AGAIN_IN;
+  const idle = first.length
+    ? waiting("It waits for a pod's successor to be ready.", soon)
+    : waiting('Its drain waits for a budget.', cause.compulsory ? soon : undefined);
+  return {
+    pods: going.map(({ namespace, name, uid }) => ({ namespace, name, uid })),
+    starts: first.flatMap((pod) => (pod.handover ? [] : handovers.begin(pod, pool.name))),
+    progress: going.length ? waiting('Its pods are being evicted.', soon) : idle,
+  };
+}
+
 function leave(departure: Departure): Progress {
   const { candidate, cause, reason: why, allowance, now } = departure;
   if (cause.pods === 'left') return terminate(departure, 'unready');
@@ -124,14 +146,9 @@ function leave(departure: Departure): Progress {
   const target = { node: node.name, uid: node.uid, pool: pool.name, closure, reason: why };
 
   if (draining) {
-    const going = movable.filter((pod) => cause.pods === 'deleted' || allowance.takeDisruption(pod));
-    const pods = going.map(({ namespace, name, uid }) => ({ namespace, name, uid }));
-    return {
-      ...(pods.length
-        ? waiting('Its pods are being evicted.', now + CHECK_AGAIN_IN)
-        : waiting('Its drain waits for a budget.', cause.compulsory ? now + CHECK_AGAIN_IN : undefined)),
-      actions: changed || pods.length ? [{ type: 'drain', ...target, pods }] : [],
-    };
+    const { pods, starts, progress } = drainStep(departure);
+    const drain: Action[] = changed || pods.length ? [{ type: 'drain', ...target, pods }] : [];
+    return { ...progress, actions: [...drain, ...starts] };
   }
   const closing: Action[] =
     changed && (before || cause.compulsory || allowance.takeOne('closings')) ? [{ type: 'close', ...target }] : [];
@@ -148,15 +165,16 @@ export function advanceNode(machine: Machine, fate: Fate, allowance: Allowance, 
   switch (fate.is) {
     case 'untouched':
       return { memory, actions: [] };
-    case 'kept':
-      return {
-        memory,
-        actions: node.closure && notice !== 'interruption' ? [{ type: 'reopen', ...target, reason: fate.reason }] : [],
-      };
+    case 'kept': {
+      const reopening: Action[] =
+        node.closure && notice !== 'interruption' ? [{ type: 'reopen', ...target, reason: fate.reason }] : [];
+      return { memory, actions: [...reopening, ...allowance.handovers.handBack(machine.pods, fate.reason)] };
+    }
     case 'kept-closed': {
       const closure = { since: node.closure?.since ?? now, cause: fate.cause.name };
-      const unchanged = node.closure?.cause === closure.cause;
-      return { memory, actions: unchanged ? [] : [{ type: 'close', ...target, closure, reason: fate.reason }] };
+      const unchanged = node.closure?.cause === closure.cause && !hasBegunDrain(node);
+      const closing: Action[] = unchanged ? [] : [{ type: 'close', ...target, closure, reason: fate.reason }];
+      return { memory, actions: [...closing, ...allowance.handovers.handBack(machine.pods, fate.reason)] };
     }
     case 'leaving':
       return { memory, actions: [], ...leave({ ...fate, memory, allowance, now }) };

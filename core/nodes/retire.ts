@@ -2,10 +2,9 @@ import type { Action } from '../model/action.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Emptying } from '../model/demand.ts';
 import type { Node } from '../model/node.ts';
-import type { NodePlan } from '../model/plan.ts';
+import type { NodePlan, ReplacementPlan } from '../model/plan.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import type { Board } from '../placement/board.ts';
 import type { Growth } from '../placement/place.ts';
 import type { Pool } from '../pools/pool.ts';
 import type { PoolSize } from '../pools/size.ts';
@@ -20,20 +19,25 @@ import { kept, untouched } from './causes/cause.ts';
 import { askCauses } from './causes/index.ts';
 import { choose } from './choose.ts';
 import type { RuleContext } from './drain-rules/rule.ts';
+import { Handovers } from './handovers.ts';
 import type { NodeStep } from './life-cycle.ts';
 import { advanceNode } from './life-cycle.ts';
 import { forEmptying, ruleContextOf } from './occupants.ts';
+import { beginReplacements } from './replacement/begin.ts';
+import { replacementPlan } from './replacement/proposal.ts';
 import { restOf } from './rest.ts';
+import type { Handed } from './selection.ts';
 
 export interface Retirement {
   /** In the order of the machines. */
   readonly nodes: readonly NodePlan[];
+  readonly replacements: readonly ReplacementPlan[];
   readonly sizes: ReadonlyMap<Pool, PoolSize>;
   /** Set if the DNS autoscaler is what keeps a node. */
   readonly heldByDns?: Reason;
   readonly actions: readonly Action[];
   readonly timers: readonly number[];
-  readonly memory: Pick<State, 'nodes'>;
+  readonly memory: Pick<State, 'nodes' | 'replacements' | 'searchedInVain'>;
 }
 
 function poolBrake({ name, update, group, beingReplaced }: Pool): Reason | undefined {
@@ -80,12 +84,14 @@ function nodePlan({ node, pool }: Machine, fate: Fate, { waitingFor }: NodeStep)
 }
 
 /** The fourth stage: gives every node a fate, and takes it one step towards it. */
-export function retire(observed: World, emptying: Emptying, growth: Growth, board: Board): Retirement {
+export function retire(observed: World, emptying: Emptying, growth: Growth, board: Handed): Retirement {
   const world = { ...observed, machines: growth.machines };
   const { machines, snapshot, config, state } = world;
   const rules = ruleContextOf(snapshot, config);
   const context = emptying.underWay ? forEmptying(rules) : rules;
-  const allowance = new Allowance(world, growth.launches, context.budgetsOf);
+  const { budgetsOf } = context;
+  const handovers = new Handovers(snapshot, budgetsOf);
+  const allowance = new Allowance(world, growth.launches, budgetsOf, handovers);
 
   const steps = new Map<Machine, NodeStep & { plan: NodePlan }>();
   const advance = (machine: Machine, chosen: Fate) => {
@@ -104,19 +110,31 @@ export function retire(observed: World, emptying: Emptying, growth: Growth, boar
     if ('machine' in result) candidates.push(result);
     else advance(machine, result);
   }
-  const choices = candidates.length
-    ? [...choose(candidates, { world, emptying, board, budgetsOf: context.budgetsOf })]
-    : [];
+  const givens = { world, emptying, board, budgetsOf, handovers };
+  const choice = candidates.length ? choose(candidates, givens) : undefined;
+  const { fates = [], resumed = [], proposals = [] } = choice ?? {};
+  const choices = [...fates];
   for (const [{ machine }, fate] of choices) advance(machine, fate);
+  // A pause ends the replacements. A light read or a brake only puts them off.
+  const underWay =
+    choice || world.overrides.pause ? resumed.flatMap(({ record }) => record ?? []) : (state.replacements ?? []);
+  const { begun, actions } = beginReplacements(proposals, underWay, growth.launches, allowance.sizes, world);
+  // What is only observed has not begun.
+  const records = world.withheld ? [] : [...underWay, ...begun.values()];
 
   const taken = [...steps.values()];
   const remembered = Object.fromEntries(taken.flatMap(({ plan, memory }) => (memory ? [[plan.name, memory]] : [])));
   return {
     nodes: machines.flatMap((machine) => steps.get(machine)?.plan ?? []),
+    replacements: [...resumed.flatMap(({ plan }) => plan ?? []), ...proposals.map(replacementPlan)],
     sizes: allowance.sizes,
     heldByDns: choices.find(([, fate]) => fate.reason.code === 'DnsAutoscaler')?.[1].reason,
-    actions: taken.flatMap(({ actions }) => actions),
+    actions: [...taken.flatMap((step) => step.actions), ...actions],
     timers: taken.flatMap(({ wakeAt }) => wakeAt ?? []),
-    memory: { nodes: isFullRead(snapshot) ? remembered : { ...state.nodes, ...remembered } },
+    memory: {
+      nodes: isFullRead(snapshot) ? remembered : { ...state.nodes, ...remembered },
+      replacements: records.length ? records : undefined,
+      searchedInVain: (choice ?? state).searchedInVain,
+    },
   };
 }

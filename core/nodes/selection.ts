@@ -2,38 +2,57 @@ import type { Config } from '../config/config.ts';
 import { PROFILES } from '../config/profiles.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Emptying } from '../model/demand.ts';
+import type { Pod } from '../model/pod.ts';
 import { isFiller } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
+import { reason } from '../model/reason.ts';
 import type { Board } from '../placement/board.ts';
 import type { Need } from '../placement/need.ts';
+import type { Market } from '../placement/offers.ts';
 import type { Pool } from '../pools/pool.ts';
+import { unitOf } from '../pools/pool.ts';
 import { tally, upsert } from '../support/collections.ts';
 import type { World } from '../world.ts';
 import { isRunning, isWorker } from '../world.ts';
 import type { BudgetsOf } from './budgets.ts';
 import { DisruptionsAllowed } from './budgets.ts';
 import type { Candidate } from './candidates.ts';
+import type { Manner } from './causes/cause.ts';
 import { blameDnsAutoscaler } from './dns-autoscaler.ts';
+import type { Handovers } from './handovers.ts';
 import type { Obstacle, VacateOptions } from './relocation/relocation.ts';
 import { Relocation } from './relocation/relocation.ts';
 
 export const runsOnlySystem = ({ wait, movable }: Candidate, { systemNamespaces }: Config): boolean =>
   !wait && movable.every((pod) => isFiller(pod) || systemNamespaces.includes(pod.namespace));
 
+/** The board, with the offers that growth has left. */
+export type Handed = Board & { readonly market: Market };
+
+export interface Givens {
+  readonly world: World;
+  readonly emptying: Emptying;
+  readonly board: Handed;
+  readonly budgetsOf: BudgetsOf;
+  readonly handovers: Handovers;
+}
+
 /** What is left of the cluster as nodes are chosen to leave, so that all the choices hold together. */
 export class Selection {
   readonly world: World;
   readonly emptying: Emptying;
-  private readonly board: Board;
+  readonly board: Handed;
+  private readonly handovers: Handovers;
   private readonly order: readonly Candidate[];
   private readonly disruptions: DisruptionsAllowed;
   private readonly staying = new Map<Pool | undefined, number>();
   private readonly needsOfNewNodes = new Map<string | undefined, Need[]>();
   private nodesLeft: number;
   private workersLeft: number;
-  private relocation?: Relocation;
+  private proofs?: Relocation;
 
-  constructor(world: World, emptying: Emptying, board: Board, order: readonly Candidate[], budgetsOf: BudgetsOf) {
+  constructor({ world, emptying, board, budgetsOf, handovers }: Givens, order: readonly Candidate[]) {
+    this.handovers = handovers;
     this.world = world;
     this.emptying = emptying;
     this.board = board;
@@ -55,6 +74,11 @@ export class Selection {
     return (this.staying.get(pool) ?? 0) - instance.weight;
   }
 
+  /** What would be left of a pool, of the nodes that have not been chosen yet. */
+  capacityOf(pool: Pool): number {
+    return this.staying.get(pool) ?? 0;
+  }
+
   /** The needs that the pool's new nodes are for. */
   growingFor(pool: Pool): readonly Need[] {
     return this.needsOfNewNodes.get(pool.name) ?? [];
@@ -72,19 +96,37 @@ export class Selection {
     return this.workersLeft === 1 && runsOnlySystem(candidate, this.world.config) ? this.emptying.refusal : undefined;
   }
 
-  /** Why its pods cannot be evicted: it is the very last node, or a budget has nothing left. */
-  holdOnEvictions(candidate: Candidate): Reason | undefined {
+  /** Why its pods cannot be evicted: it is the very last node, a window forbids it, or a budget has nothing left. */
+  holdOnEvictions(candidate: Candidate, cause: Manner): Reason | undefined {
     const last = this.holdOnLastNode() && this.holdOnLastWorker(candidate);
     if (last || hasBegunDrain(candidate.node)) return last;
-    const blocked = candidate.movable.find((pod) => this.disruptions.refusal(pod));
+    return this.holdOnDisruption(candidate, cause);
+  }
+
+  holdOnDisruption({ movable, pool }: Candidate, { handsOver }: Manner): Reason | undefined {
+    const { quiet } = this.world.overrides;
+    if (quiet !== undefined && !movable.every(isFiller))
+      return reason('QuietWindow', `The schedule ${quiet} forbids moving its pods for now.`);
+    const startsFirst = (pod: Pod) => handsOver && pool.settings.startBeforeEvict && this.handovers.isWanted(pod);
+    const blocked = movable.find((pod) => this.disruptions.refusal(pod) && !startsFirst(pod));
     return blocked && (blameDnsAutoscaler(blocked, this.world) ?? this.disruptions.refusal(blocked));
   }
 
-  vacate(candidate: Candidate, options: VacateOptions): Obstacle | undefined {
+  /** Built on first use: a cluster that is growing, or at its floors, needs no proof. */
+  get relocation(): Relocation {
     const { machines, config } = this.world;
-    // A cluster that is growing, or at its floors, needs no proof.
-    this.relocation ??= new Relocation(this.board, machines, this.order, PROFILES[config.profile].fillLimit);
+    this.proofs ??= new Relocation(this.board, machines, this.order, PROFILES[config.profile].fillLimit);
+    return this.proofs;
+  }
+
+  vacate(candidate: Candidate, options: VacateOptions): Obstacle | undefined {
     return this.relocation.vacate(candidate, options);
+  }
+
+  /** Notes what a replacement that has not begun would do to the pools. It spends no budget yet. */
+  exchange(old: readonly Candidate[], launched: readonly Pool[]): void {
+    for (const { pool, instance } of old) tally(this.staying, pool, -instance.weight);
+    for (const pool of launched) tally(this.staying, pool, unitOf(pool));
   }
 
   /** Takes a chosen node out of what is left. */

@@ -4,6 +4,7 @@ import type { Action } from '../model/action.ts';
 import { restore } from '../model/edits.ts';
 import { capacityOf } from '../model/group.ts';
 import { reason } from '../model/reason.ts';
+import { Handovers } from '../nodes/handovers.ts';
 import { wrongCluster } from '../observe/guards.ts';
 import { ownerMinimum, setMinimum } from '../overrides/hpa-floors.ts';
 import { carryOut } from '../pass/carry-out.ts';
@@ -39,6 +40,7 @@ function undoActions(snapshot: Snapshot, state: State): Action[] {
   });
   return [
     ...marked.map(({ name, uid }): Action => ({ type: 'reopen', node: name, uid, reason: RELEASED })),
+    ...new Handovers(snapshot).handBack(snapshot.pods, RELEASED),
     ...snapshot.hpas.filter(({ savedFloor }) => savedFloor).map((hpa) => setMinimum(hpa, ownerMinimum(hpa), RELEASED)),
     ...[...snapshot.quotas, ...snapshot.dnsAutoscalers].flatMap((object) => restore(object, RELEASED)),
     ...onGroups.filter(({ type }) => type === 'resize'),

@@ -26,6 +26,7 @@ export function overridesAt(now: number, config: Config, inbox: readonly InboxIt
   const pauses = inbox.filter((item) => item.kind === 'pause').map(({ id }) => id);
   const overrides: Overrides = {
     pause: pauses.includes('all') ? 'all' : pauses[0],
+    quiet: windows.find(({ open, schedule }) => open && schedule.quiet)?.schedule.name,
     heldFloors: highestFloors(windows.filter(({ open }) => open)),
     expectedFloors: highestFloors(windows),
     timers: windows.map(({ changesAt }) => changesAt),

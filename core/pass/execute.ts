@@ -21,6 +21,11 @@ export async function execute(execution: Execution, action: Change): Promise<str
       return unprotect(execution, action);
     case 'drain':
       return drain(execution, action);
+    case 'hand-over':
+    case 'hand-back':
+      if (!action.orphaned) await cluster.setHandover(action.pod, action.handover, action.type === 'hand-over');
+      else if (!(await cluster.evict(action.pod))) throw new Outdated('A budget refused it.');
+      return undefined;
     case 'terminate':
       return terminate(execution, action);
     case 'suspend-az-rebalance':

@@ -46,7 +46,7 @@ export interface PassReport {
 }
 
 /** A pause stops everything but handing things back. */
-const despitePause = ({ type }: Action) => type === 'reopen' || type === 'unprotect';
+const despitePause = ({ type }: Action) => type === 'reopen' || type === 'unprotect' || type === 'hand-back';
 
 function summaryOf({ withheld, pools, pods, warnings }: Plan, { cluster }: Config): Summary {
   const counts = [...groupBy(pods, ({ outcome }) => outcome)].map(([outcome, { length }]) => [outcome, length]);

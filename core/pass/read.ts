@@ -26,6 +26,11 @@ import { readFully, readLightly } from './read-cluster.ts';
 const FULL_READ_EVERY = MINUTE;
 const CATALOG_FRESH_FOR = 30 * SECOND;
 
+const REPLACEMENTS_LOOK_EVERY = MINUTE;
+
+const replaces = (config: Config) =>
+  [config, ...config.pools].some(({ replace }) => replace?.cheaper || replace?.outdated);
+
 export interface Sources {
   readonly cluster: Cluster;
   readonly cloud: Cloud;
@@ -97,7 +102,13 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     group.desired > capacityOf(withWeights(group, known).instances) || (wanted && !state.lastPassAt);
   const withWarmPool = strayNodes(snapshot).length ? groups.filter(({ warmPoolSize }) => warmPoolSize) : [];
   const [catalog, failures, warm] = await Promise.all([
-    catalogFor(cloud, managed, known, wanted, now),
+    catalogFor(
+      cloud,
+      managed,
+      known,
+      wanted || (replaces(config) && now - known.readAt >= REPLACEMENTS_LOOK_EVERY),
+      now,
+    ),
     askEach(managed.filter(mayHaveFailed), ({ name }) => cloud.lastLaunchFailure(name)),
     askEach(withWarmPool, ({ name }) => cloud.warmInstances(name)),
   ]);
@@ -113,12 +124,20 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
 }
 
 /** Whether the plan would be wrong if the group were being updated. */
-function dependsOnUpdate({ name, desired, tags }: Group, { nodes, actions }: Plan, state: State): boolean {
+function dependsOnUpdate(
+  { name, desired, tags }: Group,
+  { nodes, actions, replacements }: Plan,
+  state: State,
+): boolean {
   const types = actions.flatMap((it) => ('pool' in it && it.pool === name ? it.type : []));
   const shrinks =
     nodes.some((it) => it.removable && it.pool === name) ||
     types.some((it) => /^(close|drain|terminate|withdraw)$/.test(it));
-  if (shrinks || !(NODEGROUP_TAG in tags)) return shrinks;
+  const replaced = replacements.some(
+    (it) => name in it.launch || nodes.some((node) => node.pool === name && it.nodes.includes(node.name)),
+  );
+  if (shrinks || replaced) return true;
+  if (!(NODEGROUP_TAG in tags)) return false;
   return (
     types.some((it) => /^resize$|az-rebalance$/.test(it)) || desired !== (own(state.pools, name)?.expected ?? desired)
   );

@@ -16,6 +16,7 @@ import type { Board } from './board.ts';
 import { setUpBoard } from './board.ts';
 import { buyNodes } from './buying.ts';
 import type { Need } from './need.ts';
+import type { Market } from './offers.ts';
 import { marketOf } from './offers.ts';
 import type { PodVerdict } from './outcomes.ts';
 import { describeNeeds } from './outcomes.ts';
@@ -41,7 +42,7 @@ export interface Growth {
 const bulkOf = ({ podClass: { spec } }: Need) => Math.max(spec.requests.cpu ?? 0, (spec.requests.memory ?? 0) / 4e6);
 
 /** The third stage: finds the demand room on running nodes, then on arriving ones, then on new ones. */
-export function place(world: World, demands: Demands): { growth: Growth; board: Board } {
+export function place(world: World, demands: Demands): { growth: Growth; board: Board & { market: Market } } {
   const daemons = daemonShapes(world.snapshot);
   const board = setUpBoard(world, demands, daemons);
   const { layout, needs } = board;
@@ -83,5 +84,5 @@ export function place(world: World, demands: Demands): { growth: Growth; board: 
     timers: supply.timers,
     memory: { attempts: concludeAttempts(attempts, world) },
   };
-  return { growth, board };
+  return { growth, board: { ...board, market } };
 }

@@ -16,6 +16,8 @@ export function settingsOf(config: Config, pool: PoolConfig | undefined, { optio
     unreadyAfter: pool?.unreadyAfter ?? options.unreadyAfter ?? config.unreadyAfter ?? 20 * MINUTE,
     evictLocalStorage: pool?.evictLocalStorage ?? config.evictLocalStorage ?? false,
     keepAzRebalance: pool?.keepAzRebalance ?? config.keepAzRebalance ?? false,
+    replace: { ...config.replace, ...pool?.replace },
+    startBeforeEvict: pool?.startBeforeEvict ?? config.startBeforeEvict ?? false,
     priority: pool?.priority ?? 0,
   };
 }

@@ -8,6 +8,7 @@ export const CLOSED_TAINT = 'lowtide/closed';
 export const CLOSURE_ANNOTATION = 'lowtide/closure';
 export const REASON_ANNOTATION = 'lowtide/reason';
 export const FLOOR_ANNOTATION = 'lowtide/floor';
+export const HANDOVER_ANNOTATION = 'lowtide/handover';
 export const ORIGINAL_ANNOTATION = 'lowtide/original';
 
 export const closedTaint = (since: number): Taint => ({
@@ -45,5 +46,7 @@ export const closureMark = annotation({
 });
 
 export const floorMark = annotation({ owner: z.number(), floor: z.number(), applied: z.number().optional() });
+
+export const handoverMark = annotation({ replicaSet: z.string(), hash: z.string() });
 
 export const originalMark = annotation({ values: z.record(z.string(), z.string().nullable()) });

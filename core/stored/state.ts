@@ -6,6 +6,7 @@ import type { Resources } from '../model/resources.ts';
 import { own } from '../support/collections.ts';
 import type { Attempt } from './attempt.ts';
 import type { LearnedShape } from './learned-shape.ts';
+import type { Replacement } from './replacement.ts';
 import type { Unjoined } from './unjoined.ts';
 
 /** All that one pass tells the next. It is stored as JSON: add optional fields, or raise the version and migrate. */
@@ -60,6 +61,8 @@ export interface NodeMemory {
   progress?: { remaining: number; at: number };
   emptySince?: number;
   reopenedAt?: number;
+  /** How often its replacement was given up, and when it may be tried again. */
+  replacement?: { tries: number; after: number };
 }
 
 export interface Rollout {
@@ -98,6 +101,9 @@ export interface State {
   /** Instances that were, or were about to be, told to terminate, and whether a read has shown it. */
   terminating: Record<string, { at: number; decrement: boolean; left?: boolean }>;
   attempts: Record<string, Attempt>;
+  replacements?: Replacement[];
+  /** A fingerprint of the cluster in which no cheaper nodes were found, so that the search is not repeated. */
+  searchedInVain?: string;
   /** By reservation or Spark driver: fingerprints of the pods that have used it up. */
   consumed: Record<string, string[]>;
   /** By HPA: when its floor was last written. Many writes mean that someone keeps lowering it. */

@@ -1,7 +1,7 @@
 import type { Reason } from '../../model/reason.ts';
 import type { PoolSize } from '../../pools/size.ts';
 import type { NodeMemory } from '../../stored/state.ts';
-import type { Machine } from '../../world.ts';
+import type { Machine, World } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
 import type { Selection } from '../selection.ts';
 
@@ -17,6 +17,8 @@ export interface Manner {
   readonly pods: 'evicted' | 'deleted' | 'left';
   /** The machine goes whatever Lowtide does, so neither a cap, a job nor an opt-out holds its drain back. */
   readonly compulsory?: boolean;
+  /** There is room and time to start a pod's successor first, if the pool has `startBeforeEvict`. */
+  readonly handsOver?: boolean;
   /** A pool at its floor gets another in its place. */
   readonly replacesAtFloor?: boolean;
 }
@@ -36,6 +38,8 @@ export interface Cause extends Manner {
   condemns?(candidate: Candidate, size: PoolSize, now: number): Fate | undefined;
   /** For the nodes in order of removal, each on top of the choices before it. */
   chooses?(candidate: Candidate, selection: Selection): Fate | undefined;
+  /** Why the node should give way to a new one, whatever that costs. */
+  expires?(candidate: Candidate, world: World): Reason | undefined;
   /** For a node that would stay open. */
   closes?(machine: Machine, why: Reason): Fate | undefined;
 }

@@ -14,7 +14,7 @@ export const ceiling: Cause = {
     const after = selection.capacityWithout(candidate);
     // A weighted group may overshoot a ceiling that it has not asked to pass.
     if (after < size && (after + instance.weight <= size || pool.desired <= size)) return undefined;
-    const hold = selection.holdOnEvictions(candidate) ?? selection.holdOnLastNode();
+    const hold = selection.holdOnEvictions(candidate, ceiling) ?? selection.holdOnLastNode();
     if (hold) return kept(hold);
     selection.vacate(candidate, { limitFill: false, force: () => true });
     const message = `${pool.name} is above its ceiling of ${size} (${source}). ${wait?.message ?? ''}`;

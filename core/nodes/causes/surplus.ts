@@ -49,11 +49,12 @@ export const surplus: Cause = {
   reopens: 'at-once',
   waits: 'idle',
   pods: 'evicted',
+  handsOver: true,
   chooses(candidate, selection) {
     const { world } = selection;
     const { node, wait } = candidate;
     const draining = hasBegunDrain(node);
-    const hold = selection.holdOnEvictions(candidate);
+    const hold = selection.holdOnEvictions(candidate, surplus);
     if (hold) return kept(hold);
     const givenUp = waitedTooLong(candidate, selection);
     if (givenUp) return givenUp;

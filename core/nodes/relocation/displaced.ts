@@ -21,5 +21,6 @@ export interface Displaced {
 /** Running pods that a drain evicts. */
 export const isMoved = ({ pod, jobs }: Displaced): boolean => pod !== undefined && !jobs;
 
-/** Fillers are evicted whether or not they have a place. */
-export const isDropped = ({ pod, jobs }: Displaced): boolean => pod !== undefined && !jobs && isFiller(pod);
+/** Fillers are evicted whether or not they have a place, and the successor of a pod that is handed over has its own. */
+export const isDropped = ({ pod, jobs }: Displaced): boolean =>
+  pod !== undefined && !jobs && (isFiller(pod) || pod.handover !== undefined);

@@ -43,6 +43,8 @@ export interface VacateOptions {
   readonly limitFill: boolean;
   /** Whether these pods are dropped if they have no place. */
   readonly force?: (displaced: Displaced) => boolean;
+  /** Told of the pods that were dropped, and of the zones that would leave their service in only one. */
+  readonly onDropped?: (displaced: Displaced, count: number, avoiding?: readonly string[]) => void;
 }
 
 /** Proves that nodes can go by moving their pods in the layout. Each proof builds on those that were kept. */
@@ -97,8 +99,8 @@ export class Relocation {
     // The scheduler favours empty nodes, so evicted pods would take a pool's headroom before room elsewhere.
     const keepsRoom = this.poolsKeepingRoom.has(candidate.pool.name);
     const own = (pods: readonly Pod[], jobs = false) =>
-      [...groupBy(pods, (pod) => layout.classOf(pod))].map(([podClass, [pod, ...more]]) => ({
-        podClass,
+      [...groupBy(pods, (pod) => (pod.handover ? pod : layout.classOf(pod))).values()].map(([pod, ...more]) => ({
+        podClass: layout.classOf(pod as Pod),
         count: more.length + 1,
         pod,
         jobs,
@@ -145,12 +147,35 @@ export class Relocation {
     return attempt([obstacle.displaced, ...order.filter((it) => it !== obstacle.displaced)]) && obstacle;
   }
 
+  /** Keeps other pods off a host, until the trial ends if there is one. */
+  reserve(host: Host): void {
+    const node = this.nodes.get(host);
+    if (node) this.close(node);
+  }
+
+  /** Adds nodes that are only planned as the last places to try. Call it in a trial, and reserve them before that ends. */
+  addPlanned(planned: readonly { host: Host; pool: Pool }[]): void {
+    for (const { host, pool } of planned) {
+      const node = { host, pool, arrivedAt: Infinity, planned: [], requested: { cpu: 0, memory: 0 }, open: true };
+      this.layout.add(host);
+      this.zones.locate(host);
+      this.nodes.set(host, node);
+      this.count(node, 1);
+      this.destinations.push(new Destinations(this.layout, pool, [node]));
+      this.layout.onUndo(() => {
+        this.nodes.delete(host);
+        this.destinations.pop();
+      });
+    }
+  }
+
   private count({ pool, requested, host }: OpenNode, sign: 1 | -1): void {
     this.fillLimit.add(pool, 'requested', requested, sign);
     this.fillLimit.add(pool, 'allocatable', host.allocatable, sign);
   }
 
   private close(node: OpenNode): void {
+    if (!node.open) return;
     node.open = false;
     this.layout.onUndo(() => {
       node.open = true;
@@ -192,9 +217,18 @@ export class Relocation {
     for (const displaced of queue) {
       const narrows = left.has(displaced) && isMoved(displaced) && endangered(displaced).length > 0;
       const collapses = narrows && !moveWhole({ members: new Map([[displaced, 1]]) });
+      if (collapses && options.onDropped) {
+        options.onDropped(
+          displaced,
+          1,
+          endangered(displaced).flatMap(({ zones }) => [...zones.keys()]),
+        );
+        tally(left, displaced, -1);
+      }
       const failure = this.move(displaced, left.get(displaced) ?? 0, limitFill && displaced.pod !== undefined);
       if ((failure || collapses) && !force?.(displaced))
-        return { displaced, reason: failure?.() ?? lastZones(displaced) };
+        return { displaced, reason: failure?.reason() ?? lastZones(displaced) };
+      if (failure) options.onDropped?.(displaced, failure.left);
     }
     return undefined;
   }
@@ -231,8 +265,8 @@ export class Relocation {
     });
   }
 
-  /** Returns nothing if all of them found a place, and otherwise a way to say why not. */
-  private move(displaced: Displaced, count: number, limitFill: boolean): (() => Reason) | undefined {
+  /** Returns nothing if all of them found a place, and otherwise how many did not, and a way to say why. */
+  private move(displaced: Displaced, count: number, limitFill: boolean) {
     const { podClass, within } = displaced;
     let left = count;
     let full: Pool | undefined;
@@ -246,7 +280,7 @@ export class Relocation {
         left -= this.moveInto(nodes, at, displaced, most);
       }
     }
-    return left === 0 ? undefined : () => this.explain(displaced, full);
+    return left === 0 ? undefined : { left, reason: () => this.explain(displaced, full) };
   }
 
   private moveInto(nodes: readonly OpenNode[], from: number, displaced: Displaced, most: number): number {

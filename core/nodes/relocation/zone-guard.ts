@@ -1,4 +1,4 @@
-import { ZONE_LABELS } from '../../model/names.ts';
+import { ZONE, ZONE_LABELS } from '../../model/names.ts';
 import { isExpendable, type ZoneRule } from '../../model/pod.ts';
 import type { Board } from '../../placement/board.ts';
 import type { Need } from '../../placement/need.ts';
@@ -63,6 +63,11 @@ export class ZoneGuard {
 
   zoneOf(host: Host): string | undefined {
     return this.zones.get(host);
+  }
+
+  /** For a host that is only planned. */
+  locate(host: Host): void {
+    this.zones.set(host, host.labels[ZONE] ?? '');
   }
 
   /** The services that such pods ask to have spread. */

@@ -1,12 +1,13 @@
 import { formatReason } from '../../../core/explain/notes.ts';
 import type { Edit, NodeRef, PodRef, SetHpaMinimum } from '../../../core/model/action.ts';
 import type { Closure } from '../../../core/model/closure.ts';
-import { EXCLUDE_FROM_LOAD_BALANCERS } from '../../../core/model/names.ts';
+import { EXCLUDE_FROM_LOAD_BALANCERS, TEMPLATE_HASH } from '../../../core/model/names.ts';
+import type { Handover } from '../../../core/model/pod.ts';
 import type { Reason } from '../../../core/model/reason.ts';
 import type { Clock, Cluster, Listing, PodQuery } from '../../../core/ports.ts';
 import type { ClusterObjects } from '../../../core/snapshot.ts';
 import * as marks from '../../../core/stored/marks.ts';
-import { messageOf } from '../../../core/support/errors.ts';
+import { messageOf, RefusedError } from '../../../core/support/errors.ts';
 import { fingerprint, timestamp, truncate } from '../../../core/support/text.ts';
 import { collect, hasStatus, type KubeApi, KubeError, type Ref } from './api.ts';
 import { toNode } from './convert/node.ts';
@@ -97,6 +98,17 @@ export class KubernetesCluster implements Cluster {
       if (!hasStatus(error, 404, 409)) throw error;
     }
     return true;
+  }
+
+  async setHandover(pod: PodRef, handover: Handover, begin: boolean): Promise<void> {
+    const labels = { [TEMPLATE_HASH]: begin ? null : handover.hash };
+    const annotations = { [marks.HANDOVER_ANNOTATION]: begin ? marks.handoverMark.encode(handover) : null };
+    try {
+      await this.tryPatch('Pod', pod, { metadata: { labels, annotations } });
+    } catch (error) {
+      if (!hasStatus(error, 403)) throw error;
+      throw new RefusedError(`startBeforeEvict needs the role in rbac-start-before-evict.yaml: ${messageOf(error)}`);
+    }
   }
 
   async deletePod(pod: PodRef): Promise<void> {

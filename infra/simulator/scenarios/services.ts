@@ -1,6 +1,8 @@
 import { clamp } from 'es-toolkit';
 import { MINUTE, SECOND } from '../../../core/model/duration.ts';
+import { TEMPLATE_HASH } from '../../../core/model/names.ts';
 import { matches } from '../../../core/model/selector.ts';
+import { HANDOVER_ANNOTATION } from '../../../core/stored/marks.ts';
 import { largest, sortBy } from '../../../core/support/collections.ts';
 import { toSelector } from '../../adapters/kubernetes/convert/selectors.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
@@ -79,11 +81,19 @@ export class Services {
     const pods = cluster
       .all('Pod')
       .filter(
-        ({ metadata: it }) => it.namespace === namespace && !it.deletionTimestamp && matches(selector, it.labels ?? {}),
+        ({ metadata: it }) =>
+          it.namespace === namespace &&
+          !it.deletionTimestamp &&
+          !it.annotations?.[HANDOVER_ANNOTATION] &&
+          matches(selector, it.labels ?? {}),
       );
     cluster.update(kind, metadata, { spec: { replicas } });
     const owner = { kind: kind === 'Deployment' ? 'ReplicaSet' : kind, name };
-    const options = { ...spec?.template?.spec, ...spec?.template?.metadata, namespace, owner };
+    const labels = {
+      ...spec?.template?.metadata?.labels,
+      ...(kind === 'Deployment' && { [TEMPLATE_HASH]: 'simulated' }),
+    };
+    const options = { ...spec?.template?.spec, ...spec?.template?.metadata, labels, namespace, owner };
     for (let i = pods.length; i < replicas; i++) {
       cluster.submit(admitted(podOf(`${name}-r${++this.created}`, options), cluster));
     }

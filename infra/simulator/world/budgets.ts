@@ -13,10 +13,12 @@ export const isHealthy = ({ metadata, status }: Raw<'Pod'>): boolean =>
 /** What the disruption controller would report. Lost pods are replaced at once, so those not being deleted are the scale. */
 export function budgetStatus(budget: Budget, pods: readonly Raw<'Pod'>[]): Required<NonNullable<Budget['status']>> {
   const selected = pods.filter((pod) => selects(budget, pod) && !pod.metadata.deletionTimestamp);
-  const expectedPods = selected.length;
+  const { minAvailable = 0, maxUnavailable } = budget.spec ?? {};
+  // Only a plain number of pods needs no controller to say how many there should be.
+  const byScale = maxUnavailable !== undefined || typeof minAvailable === 'string';
+  const expectedPods = selected.filter(({ metadata }) => !byScale || metadata.ownerReferences?.length).length;
   const amount = (value: string | number) =>
     typeof value === 'number' ? value : Math.ceil((Number.parseFloat(value) * expectedPods) / 100);
-  const { minAvailable = 0, maxUnavailable } = budget.spec ?? {};
   const desiredHealthy =
     maxUnavailable === undefined ? amount(minAvailable) : Math.max(0, expectedPods - amount(maxUnavailable));
   const currentHealthy = selected.filter(isHealthy).length;

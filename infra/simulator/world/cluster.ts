@@ -1,13 +1,15 @@
 import { EventEmitter } from 'node:events';
 import { mayRunOn } from '../../../core/model/admission.ts';
 import { SECOND } from '../../../core/model/duration.ts';
+import { TEMPLATE_HASH } from '../../../core/model/names.ts';
 import { hasReplacingOwner } from '../../../core/model/pod.ts';
+import { sortBy } from '../../../core/support/collections.ts';
 import { timestamp } from '../../../core/support/text.ts';
 import { KubeError, type Ref } from '../../adapters/kubernetes/api.ts';
 import { toNode } from '../../adapters/kubernetes/convert/node.ts';
 import { toDaemonSet } from '../../adapters/kubernetes/convert/objects.ts';
 import { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
-import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
+import type { Kind, Raw } from '../../adapters/kubernetes/schema/index.ts';
 import type { Timers } from './account.ts';
 import { budgetStatus, isHealthy, selects } from './budgets.ts';
 import { condition, podOf } from './objects.ts';
@@ -16,6 +18,7 @@ import { type Assignment, SimulatedScheduler } from './scheduler.ts';
 type RawPod = Raw<'Pod'>;
 export type Ending = 'finished' | 'evicted' | 'preempted' | 'deleted' | 'scaled-down' | 'node-lost';
 
+const hasHash = ({ metadata }: RawPod) => metadata.labels?.[TEMPLATE_HASH] !== undefined;
 const isReplica = ({ metadata }: RawPod) => hasReplacingOwner({ owner: metadata.ownerReferences?.[0] });
 
 /** A control plane and its kubelets: pods are scheduled, start, finish, are evicted under budgets, and are replaced. */
@@ -30,6 +33,8 @@ export class SimulatedCluster extends MemoryApi {
   private readonly timers: Timers;
   private readonly scheduler = new SimulatedScheduler(this);
   private readonly durations = new Map<string | undefined, number>();
+  /** By pod UID: the owner that let it go. */
+  private readonly released = new Map<string | undefined, RawPod['metadata']['ownerReferences']>();
   private submitted = 0;
   private settledAt = -1;
 
@@ -119,6 +124,25 @@ export class SimulatedCluster extends MemoryApi {
       }
     }
     this.end(pod, 'evicted');
+  }
+
+  /** The ReplicaSet controller: it lets go of a pod that has lost its template's hash, and adopts one that has it back. */
+  override async patch(kind: Kind, ref: Ref, patch: object): Promise<void> {
+    const before = kind === 'Pod' ? this.find(kind, ref) : undefined;
+    await super.patch(kind, ref, patch);
+    const pod = before && this.find('Pod', ref);
+    if (!before || !pod || pod.metadata.deletionTimestamp || hasHash(before) === hasHash(pod)) return;
+    const { uid, namespace } = pod.metadata;
+    const owners = before.metadata.ownerReferences ?? this.released.get(uid);
+    this.released.set(uid, owners);
+    this.update('Pod', ref, { metadata: { ownerReferences: hasHash(pod) ? owners : null } });
+    if (!hasHash(pod)) return this.replicate(before);
+    const siblings = this.all('Pod').filter(
+      ({ metadata: it }) =>
+        it.namespace === namespace && !it.deletionTimestamp && it.ownerReferences?.[0]?.name === owners?.[0]?.name,
+    );
+    const extra = sortBy(siblings, (it) => [!isHealthy(it), it.metadata.creationTimestamp ?? '']).at(-1);
+    if (extra) this.end(extra, 'scaled-down');
   }
 
   override async deletePod(ref: Ref & { uid: string }): Promise<void> {

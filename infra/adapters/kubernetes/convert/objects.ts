@@ -48,6 +48,10 @@ export const toWorkload =
       replicas: spec?.replicas ?? 1,
       selector: toSelector(spec?.selector),
       template: toTemplate(spec?.template, names.namespace),
+      surges:
+        kind === 'Deployment' &&
+        spec?.strategy?.type !== 'Recreate' &&
+        !/^0%?$/.test(String(spec?.strategy?.rollingUpdate?.maxSurge)),
       revision: status?.updateRevision ?? metadata.annotations?.[REVISION_ANNOTATION],
       createFailure: failure?.status === 'True' ? failure.message : undefined,
     };

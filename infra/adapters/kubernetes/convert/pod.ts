@@ -3,6 +3,7 @@ import { isNodeAgent, PLAIN_SPEC, type Pod, type PodResources, type PodSpec } fr
 import { effectiveRequests } from '../../../../core/model/requests.ts';
 import { maxResources, parseResources } from '../../../../core/model/resources.ts';
 import type { Labels } from '../../../../core/model/selector.ts';
+import { HANDOVER_ANNOTATION, handoverMark } from '../../../../core/stored/marks.ts';
 import { upsert } from '../../../../core/support/collections.ts';
 import { messageOf } from '../../../../core/support/errors.ts';
 import type { Raw } from '../schema/index.ts';
@@ -50,7 +51,8 @@ export class PodReader {
     const { metadata, spec, status } = raw;
     const { name, namespace = 'default' } = metadata;
     const labels = upsert(this.labels, JSON.stringify(metadata.labels ?? {}), () => metadata.labels ?? {});
-    const owner = ownerOf(metadata, spec.nodeName);
+    const handover = handoverMark.decode(metadata.annotations?.[HANDOVER_ANNOTATION]);
+    const owner = ownerOf(metadata, spec.nodeName) ?? (handover && { kind: 'ReplicaSet', name: handover.replicaSet });
     const scheduled = conditionOf(status?.conditions, 'PodScheduled');
     const claims = (spec.volumes ?? []).flatMap(
       (volume) => volume.persistentVolumeClaim?.claimName ?? (volume.ephemeral ? `${name}-${volume.name}` : []),
@@ -68,6 +70,7 @@ export class PodReader {
       labels,
       annotations,
       owner,
+      handover,
       spec: podSpec,
       claims: claims.length ? claims : NOTHING,
       localVolumes: localVolumes.length ? localVolumes : NOTHING,

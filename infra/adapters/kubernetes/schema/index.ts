@@ -17,7 +17,12 @@ import { placement, pod, podTemplate } from './pod.ts';
 import { claim, volume } from './storage.ts';
 
 const workload = object({
-  spec: part({ replicas: number, selector: labelSelector, template: podTemplate }),
+  spec: part({
+    replicas: number,
+    selector: labelSelector,
+    template: podTemplate,
+    strategy: part({ type: text, rollingUpdate: part({ maxSurge: z.union([z.number(), z.string()]).optional() }) }),
+  }),
   status: part({ conditions, updateRevision: text }),
 });
 

@@ -1,0 +1,35 @@
+import type { ReplacementPlan } from '../../model/plan.ts';
+import type { Reason } from '../../model/reason.ts';
+import { reason } from '../../model/reason.ts';
+import { own } from '../../support/collections.ts';
+import { timestamp } from '../../support/text.ts';
+import type { World } from '../../world.ts';
+import type { Candidate } from '../candidates.ts';
+import type { Manner } from '../causes/cause.ts';
+import type { Swap } from './swap.ts';
+import { launchOf } from './swap.ts';
+
+/** A replacement that has been proved, and has not begun. */
+export interface Proposal extends Swap {
+  readonly cause: Manner;
+  readonly reason: Reason;
+}
+
+/** A replacement begins only while fewer nodes than this are being replaced or drained. */
+export const atOnce = ({ config, pools }: World): number =>
+  config.replaceAtOnce ?? Math.max(1, Math.floor(pools.reduce((nodes, { members }) => nodes + members.length, 0) / 10));
+
+/** Why its replacement is not tried again yet. */
+export function holdAfterFailure({ node }: Candidate, { state, now }: World): Reason | undefined {
+  const after = own(state.nodes, node.name)?.replacement?.after ?? 0;
+  return now < after
+    ? reason('Resting', `Its replacement was given up, and is tried again at ${timestamp(after)}.`)
+    : undefined;
+}
+
+export const replacementPlan = (proposal: Proposal): ReplacementPlan => ({
+  nodes: proposal.old.map(({ node }) => node.name).sort(),
+  launch: launchOf(proposal),
+  savesPerHour: proposal.savesPerHour,
+  reason: proposal.reason,
+});

@@ -1,0 +1,87 @@
+import type { Reason, ReasonCode } from '../../model/reason.ts';
+import { reason } from '../../model/reason.ts';
+import { sortBy } from '../../support/collections.ts';
+import type { Candidate } from '../candidates.ts';
+import type { Fate } from '../causes/cause.ts';
+import { kept } from '../causes/cause.ts';
+import { expiryOf } from '../causes/index.ts';
+import { optOut } from '../opt-out.ts';
+import type { Selection } from '../selection.ts';
+import type { Proposal } from './proposal.ts';
+import { atOnce, holdAfterFailure } from './proposal.ts';
+import type { Swap } from './swap.ts';
+import { floorPassedBy, offersFor, price, prove, swapOf } from './swap.ts';
+
+/** Nodes that are outdated or too old. They go one for one, in their own pool if it can launch. */
+
+/** Proofs in one pass. Nodes that wait longer get theirs as the first ones go. */
+const EFFORT = 100;
+
+const because = (code: ReasonCode, { message }: Reason, more: string) => reason(code, `${message} ${more}`);
+
+/** The swap that holds, or why there is none. */
+function renew(candidate: Candidate, selection: Selection): Swap | string {
+  const { pool } = candidate;
+  const offers = offersFor([candidate], selection);
+  const ownOffers = offers.filter((it) => it.pool === pool);
+  if (selection.board.market.overall.left === 0) return 'maxNodes leaves no room to launch first.';
+  let why = ownOffers.length
+    ? `No new node of ${pool.name} could take its pods.`
+    : `${pool.name} cannot launch first: it is at its ceiling of ${pool.ceiling.size}, or backed off.`;
+  for (const tried of [ownOffers, offers]) {
+    const packed = tried.length ? price([candidate], tried, selection) : undefined;
+    // Even if its pods fit elsewhere, something keeps the node, such as a floor or a zone.
+    const swap = packed && (packed.bought.length ? packed : swapOf([candidate], ownOffers.slice(0, 1), selection));
+    if (!swap?.bought.length || floorPassedBy(swap, selection)) continue;
+    const obstacle = prove(swap, selection);
+    if (!obstacle) return swap;
+    why = obstacle.message;
+  }
+  return why;
+}
+
+/** Gives a fate to each node that has expired and would otherwise stay, and proposes the replacements that hold. */
+export function planRenewals(staying: ReadonlyMap<Candidate, Reason | undefined>, selection: Selection) {
+  const { world } = selection;
+  const expired = [...staying].flatMap(([candidate, objection]) => {
+    const expiry = expiryOf(candidate, world);
+    return expiry ? [{ candidate, objection, ...expiry }] : [];
+  });
+  const fates = new Map<Candidate, Fate>();
+  const proposals: Proposal[] = [];
+  let mayClose = atOnce(world);
+  let effort = EFFORT;
+  for (const { candidate, objection, cause, reason: why } of sortBy(expired, ({ candidate: { node } }) => [
+    !node.closure,
+    node.createdAt,
+    node.name,
+  ])) {
+    const { wait, node } = candidate;
+    const blocked = (message: string) =>
+      fates.set(candidate, kept(because('ReplacementBlocked', why, `It is not replaced: ${message}`)));
+    const inLine = kept(because('AwaitingReplacement', why, 'It waits for its turn.'));
+    const standing = optOut(node) ?? candidate.pin;
+    const hold =
+      standing ??
+      (wait
+        ? undefined
+        : (objection ?? holdAfterFailure(candidate, world) ?? selection.holdOnDisruption(candidate, cause)));
+    if (hold) blocked(hold.message);
+    else if (wait) {
+      const closed = because(why.code, why, `It takes no new pods. ${wait.message}`);
+      fates.set(candidate, mayClose-- > 0 ? { is: 'kept-closed', cause, reason: closed } : inLine);
+    } else if (effort-- <= 0) fates.set(candidate, inLine);
+    else {
+      const swap = renew(candidate, selection);
+      if (typeof swap === 'string') blocked(swap);
+      else {
+        selection.exchange(
+          swap.old,
+          swap.bought.map(({ pool }) => pool),
+        );
+        proposals.push({ ...swap, cause, reason: why });
+      }
+    }
+  }
+  return { fates, proposals };
+}

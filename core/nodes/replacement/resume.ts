@@ -1,0 +1,125 @@
+import { hasBegunDrain } from '../../model/closure.ts';
+import { HOUR, MINUTE, SECOND } from '../../model/duration.ts';
+import type { ReplacementPlan } from '../../model/plan.ts';
+import type { Reason } from '../../model/reason.ts';
+import { reason } from '../../model/reason.ts';
+import type { Host } from '../../placement/scheduling/host.ts';
+import { activeBackoff } from '../../pools/backoff.ts';
+import type { Pool } from '../../pools/pool.ts';
+import type { Replacement } from '../../stored/replacement.ts';
+import type { NodeMemory } from '../../stored/state.ts';
+import { largest, own } from '../../support/collections.ts';
+import { listOf } from '../../support/text.ts';
+import type { World } from '../../world.ts';
+import { isRunning } from '../../world.ts';
+import type { Candidate } from '../candidates.ts';
+import type { Fate, Manner } from '../causes/cause.ts';
+import { kept, leaving, untouched } from '../causes/cause.ts';
+import { cheaper } from '../causes/cheaper.ts';
+import { expiryOf, mannerOf } from '../causes/index.ts';
+import type { Selection } from '../selection.ts';
+import { floorPassedBy, prove, takeRoom } from './swap.ts';
+
+/** A replacement's life: asked for, waiting for its new nodes, proved again, and leaving. At any step it may be given up. */
+
+/** A launch that has not failed by then, and whose node has had its `joinTimeout`, is not coming. */
+const LAUNCH_WITHIN = 5 * MINUTE;
+const LONGEST_REST = 12 * HOUR;
+
+export interface Resumed {
+  /** Absent once it is over, or given up. */
+  readonly record?: Replacement;
+  /** Present while it waits for its new nodes. */
+  readonly plan?: ReplacementPlan;
+  readonly fates: readonly (readonly [Candidate, Fate])[];
+  readonly memories?: readonly (readonly [Candidate, NodeMemory])[];
+}
+
+/** It stays as it is until the new nodes have come: open, unless it was closed for its builds. */
+export function awaiting(candidate: Candidate, cause: Manner, { message }: Reason, what: string): Fate {
+  const why = reason('AwaitingReplacement', `${message} ${what}`);
+  return candidate.node.closure?.cause === cause.name ? { is: 'kept-closed', cause, reason: why } : kept(why);
+}
+
+/** The old nodes stay as they were, the new ones go like any other spare, and the next try waits twice as long. */
+function giveUp(old: readonly Candidate[], { state, now }: World): Resumed {
+  const memories = old.map((candidate) => {
+    const tries = (own(state.nodes, candidate.node.name)?.replacement?.tries ?? 0) + 1;
+    const rest = Math.max(MINUTE, 3 * candidate.pool.settings.idleAfter) * 2 ** (tries - 1);
+    return [candidate, { replacement: { tries, after: now + Math.min(rest, LONGEST_REST) } }] as const;
+  });
+  return { fates: [], memories };
+}
+
+function isStillWanted(candidate: Candidate, cause: Manner, world: World): boolean {
+  const { wait, pool } = candidate;
+  return (
+    !wait && (cause === cheaper ? pool.settings.replace.cheaper === true : expiryOf(candidate, world) !== undefined)
+  );
+}
+
+/** `objections` has every candidate, with what keeps it. `claimed` are the new nodes that earlier replacements count on. */
+export function resume(
+  record: Replacement,
+  objections: ReadonlyMap<Candidate, Reason | undefined>,
+  claimed: Set<Candidate>,
+  selection: Selection,
+): Resumed {
+  const { world } = selection;
+  const { machines, pools, now } = world;
+  const cause = mannerOf(record.cause);
+  const all = [...objections.keys()];
+  const old = all.filter(({ node }) => record.nodes.includes(node.uid));
+  const left = machines.filter(({ node, phase }) => record.nodes.includes(node.uid) && isRunning({ phase }));
+  const targets = pools.filter(({ name }) => name in record.launch);
+  const overdue = !record.proven && now - record.at > largest(targets, (it) => it.settings.joinTimeout) + LAUNCH_WITHIN;
+  if (!left.length) return { fates: [] };
+  if (overdue || old.some((it) => objections.get(it) || !isStillWanted(it, cause, world))) return giveUp(old, world);
+  // Something holds one of them for now, such as an update of its group.
+  if (old.length < left.length) return { record, fates: old.map((it) => [it, untouched(record.reason)]) };
+
+  // Times in the cluster are whole seconds. A new node that is no better than the old one does not count.
+  const isNew = (it: Candidate) =>
+    it.machine.phase === 'open' &&
+    it.node.readySince > record.at - SECOND &&
+    !claimed.has(it) &&
+    !old.includes(it) &&
+    !expiryOf(it, world);
+  const spares = targets.flatMap((pool) =>
+    all.filter((it) => it.pool === pool && isNew(it)).slice(0, record.launch[pool.name]),
+  );
+  const lacking = targets.filter(
+    (pool) => spares.filter((it) => it.pool === pool).length < (record.launch[pool.name] ?? 0),
+  );
+  const names = old.map(({ node }) => node.name);
+  const keepSpares = () => {
+    for (const spare of spares) claimed.add(spare);
+    return spares.map(
+      (it) => [it, kept(reason('RoomNeeded', `It was launched for the pods of ${listOf(names)}.`))] as const,
+    );
+  };
+
+  if (!record.proven && lacking.length) {
+    // One that has come since the request, and is still missing, is held or has gone again.
+    const isComing = (pool: Pool) =>
+      (pool.desired > pool.capacity && !activeBackoff(pool.memory, now)) ||
+      pool.members.some(({ bootingSince }) => bootingSince !== undefined) ||
+      machines.some((it) => it.pool === pool && it.phase === 'booting');
+    if (!lacking.every(isComing)) return giveUp(old, world);
+    // The room that the proof counted on is kept for these pods, on the new nodes and on the others.
+    for (const { node } of spares) selection.relocation.reserve(selection.board.hosts.get(node) as Host);
+    takeRoom(old, selection);
+    const plan = { nodes: names, launch: record.launch, savesPerHour: record.savesPerHour, reason: record.reason };
+    const fates = old.map(
+      (it) => [it, awaiting(it, cause, record.reason, 'It stays until the new nodes are ready.')] as const,
+    );
+    return { record, plan, fates: [...fates, ...keepSpares()] };
+  }
+
+  const forbidden = world.overrides.quiet !== undefined && !old.some(({ node }) => hasBegunDrain(node));
+  if (forbidden || floorPassedBy({ old, bought: [] }, selection) || prove({ old, bought: [] }, selection))
+    return giveUp(old, world);
+  for (const candidate of old) selection.remove(candidate);
+  const fates = old.map((it) => [it, leaving(it, cause, record.reason)] as const);
+  return { record: { ...record, proven: true }, fates: [...fates, ...keepSpares()] };
+}

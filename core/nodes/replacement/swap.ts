@@ -1,0 +1,139 @@
+import { countBy, sumBy } from 'es-toolkit';
+import { ZONE } from '../../model/names.ts';
+import type { Reason } from '../../model/reason.ts';
+import type { Need } from '../../placement/need.ts';
+import { needOf } from '../../placement/need.ts';
+import type { Offer } from '../../placement/offers.ts';
+import { hostFrom } from '../../placement/offers.ts';
+import { Packer } from '../../placement/packing/packer.ts';
+import { priceOf, rankNeeds } from '../../placement/packing/ranking.ts';
+import type { Host, PodClass } from '../../placement/scheduling/host.ts';
+import type { Pool } from '../../pools/pool.ts';
+import { unitOf } from '../../pools/pool.ts';
+import { largest, upsert } from '../../support/collections.ts';
+import type { Candidate } from '../candidates.ts';
+import type { Displaced } from '../relocation/displaced.ts';
+import type { Obstacle } from '../relocation/relocation.ts';
+import type { Selection } from '../selection.ts';
+import { priceIn } from './prices.ts';
+
+/** Old nodes, and the new ones that would have to be launched for their pods. */
+export interface Swap {
+  readonly old: readonly Candidate[];
+  readonly bought: readonly Offer[];
+  readonly savesPerHour: number;
+}
+
+export const launchOf = ({ bought }: Swap): Record<string, number> => countBy(bought, ({ pool }) => pool.name);
+
+/** The offers that may take a node's place: of no lower priority, in good health, and where their group would launch next. */
+export function offersFor(old: readonly Candidate[], { board, world }: Selection): Offer[] {
+  const priority = largest(old, ({ pool }) => pool.settings.priority);
+  const isWell = ({ pool, sample }: Offer) =>
+    !pool.update && !pool.launchRoom && !world.impaired.has(sample.labels[ZONE] ?? '');
+  const isNext = ({ population, siblings }: Offer) => siblings.every((it) => it.population >= population);
+  return board.market.extra.filter(
+    (it) => it.stock.left > 0 && it.pool.settings.priority >= priority && isWell(it) && isNext(it),
+  );
+}
+
+const reserve = (old: readonly Candidate[], { relocation, board }: Selection) => {
+  for (const { node } of old) relocation.reserve(board.hosts.get(node) as Host);
+};
+
+/** Gives the old nodes' pods what room there is on the others. Returns those that are left, with the zones that each must avoid. */
+export function takeRoom(old: readonly Candidate[], selection: Selection): Map<Need, string[]> {
+  const { layout } = selection.board;
+  const needs = new Map<PodClass, Need>();
+  const avoided = new Map<Need, string[]>();
+  const onDropped = ({ podClass, within }: Displaced, count: number, zones: readonly string[] = []) => {
+    const demand = { source: 'a replacement', shape: { ...podClass, claims: [] }, count: 0, pool: within?.name };
+    const need = upsert(needs, podClass, () => ({ ...needOf(demand, layout), ...(!within && { podClass }) }));
+    need.remaining += count;
+    upsert(avoided, need, () => []).push(...zones);
+  };
+  reserve(old, selection);
+  for (const candidate of old) selection.vacate(candidate, { limitFill: true, force: () => true, onDropped });
+  return avoided;
+}
+
+/** No packing of the needs costs less: it takes a whole node, and enough of each resource at the best price for it. */
+function leastPrice(needs: readonly Need[], offers: readonly Offer[]): number {
+  const unitPrice = (offer: Offer, name: string) =>
+    priceOf(offer) / (offer.sample.allocatable[name] || Number.MIN_VALUE);
+  const forResource = (name: string) =>
+    sumBy(needs, ({ podClass, remaining }) => remaining * (podClass.spec.requests[name] ?? 0)) *
+    Math.min(...offers.map((it) => unitPrice(it, name)));
+  return Math.max(Math.min(...offers.map(priceOf)), forResource('cpu'), forResource('memory'));
+}
+
+/** What the packer would launch for the pods that have no other room. It changes nothing. Undefined if it finds no way for `most`. */
+export function price(
+  old: readonly Candidate[],
+  offers: readonly Offer[],
+  selection: Selection,
+  most = Infinity,
+): Swap | undefined {
+  const { layout, market } = selection.board;
+  let bought: Offer[] | undefined;
+  layout.trial(() => {
+    const avoided = takeRoom(old, selection);
+    const needs = [...avoided.keys()];
+    if (needs.length && leastPrice(needs, offers) > most) return false;
+    const ranked = rankNeeds(needs, { ...market, upcoming: [], extra: offers }, layout);
+    // Priority has had its say in the choice of offers, so here only the price counts.
+    const byPrice = ranked.map((it) => {
+      const usable = [...it.fits].filter(([{ sample }]) => !avoided.get(it.need)?.includes(sample.labels[ZONE] ?? ''));
+      return { ...it, fits: new Map(usable.map(([offer, fit]) => [offer, { ...fit, rank: 0 }])) };
+    });
+    const packer = new Packer(layout);
+    packer.packByPriority(byPrice, offers, market.overall);
+    if (needs.every(({ remaining }) => remaining === 0)) bought = packer.planned.map(({ offer }) => offer);
+    return false;
+  });
+  return bought && swapOf(old, bought, selection);
+}
+
+export function swapOf(old: readonly Candidate[], bought: readonly Offer[], { world }: Selection): Swap {
+  const { catalog } = world.snapshot;
+  const before = sumBy(
+    old,
+    ({ pool, instance }) => (priceIn(pool, instance.zone, catalog) * instance.weight) / unitOf(pool),
+  );
+  const after = sumBy(bought, ({ pool, sample }) => priceIn(pool, sample.labels[ZONE] ?? '', catalog));
+  return { old, bought, savesPerHour: Math.round((before - after) * 1e4) / 1e4 };
+}
+
+/** The pool that the swap would take below its floor. */
+export const floorPassedBy = ({ old, bought }: Pick<Swap, 'old' | 'bought'>, selection: Selection): Pool | undefined =>
+  old
+    .map(({ pool }) => pool)
+    .find((pool) => {
+      const leaving = sumBy(old, (it) => (it.pool === pool ? it.instance.weight : 0));
+      return (
+        selection.capacityOf(pool) - leaving + bought.filter((it) => it.pool === pool).length * unitOf(pool) <
+        pool.floor.size
+      );
+    });
+
+/** The proof of a removal, for all the old nodes together and with the new ones added. If it fails, nothing has changed. */
+export function prove({ old, bought }: Pick<Swap, 'old' | 'bought'>, selection: Selection): Reason | undefined {
+  const { relocation, board } = selection;
+  const planned = bought.map((offer, i) => ({
+    pool: offer.pool,
+    host: hostFrom(offer, `(for ${old[0]?.node.name} ${i})`),
+  }));
+  let obstacle: Obstacle | undefined;
+  board.layout.trial(() => {
+    reserve(old, selection);
+    relocation.addPlanned(planned);
+    for (const candidate of old) obstacle ??= selection.vacate(candidate, { limitFill: false });
+    for (const { host } of planned) relocation.reserve(host);
+    for (const offer of bought) {
+      board.layout.adjust(offer.stock, 'left', -1);
+      board.layout.adjust(board.market.overall, 'left', -1);
+    }
+    return !obstacle;
+  });
+  return obstacle?.reason;
+}

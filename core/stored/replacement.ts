@@ -1,0 +1,16 @@
+import type { Reason } from '../model/reason.ts';
+
+/** Part of the state: nodes whose successors have been asked for. It is saved before the request is made. */
+export interface Replacement {
+  /** The name of one of the causes of leaving. */
+  readonly cause: string;
+  readonly reason: Reason;
+  /** Their UIDs. */
+  readonly nodes: readonly string[];
+  /** By pool: how many nodes were asked for. */
+  readonly launch: Readonly<Record<string, number>>;
+  readonly savesPerHour: number;
+  readonly at: number;
+  /** The new nodes have come and the proof has held, so the old ones are leaving. */
+  readonly proven?: boolean;
+}

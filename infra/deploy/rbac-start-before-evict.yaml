@@ -1,0 +1,18 @@
+# Only for `startBeforeEvict`. Lowtide takes one label off a pod, so that its ReplicaSet starts the successor.
+# To allow that in some namespaces only, bind the role there with RoleBindings.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: lowtide-start-before-evict
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: lowtide-start-before-evict
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lowtide-start-before-evict }
+subjects:
+  - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: lowtide }

@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import { release } from '../../../core/operations/release.ts';
+import { isHealthy } from '../../../infra/simulator/world/budgets.ts';
+import { configOf, replica } from '../../support/builders.ts';
+import { Simulation } from '../../support/simulation.ts';
+
+/** A Deployment on a node that consolidation wants to empty, beside a fixed node with room. */
+function consolidating({ replicas = 1, spec = {}, pod = {}, budget = undefined, startBeforeEvict = true } = {}) {
+  const sim = new Simulation(
+    [
+      { name: 'old', desired: 1 },
+      { name: 'fixed', min: 1 },
+    ],
+    { idleAfter: '1m', startBeforeEvict },
+  );
+  const [metadata, selector] = [{ name: 'api', namespace: 'default' }, { matchLabels: { app: 'api' } }];
+  sim.cluster.put('Deployment', { metadata, spec: { replicas, selector, ...spec } });
+  if (budget) sim.cluster.put('PodDisruptionBudget', { metadata, spec: { selector, ...budget } });
+  const labels = { app: 'api', 'pod-template-hash': '5d4f' };
+  sim.submit('api', replicas, replica('api-5d4f', { labels, nodeName: sim.nodes('old')[0].metadata.name, ...pod }));
+  const pods = () =>
+    sim.cluster.all('Pod').filter((it) => it.metadata.labels.app === 'api' && !it.metadata.deletionTimestamp);
+  const ready = [];
+  sim.cluster.events.on('ended', (ended) =>
+    ready.push(pods().filter((it) => it.metadata.uid !== ended.metadata.uid && isHealthy(it)).length),
+  );
+  return { sim, pods, fewestReady: () => Math.min(...ready) };
+}
+
+test.each([
+  ['the only replica', {}, 1],
+  ['the only replica under a budget', { budget: { minAvailable: 1 } }, 1],
+  ['three replicas under a budget that allows nothing', { replicas: 3, budget: { maxUnavailable: 0 } }, 3],
+])('%s moves with no gap, and its Deployment is never written', async (_, options, replicas) => {
+  const { sim, pods, fewestReady } = consolidating(options);
+  const [before] = sim.cluster.all('Deployment');
+  await sim.run(15);
+  expect([sim.desired('old'), fewestReady(), pods().length]).toEqual([0, replicas, replicas]);
+  expect(sim.cluster.all('Deployment')).toEqual([before]);
+});
+
+test.each([
+  ['the setting is off', { startBeforeEvict: false }],
+  ['its strategy is Recreate', { spec: { strategy: { type: 'Recreate' } } }],
+  ['it allows no surge', { spec: { strategy: { rollingUpdate: { maxSurge: '0%' } } } }],
+  ['it has other replicas', { replicas: 2 }],
+])('a pod is simply evicted when %s', async (_, options) => {
+  const { sim } = consolidating(options);
+  await sim.run(15);
+  expect([sim.desired('old'), sim.decisions('hand-over')]).toEqual([0, []]);
+});
+
+test.each([
+  ['ReadWriteOnce', 0],
+  ['ReadWriteMany', 1],
+])('with a %s volume, %i pods are handed over', async (mode, count) => {
+  const { sim } = consolidating({ pod: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] } });
+  sim.cluster.put('PersistentVolume', { metadata: { name: 'data' }, spec: { accessModes: [mode] } });
+  sim.cluster.put('PersistentVolumeClaim', {
+    metadata: { name: 'data', namespace: 'default' },
+    spec: { volumeName: 'data', accessModes: [mode] },
+  });
+  await sim.run(15);
+  expect([sim.desired('old'), sim.decisions('hand-over').length]).toEqual([0, count]);
+});
+
+test.each([
+  ['the drain stalls', (sim) => sim.run(32)],
+  ['Lowtide is paused', (sim) => sim.post({ kind: 'pause', id: 'all' }).then(() => sim.run(2))],
+  [
+    'the cluster is released',
+    (sim) => release(sim.world.ports, configOf(), 'release', sim.world.clock.now() + 120_000),
+  ],
+])('a pod whose successor never gets ready is handed back as it was when %s', async (_, end) => {
+  const { sim, pods } = consolidating();
+  await sim.run(0.5);
+  const [{ metadata }] = pods();
+  sim.cluster.delays.ready = 86_400_000;
+  await sim.run(3.4);
+  expect(pods()).toHaveLength(2);
+  await end(sim);
+  expect(pods().map((it) => it.metadata)).toEqual([
+    { ...metadata, annotations: {}, resourceVersion: expect.any(String) },
+  ]);
+});
+
+test('a pod whose Deployment is deleted meanwhile does not outlive it', async () => {
+  const { sim, pods } = consolidating();
+  await sim.run(0.5);
+  sim.cluster.delays.ready = 86_400_000;
+  await sim.run(3);
+  sim.cluster.remove('Deployment', { name: 'api', namespace: 'default' });
+  await sim.post({ kind: 'pause', id: 'scale-down' });
+  await sim.run(2);
+  expect(pods().map(({ metadata }) => metadata.name)).not.toContain('api-1');
+});
