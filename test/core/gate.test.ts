@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { decide } from '../../core/decide.ts';
 import { condition } from '../../infra/simulator/world/objects.ts';
 import { NOW, replica } from '../support/builders.ts';
+import { publishVersion } from '../support/launch-templates.ts';
 import { Simulation } from '../support/simulation.ts';
 
 const HOUR = 3_600_000;
@@ -166,9 +167,7 @@ describe('with an image that never joins', () => {
     const { sim } = broken();
     sim.submit('job', 5, big);
     await sim.run(200);
-    const { LaunchTemplateVersions: versions } = sim.account.records;
-    versions.push({ ...versions[0], VersionNumber: 2 });
-    sim.account.group('ci').LaunchTemplate.Version = '2';
+    publishVersion(sim.account, sim.account.group('ci'));
     sim.world.bootTime = () => 60_000;
     await sim.run(4);
     expect(sim.nodes('ci').length).toBeGreaterThanOrEqual(4);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { condition, podOf } from '../../infra/simulator/world/objects.ts';
+import { publishVersion } from '../support/launch-templates.ts';
 import { sleep } from '../support/wait.ts';
 import { agent, startStack } from './support/fixture.ts';
 
@@ -47,9 +48,7 @@ test('an image that never joins gets few launches and a reason, and a new templa
   expect(seen.mostHeld).toBeLessThanOrEqual(10);
   expect((await stack.store.readState()).summary.pools[0].reason.message).toContain('Check the image');
 
-  const { LaunchTemplateVersions: versions } = stack.account.records;
-  versions.push({ ...versions.at(-1), VersionNumber: 2 });
-  group.LaunchTemplate.Version = '2';
+  publishVersion(stack.account, group);
   stack.kubelets.boot = boot;
   await stack.passUntil('the builds are bound', async () =>
     (await stack.kube.podsOf('build')).every(({ spec }) => spec.nodeName),

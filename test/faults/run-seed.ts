@@ -2,6 +2,7 @@ import { deploy } from '../../infra/simulator/world/stack.ts';
 import { randomOf } from '../support/random.ts';
 import { Faults } from './faults.ts';
 import { randomPlanner } from './random-planner.ts';
+import { addReplacements } from './replacements.ts';
 import { addRules } from './rules.ts';
 import { situationsOf } from './situations.ts';
 import { Watcher } from './watcher.ts';
@@ -34,6 +35,7 @@ export async function runSeed(seed) {
   const { world, config } = drawWorld(random, variationsOf(seed), situations);
   const watcher = new Watcher(world, config, mad);
   addRules(seed, world, watcher, STORM);
+  addReplacements(seed, world, config, watcher);
   const faults = new Faults(world, random, watcher);
   let last;
   const wake = deploy(world, {

@@ -1,5 +1,6 @@
 import { condition } from '../../infra/simulator/world/objects.ts';
 import { NOW, ZONE } from '../support/builders.ts';
+import { publishVersion } from '../support/launch-templates.ts';
 import { randomOf } from '../support/random.ts';
 import { STORM } from './workload.ts';
 
@@ -139,13 +140,7 @@ function badImage({ world, random, watcher, after, groups }) {
     world.bootTime = bootTime;
     if (warm) warmBootTimes.set(group, warm);
     if (random.chance(0.5)) return;
-    const specification = group.LaunchTemplate ?? group.MixedInstancesPolicy.LaunchTemplate.LaunchTemplateSpecification;
-    const { LaunchTemplateVersions: versions } = account.records;
-    versions.push({
-      ...versions.find((it) => it.LaunchTemplateId === specification.LaunchTemplateId),
-      VersionNumber: 2,
-    });
-    specification.Version = '2';
+    publishVersion(account, group);
     watcher.bound.startAfresh(nameOf(group));
   });
 }

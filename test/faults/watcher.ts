@@ -28,6 +28,8 @@ const GATE_PROMISES = /^(work lost|budget breached|launches without bound|crash)
 
 export class Watcher {
   prohibitions = new Set();
+  /** Each names what is not yet as it should be. */
+  atRest = [];
   story = [];
   violations = [];
   decremented = new Set();
@@ -96,7 +98,7 @@ export class Watcher {
       ...doomed.flatMap((it) => this.podsOn(it)),
     ];
     const ceiling = Math.max(max + doomed.length, Instances.length);
-    return this.gateOnly
+    return this.gateOnly || this.replacesLately(name)
       ? ceiling
       : Math.min(ceiling, Math.max(1, waiting.filter(isWork).length + min + (headroom?.pods ?? 0)));
   }
@@ -133,6 +135,14 @@ export class Watcher {
       cluster.all('Pod').some((pod) => isWork(pod) && !pod.spec.nodeName) ||
       account.records.AutoScalingGroups.some(({ Instances }) => Instances.some((it) => this.isDoomed(it)))
     );
+  }
+
+  /** Whether a launch in the group was lately recorded as a replacement, which the config allows. */
+  replacesLately(name) {
+    const since = this.world.clock.now() - DEMAND_ECHOES_FOR;
+    const isOne = ({ pool, at, reason }) =>
+      pool === name && at > since && /^(Cheaper|Outdated|TooOld)$/.test(reason.code);
+    return this.config.replace !== undefined && [...this.world.store.decisions.values()].some(isOne);
   }
 
   podsLost(pods, how, pastBudgets) {
@@ -215,7 +225,7 @@ export class Watcher {
     // A node that AWS is taking back may be replaced before it goes, and what someone else launched may be kept.
     const doomed = unitsOf(group.Instances.filter((it) => this.isDoomed(it)));
     const kept = Math.max(unitsOf(group.Instances.filter(isLive)), group.DesiredCapacity);
-    if (desired > Math.max(limits.min, kept) && !limits.headroom && !this.hasDemand())
+    if (desired > Math.max(limits.min, kept) && !limits.headroom && !this.hasDemand() && !this.replacesLately(name))
       this.violate('needless launch', `${name} was raised to ${desired} though no work waited`);
     if (desired > Math.max(limits.max + doomed, kept))
       this.violate('bounds', `${name} was raised to ${desired}, above ${limits.max}`);
@@ -248,6 +258,7 @@ export class Watcher {
     const running = nodes.filter(({ status }) => status.conditions[0].status === 'True');
     const asleep = this.config.allowEmptyCluster && running.length === 0;
     const found = [
+      ...this.atRest.flatMap((check) => check()),
       ...pods
         .filter((it) => !it.spec.nodeName && !isExpendable(it) && !(asleep && it.metadata.namespace === 'kube-system'))
         .map((it) => `${it.metadata.name} is pending`),

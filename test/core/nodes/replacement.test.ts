@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { avoids, NOW, replica, Scene, STOCK_OUT, ZONE } from '../../support/builders.ts';
+import { publishVersion } from '../../support/launch-templates.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 const HOUR = 3_600_000;
@@ -10,12 +11,9 @@ const PRICES = [
 ];
 const listed = ({ replacements }) => replacements.map(({ nodes, launch }) => [nodes, launch]);
 
-function newVersion({ records }, name) {
-  const { LaunchTemplate } = records.AutoScalingGroups.find((it) => it.AutoScalingGroupName === name);
-  const first = records.LaunchTemplateVersions.find((it) => it.LaunchTemplateId === LaunchTemplate.LaunchTemplateId);
-  records.LaunchTemplateVersions.push({ ...first, VersionNumber: 2, DefaultVersion: false });
-  LaunchTemplate.Version = '2';
-  return LaunchTemplate;
+function newVersion(account, name) {
+  publishVersion(account, account.group(name));
+  return account.group(name).LaunchTemplate;
 }
 
 describe('cheaper', () => {

@@ -1,0 +1,104 @@
+import { readFileSync } from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { HttpApi } from '../../infra/adapters/kubernetes/http-api.ts';
+import { Transport } from '../../infra/adapters/kubernetes/transport.ts';
+import { isHealthy } from '../../infra/simulator/world/budgets.ts';
+import { podOf } from '../../infra/simulator/world/objects.ts';
+import { avoids, STOCK_OUT } from '../support/builders.ts';
+import { publishVersion } from '../support/launch-templates.ts';
+import { sleep, until } from '../support/wait.ts';
+import { startStack } from './support/fixture.ts';
+
+/** Follows every change of an app's pods. Returns the fewest that were ready at any moment. */
+async function watchReady({ kube }, app) {
+  const stopper = new AbortController();
+  onTestFinished(() => stopper.abort());
+  const api = new HttpApi(new Transport(kube.connection, stopper.signal));
+  const options = { selector: [{ key: 'app', operator: 'In', values: [app] }] };
+  const ready = new Set();
+  const note = (pod, gone = false) =>
+    isHealthy(pod) && !gone ? ready.add(pod.metadata.uid) : ready.delete(pod.metadata.uid);
+  const version = await api.list('Pod', options, (pods) => pods.map((pod) => note(pod)));
+  let fewest = ready.size;
+  let failure;
+  const follow = async () => {
+    for await (const { type, object } of api.watch('Pod', options, version)) {
+      if (type !== 'BOOKMARK') note(object, type === 'DELETED');
+      fewest = Math.min(fewest, ready.size);
+    }
+    throw new Error('The watch ended early');
+  };
+  follow().catch((error) => {
+    failure = error;
+  });
+  return () => failure ?? fewest;
+}
+
+async function addBudget({ kube }, app, minAvailable, healthy) {
+  await kube.create('PodDisruptionBudget', {
+    metadata: { name: app, namespace: 'default' },
+    spec: { minAvailable, selector: { matchLabels: { app } } },
+  });
+  await until(
+    'the budget is counted',
+    async () => (await kube.get('PodDisruptionBudget', `default/${app}`)).status.currentHealthy === healthy,
+  );
+}
+
+const TAINTED = { taints: [{ key: 'system', effect: 'NoSchedule' }] };
+
+test('six replicas under a budget of five fall back to on-demand, and return to Spot with never fewer than five ready', async () => {
+  const pools = [
+    { name: 'spot', price: 0.07 },
+    { name: 'on-demand', price: 0.192 },
+  ];
+  // Fast enough for the three minutes of back-off to pass.
+  const stack = await startStack({ config: { replace: { cheaper: true }, idleAfter: '20s', pools }, speed: 8 });
+  await stack.addSystemNode(TAINTED);
+  for (const { name } of pools) await stack.addPool({ name });
+  stack.account.failures.set('spot', STOCK_OUT);
+  await stack.kube.createDeployment('web', 6, { requests: { cpu: '500m' } });
+  await stack.passUntil('on-demand is asked', () => stack.desired('on-demand') === 1);
+  await stack.running('web', 6);
+  await addBudget(stack, 'web', 5, 6);
+  const fewestReady = await watchReady(stack, 'web');
+
+  stack.account.failures.clear();
+  await stack.passUntil('Spot is asked again', () => stack.desired('spot') === 1);
+  await stack.passUntil('on-demand has gone', () => stack.desired('on-demand') === 0);
+  const pods = await stack.running('web', 6);
+  expect(pods.map(({ spec }) => spec.nodeName)).toEqual(Array(6).fill(expect.stringMatching(/^spot-/)));
+  expect([fewestReady(), stack.kubelets.lost]).toEqual([5, []]);
+});
+
+test('a new template version reaches a service, a single replica and a build, and none of them suffers', async () => {
+  const stack = await startStack({ config: { replace: { outdated: true }, startBeforeEvict: true, idleAfter: '3s' } });
+  await stack.plane.kubectl(['apply', '-f', '-'], readFileSync('infra/deploy/rbac-start-before-evict.yaml', 'utf8'));
+  await stack.addSystemNode(TAINTED);
+  await stack.addPool({ name: 'work', min: 3 });
+  await stack.kube.createDeployment('web', 3, { requests: { cpu: '1' }, affinity: avoids('web') });
+  await stack.kube.createDeployment('solo', 1, { requests: { cpu: '500m' } });
+  await stack.kube.create('Pod', podOf('build', { labels: { app: 'build' }, requests: { cpu: '1' } }));
+  const [[build]] = await Promise.all([stack.running('build', 1), stack.running('web', 3), stack.running('solo', 1)]);
+  await addBudget(stack, 'web', 2, 3);
+  const [web, solo] = [await watchReady(stack, 'web'), await watchReady(stack, 'solo')];
+  stack.kubelets.beforeStart = () => sleep(1000);
+
+  const group = stack.account.group('work');
+  let launches = 0;
+  stack.account.on('launch', () => launches++);
+  publishVersion(stack.account, group);
+  const outdated = () => group.Instances.filter((it) => it.LaunchTemplate.Version === '1').length;
+  await stack.passUntil('one has gone', () => outdated() === 2);
+  await stack.passUntil("only the build's node is left", () => outdated() === 1);
+  for (let i = 0; i < 3; i++) await stack.pass();
+  expect(await stack.closedNodes()).toEqual([build.spec.nodeName]);
+  expect((await stack.kube.get('Pod', 'default/build')).metadata.deletionTimestamp).toBeUndefined();
+
+  await stack.kube.patch('Pod', 'default/build', { status: { phase: 'Succeeded' } }, 'status');
+  await stack.passUntil('that has gone too', () => outdated() === 0);
+  await stack.running('solo', 1);
+  expect(launches).toBeLessThanOrEqual(4);
+  expect([web(), solo(), stack.kubelets.lost]).toEqual([2, 1, []]);
+  expect((await stack.kube.get('Deployment', 'default/solo')).metadata.generation).toBe(1);
+});

@@ -1,0 +1,81 @@
+import { podOf } from '../../infra/simulator/world/objects.ts';
+import { NOW, replica } from '../support/builders.ts';
+import { publishVersion } from '../support/launch-templates.ts';
+import { randomOf } from '../support/random.ts';
+import { STORM } from './workload.ts';
+
+/** Switches the causes of replacement on in some seeds, with checkers that use no code of Lowtide's. */
+
+const MINUTE = 60_000;
+const isReady = ({ metadata, status }) =>
+  !metadata.deletionTimestamp && status.conditions?.some((it) => it.type === 'Ready' && it.status === 'True');
+
+/** A Deployment of one replica, which no eviction that Lowtide chooses may leave without a ready pod. */
+function addOnlyReplica({ cluster, clock, store }, random, watcher) {
+  const [metadata, selector] = [{ name: 'solo', namespace: 'default' }, { matchLabels: { app: 'solo' } }];
+  cluster.put('Deployment', { metadata, spec: { replicas: 1, selector } });
+  if (random.chance(0.5)) cluster.put('PodDisruptionBudget', { metadata, spec: { minAvailable: 1, selector } });
+  const options = replica('solo-5d4f', {
+    labels: { app: 'solo', 'pod-template-hash': '5d4f' },
+    requests: { cpu: '300m' },
+  });
+  clock.at(NOW + random.int(0, STORM / 2), () => cluster.submit(podOf('solo-0', options)));
+  const pods = () =>
+    cluster.all('Pod').filter((it) => it.metadata.labels?.app === 'solo' && !it.metadata.deletionTimestamp);
+  let lostAt = -Infinity;
+  cluster.events.on('ended', (pod, how) => {
+    if (pod.metadata.labels?.app !== 'solo') return;
+    if (how !== 'evicted') lostAt = clock.now();
+    const drain = [...store.decisions.values()].findLast(
+      (it) => it.type === 'drain' && it.subject === pod.spec.nodeName,
+    );
+    const chosen = how === 'evicted' && !/^(SpotInterruption|AboveCeiling)$/.test(drain?.reason.code);
+    // A pass may have read just before the successor was lost, or this pod became ready.
+    const settled =
+      clock.now() - Math.max(lostAt, Date.parse(pod.status.conditions?.[0]?.lastTransitionTime)) > 3 * MINUTE;
+    const others = pods().filter((it) => it.metadata.uid !== pod.metadata.uid && isReady(it));
+    if (chosen && settled && isReady(pod) && !others.length)
+      watcher.violate('gap in service', `${pod.metadata.name} was evicted with no successor ready`);
+  });
+  watcher.atRest.push(() =>
+    pods().length > 1 || pods().some((it) => !it.metadata.ownerReferences) ? ['solo is not as its owner had it'] : [],
+  );
+}
+
+/** Until one request's nodes have had time to come or fail, no second is made for the same old node. */
+function watchLaunches({ account, store, clock }, watcher) {
+  const asked = new Map();
+  account.on('launch', ({ AutoScalingGroupName: pool }) => {
+    const request = [...store.decisions.values()].findLast((it) => it.type === 'resize' && it.pool === pool);
+    const [, old] = /^\d+ nodes? to replace (\S+?)[.,] /.exec(request?.reason.message ?? '') ?? [];
+    if (!old || clock.now() - request.at > 5000) return;
+    const before = asked.get(`${old} ${pool}`);
+    if (before !== undefined && before !== request.at && request.at - before < MINUTE)
+      watcher.violate('second launch', `for ${old}`);
+    asked.set(`${old} ${pool}`, request.at);
+  });
+}
+
+export function addReplacements(seed, world, config, watcher) {
+  const random = randomOf(seed + 63_000_000);
+  if (!random.chance(0.35)) return;
+  const { clock, account } = world;
+  const [cheaper, outdated, aged, startBeforeEvict] = random.times(4, () => random.chance(0.5));
+  config.replace = { cheaper, outdated, maxAge: aged ? random.int(8, 20) * MINUTE : undefined };
+  config.replaceAtOnce = random.pick([undefined, 2, 4]);
+  config.startBeforeEvict = startBeforeEvict;
+  for (const pool of cheaper ? config.pools : []) pool.price = random.pick([0.07, 0.2, 0.4]);
+  const groups = account.records.AutoScalingGroups.filter((it) => it.AutoScalingGroupName !== 'bystander');
+  for (const group of outdated ? groups : []) {
+    clock.at(NOW + random.int(0, STORM), () => {
+      publishVersion(account, group);
+      watcher.bound.startAfresh(group.AutoScalingGroupName);
+    });
+  }
+  // A cluster whose nodes keep ageing would never come to rest.
+  clock.at(NOW + STORM, () => {
+    config.replace = { cheaper, outdated };
+  });
+  if (startBeforeEvict) addOnlyReplica(world, random, watcher);
+  watchLaunches(world, watcher);
+}
