@@ -2,6 +2,7 @@ import { formatReason } from '../../core/explain/notes.ts';
 import { launchLine } from '../../core/explain/views.ts';
 import { published, summarize } from '../../core/model/action.ts';
 import type { Plan, PoolPlan } from '../../core/model/plan.ts';
+import { labelOf } from '../../core/model/pool-names.ts';
 import { groupBy } from '../../core/support/collections.ts';
 import { listOf } from '../../core/support/text.ts';
 import type { Dump } from '../../infra/adapters/files/dump.ts';
@@ -29,7 +30,7 @@ function render({ pools, pods, demand, nodes, replacements, hpas, actions, warni
   return [
     ...table(
       ['POOL', 'TYPES', 'PRICE', 'MIN', 'MAX', 'DESIRED', 'TARGET'],
-      pools.map((it) => [it.name, listOf(it.instanceTypes, 2), priceOf(it), it.min, it.max, it.desired, it.target]),
+      pools.map((it) => [labelOf(it), listOf(it.instanceTypes, 2), priceOf(it), it.min, it.max, it.desired, it.target]),
     ),
     ...(pools.length ? [] : ['No Auto Scaling group is managed. Check the cluster name and the discovery tags.', '']),
     ...table(

@@ -15,7 +15,10 @@ const tuning = {
   keepAzRebalance: z.boolean().optional().describe('Leave AZRebalance on, though it terminates busy nodes.'),
   replace: strict({
     cheaper: z.boolean().optional().describe('Replace nodes with a cheaper set.'),
-    outdated: z.boolean().optional().describe("Replace nodes that are not of their group's current template or image."),
+    outdated: z
+      .boolean()
+      .optional()
+      .describe("Replace nodes that are not of their group's current launch template version."),
     maxAge: duration.optional().describe('Replace nodes before they are this old. 0s is never.'),
   })
     .optional()

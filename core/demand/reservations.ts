@@ -1,6 +1,7 @@
 import { mayRunOn } from '../model/admission.ts';
 import { SECOND } from '../model/duration.ts';
 import { isNodeAgent, type Pod } from '../model/pod.ts';
+import { poolsCalled } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { matches, selectorOf } from '../model/selector.ts';
@@ -36,6 +37,8 @@ function podsFor(reservation: Reservation, pool: Pool | undefined, { snapshot }:
   );
 }
 
+const shareOf = (count: number, position: number, among: number) => Math.ceil((count - position) / among);
+
 export function reservationDemand(world: World, consumption: Consumption) {
   const warnings: Reason[] = [];
   const reservations = world.snapshot.inbox.filter((item) => item.kind === 'reservation');
@@ -43,15 +46,24 @@ export function reservationDemand(world: World, consumption: Consumption) {
     .sort((a, b) => a.createdAt - b.createdAt)
     .flatMap((reservation) => {
       const source = `reservation ${reservation.id}`;
-      const pool = world.pools.find(({ name }) => name === reservation.pool);
-      if (reservation.pool && !pool) {
+      const pools = reservation.pool ? poolsCalled(reservation.pool, world.pools) : [undefined];
+      if (!pools.length) {
         warnings.push(reason('NotFound', `The ${source} names ${reservation.pool}, which is not a managed pool.`));
         return [];
       }
       const key = `${source}@${reservation.createdAt}`;
-      const count = consumption.outstanding(key, reservation.pods, podsFor(reservation, pool, world));
-      const template = sizedTemplate(reservation.requests, reservation.namespace ?? '', pool);
-      return demandFor(world, source, { ...template, labels: reservation.labels ?? {} }, count, pool);
+      const arrived = [...new Set(pools.flatMap((pool) => podsFor(reservation, pool, world)))];
+      const count = consumption.outstanding(key, reservation.pods, arrived);
+      return pools.flatMap((pool, i) => {
+        const template = sizedTemplate(reservation.requests, reservation.namespace ?? '', pool);
+        return demandFor(
+          world,
+          source,
+          { ...template, labels: reservation.labels ?? {} },
+          shareOf(count, i, pools.length),
+          pool,
+        );
+      });
     });
   return { demands, warnings };
 }

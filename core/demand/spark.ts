@@ -7,6 +7,7 @@ import { EXECUTORS_ANNOTATION, SPARK_ROLE } from '../model/names.ts';
 import type { SparkApplication } from '../model/objects.ts';
 import type { PodShape } from '../model/pod.ts';
 import { isExpendable, isLive, type Pod, qualifiedName } from '../model/pod.ts';
+import { poolsCalled } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { selectorOf } from '../model/selector.ts';
@@ -71,7 +72,7 @@ function driverDemand(driver: Pod, world: World, consumption: Consumption): Dema
     JSON.parse(driver.annotations[EXECUTORS_ANNOTATION] ?? ''),
     'its value',
   );
-  const pool = world.pools.find((it) => it.name === wanted.pool);
+  const pool = wanted.pool ? poolsCalled(wanted.pool, world.pools)[0] : undefined;
   if (wanted.pool && !pool) throw new InputError(`${wanted.pool} is not a managed pool`);
   const appId = driver.labels['spark-app-selector'];
   const executors = world.snapshot.pods.filter(

@@ -1,11 +1,13 @@
 import type { Plan } from '../model/plan.ts';
 import { qualifiedName } from '../model/pod.ts';
+import { labelOf, poolsCalled } from '../model/pool-names.ts';
 import type { Pool } from '../pools/pool.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { InputError } from '../support/errors.ts';
 import { closest, listOf } from '../support/text.ts';
 import { type Fact, factsOf } from './next-node.ts';
 import { formatReason } from './notes.ts';
+import { launchLine } from './views.ts';
 
 export interface Subject {
   /** A pod, node or pool, whichever has that name. It may start with `pod/`, `node/` or `pool/`. */
@@ -31,16 +33,22 @@ function explainNode(wanted: string, plan: Plan, { nodes }: Snapshot): Explanati
   const name = nodes.find(({ instanceId }) => instanceId === wanted)?.name ?? wanted;
   const node = plan.nodes.find((it) => it.name === name);
   if (!node) return undefined;
-  const details = plan.actions
-    .filter((it) => 'node' in it && it.node === name)
-    .map(({ type }) => `This pass would ${type} it.`);
+  const details = [
+    ...plan.actions.filter((it) => 'node' in it && it.node === name).map(({ type }) => `This pass would ${type} it.`),
+    ...plan.replacements
+      .filter((it) => it.nodes.includes(name))
+      .map((it) => `It is to be replaced with ${launchLine(it)}.`),
+  ];
   const status = `${node.removable ? 'can go' : 'stays'}${node.pool ? `, in pool ${node.pool}` : ''}`;
   return { kind: 'node', name, status, reason: formatReason(node.reason), details };
 }
 
-function explainPool(name: string, plan: Plan, pools: readonly Pool[]): Explanation | undefined {
-  const pool = plan.pools.find((it) => it.name === name);
+function explainPool(wanted: string, plan: Plan, pools: readonly Pool[]): Explanation | undefined {
+  const [pool, ...others] = poolsCalled(wanted, plan.pools);
   if (!pool) return undefined;
+  if (others.length)
+    throw new InputError(`${wanted} matches ${listOf([pool, ...others].map(labelOf))}. Give one of them.`);
+  const { name } = pool;
   const nodes = plan.nodes.filter((it) => it.pool === name).map((it) => `${it.name}: ${formatReason(it.reason)}`);
   const status = `desired ${pool.desired}, target ${pool.target}, between ${pool.min} and ${pool.max}`;
   const details = nodes.slice(0, MOST_DETAILS);
@@ -87,10 +95,10 @@ export function explain(subject: Subject, plan: Plan, snapshot: Snapshot, pools:
     if (explanation) return explanation;
   }
   const wanted = subject.name ?? subject.pod ?? subject.node ?? subject.pool ?? '';
-  const guess = closest(
-    wanted,
-    [...plan.pools, ...plan.nodes, ...plan.pods].map(({ name }) => name),
-  );
+  const guess = closest(wanted, [
+    ...plan.pools.map((it) => it.nodeGroup ?? it.name),
+    ...[...plan.nodes, ...plan.pods].map(({ name }) => name),
+  ]);
   const what = kinds.find((kind) => subject[kind]) ?? 'pod, node or managed pool';
   throw new InputError(`There is no ${what} called "${wanted}".${guess ? ` Did you mean "${guess}"?` : ''}`);
 }

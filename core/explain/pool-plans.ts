@@ -19,6 +19,7 @@ export function poolPlan(launch: Launch, machines: readonly Machine[]): PoolPlan
   const unregistered = pool.members.filter(({ bootingSince }) => bootingSince).length;
   return {
     name: pool.name,
+    nodeGroup: pool.nodeGroup,
     desired: pool.desired,
     target: size.target,
     min: pool.floor.size,

@@ -1,6 +1,7 @@
 import { published, summarize } from '../model/action.ts';
 import { formatDuration } from '../model/duration.ts';
 import type { Plan, PoolPlan, ReplacementPlan } from '../model/plan.ts';
+import { labelOf } from '../model/pool-names.ts';
 import { formatResources } from '../model/resources.ts';
 import type { Decision } from '../ports.ts';
 import { type InboxItem, isCurrent } from '../stored/inbox.ts';
@@ -16,8 +17,8 @@ const MOST_LINES = 100;
 const capped = (lines: readonly string[]) =>
   lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES), `… and ${lines.length - MOST_LINES} more`] : lines;
 
-const poolLine = ({ name, desired, target, min, max, nodes, closed, arriving, reason }: PoolPlan) =>
-  `${name}: ${desired === target ? desired : `${desired} → ${target}`} (${min}-${max}), ${nodes} running, ${closed} closed, ${arriving} arriving. ${formatReason(reason)}`;
+const poolLine = ({ desired, target, min, max, nodes, closed, arriving, reason, ...names }: PoolPlan) =>
+  `${labelOf(names)}: ${desired === target ? desired : `${desired} → ${target}`} (${min}-${max}), ${nodes} running, ${closed} closed, ${arriving} arriving. ${formatReason(reason)}`;
 
 export function inboxLine(item: InboxItem): string {
   const until = item.until === undefined ? 'until resumed' : `until ${timestamp(item.until)}`;

@@ -2,7 +2,7 @@ import { hasBegunDrain } from '../model/closure.ts';
 import { SECOND } from '../model/duration.ts';
 import { DO_NOT_DISRUPT, SAFE_TO_EVICT, SPARK_ROLE } from '../model/names.ts';
 import type { Node } from '../model/node.ts';
-import { isForeign } from '../model/node.ts';
+import { isNameless } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { hasReplacingOwner, isFinished, isNodeAgent, qualifiedName } from '../model/pod.ts';
 import type { Cluster, Listing } from '../ports.ts';
@@ -41,7 +41,7 @@ export async function workOn(
   const own = nodes.items.filter(({ instanceId }) => instanceId === instance);
   // Unless a ready Node speaks for it, its kubelet may be behind any Node that does not say which instance it is.
   const spokenFor = own.some(({ ready }) => ready);
-  const nameless = spokenFor ? [] : nodes.items.filter((node) => !node.instanceId && !isForeign(node));
+  const nameless = spokenFor ? [] : nodes.items.filter(isNameless);
   for (const node of [...own, ...nameless]) {
     const { items } = await cluster.pods({ node: node.name });
     const pod = items.find((it) => mustNotBeLost(it, node, now));

@@ -74,8 +74,6 @@ export interface Catalog {
   readonly spotPrices: Readonly<Record<string, number>>;
   /** By type and zone. */
   readonly zonalSpotPrices?: Readonly<Record<string, Readonly<Record<string, number>>>>;
-  /** For templates that name their image by an SSM parameter: what that is now, and what their instances run. */
-  readonly amis?: Readonly<Record<'byTemplate' | 'byInstance', Readonly<Record<string, string>>>>;
   readonly zoneIds: Readonly<Record<string, string>>;
   /** Which groups and launch options it was read for. */
   readonly covers: string;

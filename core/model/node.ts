@@ -19,6 +19,8 @@ export interface Node extends NodeShape {
   readonly name: string;
   readonly uid: string;
   readonly instanceId?: string;
+  /** Its providerID is not AWS's. */
+  readonly elsewhere?: boolean;
   readonly annotations: Labels;
   /** The memory that its kernel sees, before any reservation. */
   readonly memoryCapacity?: number;
@@ -33,6 +35,9 @@ export interface Node extends NodeShape {
 
 /** Fargate, Auto Mode and hybrid nodes, which no Auto Scaling group of ours stands behind. */
 export const isForeign = (node: Node): boolean => /^(fargate|auto|hybrid)$/.test(node.labels[COMPUTE_TYPE] ?? '');
+
+/** It does not say which instance it is, and may be any. */
+export const isNameless = (node: Node): boolean => !node.instanceId && !node.elsewhere && !isForeign(node);
 
 export const isControlPlane = (node: Node): boolean =>
   'node-role.kubernetes.io/control-plane' in node.labels || 'node-role.kubernetes.io/master' in node.labels;

@@ -1,8 +1,8 @@
 import type { Action, Note } from './action.ts';
+import type { PoolNames } from './pool-names.ts';
 import type { Reason } from './reason.ts';
 
-export interface PoolPlan {
-  readonly name: string;
+export interface PoolPlan extends PoolNames {
   /** Desired capacity before and after this pass. */
   readonly desired: number;
   readonly target: number;

@@ -51,3 +51,9 @@ export function entryFor<T extends object>(pool: PoolNames, entries: readonly (r
 /** For output. */
 export const labelOf = ({ name, nodeGroup }: PoolNames): string =>
   nodeGroup === undefined || nodeGroup === name ? name : `${nodeGroup} (${name})`;
+
+/** The pools that a command or an event means. A group's own name means that one alone. */
+export function poolsCalled<T extends PoolNames>(wanted: string, pools: readonly T[]): T[] {
+  const exact = pools.filter(({ name }) => name === wanted);
+  return exact.length ? exact : pools.filter((pool) => answersTo(pool, wanted));
+}

@@ -43,7 +43,7 @@ export function parseTaint(text: string): Taint {
 const STARTUP =
   /^(node\.kubernetes\.io\/(not-ready|network-unavailable)|node\.cloudprovider\.kubernetes\.io\/uninitialized)$|\/agent-not-ready$|^cni\.istio\.io\/not-ready$|^(startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\//;
 const STATUS =
-  /^(node\.kubernetes\.io|node\.cloudprovider\.kubernetes\.io|status-taint\.cluster-autoscaler\.kubernetes\.io|aws-node-termination-handler|lowtide)\/|ClusterAutoscaler$/;
+  /^(node\.kubernetes\.io|node\.cloudprovider\.kubernetes\.io|status-taint\.cluster-autoscaler\.kubernetes\.io|aws-node-termination-handler|eks-arc-zonal-shift|lowtide)\/|ClusterAutoscaler$|^eks\.amazonaws\.com\/nodegroup$/;
 
 /** A new node sheds it by itself once its agents run. */
 export const isStartupTaint = (taint: Taint): boolean => STARTUP.test(taint.key);

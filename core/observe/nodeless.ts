@@ -1,4 +1,4 @@
-import { isForeign } from '../model/node.ts';
+import { isForeign, isNameless } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { belongsTo } from '../pools/managed.ts';
@@ -27,7 +27,7 @@ export function judgeNodeless({
   const overdue = nodeless.filter(
     ({ pool, member, since = now }) => now - since >= pool.settings.joinTimeout || isRelaunched(pool, member),
   );
-  const nameless = snapshot.nodes.filter((node) => !node.instanceId && !isForeign(node));
+  const nameless = snapshot.nodes.filter(isNameless);
   if (overdue.length && nameless.length) {
     const message = `${idsOf(overdue)} may be the Node ${listOf(nameless.map(({ name }) => name))}, which has no providerID, so nothing is replaced. Check the cloud controller.`;
     return { neverJoined: [], warnings: [...warnings, reason('NodesMissing', message)] };

@@ -12,7 +12,7 @@ import { reason } from '../model/reason.ts';
 import { standingResize } from '../pools/failures.ts';
 import { poolConfigOf } from '../pools/managed.ts';
 import { describeNextNode } from '../pools/next-node.ts';
-import type { Limits, Member, Pool } from '../pools/pool.ts';
+import type { Limits, Pool } from '../pools/pool.ts';
 import { outweighed } from '../pools/protection.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { readTemplateTags } from '../pools/tags.ts';
@@ -28,7 +28,6 @@ interface Sources {
   readonly config: Config;
   readonly state: State;
   readonly nodesByInstance: ReadonlyMap<string, Node>;
-  readonly wereBooting: State['booting'];
   readonly now: number;
 }
 
@@ -38,16 +37,6 @@ function assumedDesired(group: Group, memory: PoolMemory, { state, now }: Source
     return told?.decrement && now - told.at < READ_LAG ? weight : 0;
   });
   return Math.max(group.desired - notShownYet, Math.min(standingResize(memory, now)?.to ?? 0, group.max), group.min);
-}
-
-/** A moving mean over the nodes that have joined since the last pass. */
-function bootTimeOf(members: readonly Member[], { bootTime, firstSeenAt }: PoolMemory, { wereBooting }: Sources) {
-  return members.reduce((mean, { instance, node }) => {
-    const since = node && own(wereBooting, instance.id);
-    if (!node || since === undefined || since === firstSeenAt) return mean;
-    const took = Math.max(0, node.readySince - since);
-    return Math.round(mean === undefined ? took : 0.7 * mean + 0.3 * took);
-  }, bootTime);
 }
 
 export function observePool(group: Group, limits: Limits, sources: Sources): { pool: Pool; warnings: Reason[] } {
@@ -88,7 +77,6 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
       unmanagedSince: undefined,
       expected: desired,
       ...(update && { updatingAt: now }),
-      bootTime: bootTimeOf(members, before, sources),
       ...memory,
     },
     ...(known ? { template } : { whyNoTemplate: template }),

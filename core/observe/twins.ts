@@ -1,5 +1,5 @@
 import type { Node } from '../model/node.ts';
-import { isForeign } from '../model/node.ts';
+import { isNameless } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { groupBy, sortBy } from '../support/collections.ts';
@@ -26,7 +26,7 @@ export function twinHolds(machines: readonly Machine[]): [Node, Reason][] {
     ];
   });
   // The new Node has no providerID until the cloud controller has seen it.
-  const nameless = byInstance.get(undefined)?.find((it) => !isForeign(it.node) && holdsWork(it));
+  const nameless = byInstance.get(undefined)?.find((it) => isNameless(it.node) && holdsWork(it));
   if (!nameless) return holds;
   const why = reason(
     'TwinNode',

@@ -2,6 +2,7 @@ import type { Config } from '../config/config.ts';
 import { explain } from '../explain/explain.ts';
 import { decisionLine, inboxLine, planView, statusView } from '../explain/views.ts';
 import { SECOND } from '../model/duration.ts';
+import { labelOf, poolsCalled } from '../model/pool-names.ts';
 import { observe } from '../observe/observe.ts';
 import { readAndDecide, type Sources } from '../pass/read.ts';
 import type { InboxItem } from '../stored/inbox.ts';
@@ -20,11 +21,11 @@ export interface RequestContext extends Requester {
   live?(): Promise<{ sources: Sources; config: Config }>;
 }
 
-function poolNamed(name: string, { summary }: State) {
-  const pool = summary?.pools.find((it) => it.name === name);
-  if (pool) return pool;
+function poolsNamed(name: string, { summary }: State): string[] {
+  const pools = poolsCalled(name, summary?.pools ?? []);
+  if (pools.length) return pools.map((it) => it.name);
   const known = summary
-    ? `The managed pools are ${summary.pools.map((it) => it.name).join(', ') || 'none'}.`
+    ? `The managed pools are ${summary.pools.map(labelOf).join(', ') || 'none'}.`
     : 'No pass has run yet.';
   throw new InputError(`"${name}" is not a managed pool. ${known}`);
 }
@@ -32,12 +33,11 @@ function poolNamed(name: string, { summary }: State) {
 /** Writes to the inbox and the log, and says what was done. */
 async function change(
   request: RequestOf<'scale' | 'prewarm' | 'pause' | 'resume'>,
-  state: State,
   context: RequestContext,
 ): Promise<string> {
   const { store } = context;
   const createdAt = context.clock.now();
-  const pool = 'pool' in request && request.pool ? poolNamed(request.pool, state).name : undefined;
+  const pool = 'pool' in request ? request.pool : undefined;
   if (request.action === 'prewarm') {
     const item = await reserve(request, context);
     return item ? inboxLine(item) : `Reservation ${request.id} exists already, and counts once.`;
@@ -90,7 +90,16 @@ export async function perform(request: Request, context: RequestContext): Promis
     return { help: 'Send one of these examples as the test event.', actions: Object.fromEntries(actions) };
   }
   if (request.action === 'history') {
-    const decisions = await store.history({ ...request, since: clock.now() - request.since });
+    const known = request.pool ? poolsCalled(request.pool, (await store.readState()).summary?.pools ?? []) : [];
+    // A pool that is no longer managed still has its history, and a reservation is logged under the name that it gave.
+    const pools = new Set([request.pool, ...known.map(({ name }) => name)]);
+    const found = await Promise.all(
+      [...pools].map((pool) => store.history({ ...request, pool, since: clock.now() - request.since })),
+    );
+    const decisions = found
+      .flat()
+      .sort((a, b) => (a.id < b.id ? 1 : -1))
+      .slice(0, request.limit);
     return { decisions: decisions.map(decisionLine) };
   }
   const state = await store.readState();
@@ -103,7 +112,9 @@ export async function perform(request: Request, context: RequestContext): Promis
     if (request.action === 'plan') return planView(plan);
     return explain(request, plan, snapshot, observe(snapshot, state, config, now).pools);
   }
-  const done = await change(request, state, context);
+  const pools = 'pool' in request && request.pool ? poolsNamed(request.pool, state) : [];
+  const parts = request.action === 'scale' ? pools.map((pool) => ({ ...request, pool })) : [request];
+  const done = (await Promise.all(parts.map((part) => change(part, context)))).join(' ');
   try {
     if (state.summary) await context.wake(state.summary.cluster);
     return { done };

@@ -48,6 +48,7 @@ function whyNotIn({ pool, phase }: Launch, need: Need, { market, layout, config 
   });
   if (offers.length && !objections.includes(undefined)) return `on a new node, ${objections[0]}`;
   if (phase.hindrance) return phase.hindrance.replace(/\.$/, '');
+  if (pool.launchRoom) return pool.launchRoom.why;
   if (offers[0]?.stock.left === 0) return `at its ceiling of ${pool.ceiling.size} (${pool.ceiling.source})`;
   return market.overall.left === 0 ? `maxNodes (${config.maxNodes}) is reached` : 'kept for pods that need its GPUs';
 }

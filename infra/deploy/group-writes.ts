@@ -13,6 +13,9 @@ const WRITES = [
   'autoscaling:ResumeProcesses',
 ];
 
+/** A role's policy has room for 10,240 characters. Reads name no group, so a denial by tag leaves them alone. */
+const ANY = ['autoscaling:*'];
+
 const group = (name: string) => arn('autoscaling', `autoScalingGroup:*:autoScalingGroupName/${name}`);
 
 /** Only a tag's presence counts, whatever its value. */
@@ -36,8 +39,8 @@ export function groupWrites(config: Config): Statement[] {
     ...(exact.length ? [allow(WRITES, exact.map(group))] : []),
     ...(patterns.length ? [allow(WRITES, patterns.map(group), tagged(ours))] : []),
     ...nodeGroupsCalled(named).map((called) => allow(WRITES, group('*'), { ...tagged(ours), ...called })),
-    ...(excluded.length ? [deny(WRITES, excluded.map(group))] : []),
-    ...nodeGroupsCalled(excluded).map((called) => deny(WRITES, '*', called)),
-    ...CONTROL_PLANE_TAGS.map((tag) => deny(WRITES, '*', tagged(tag))),
+    ...(excluded.length ? [deny(ANY, excluded.map(group))] : []),
+    ...nodeGroupsCalled(excluded).map((called) => deny(ANY, '*', called)),
+    ...CONTROL_PLANE_TAGS.map((tag) => deny(ANY, '*', tagged(tag))),
   ];
 }

@@ -14,6 +14,7 @@ const READ_ACCOUNT = allow(
     'autoscaling:DescribeScalingActivities',
     'autoscaling:DescribeInstanceRefreshes',
     'autoscaling:DescribeLaunchConfigurations',
+    'autoscaling:DescribeWarmPool',
     'ec2:DescribeLaunchTemplateVersions',
     'ec2:DescribeInstanceTypes',
     'ec2:GetInstanceTypesFromInstanceRequirements',

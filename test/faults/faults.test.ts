@@ -31,7 +31,7 @@ test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {
 async function without(file, line, instead = '') {
   const source = readFileSync(file, 'utf8');
   expect(source).toContain(line);
-  const outfile = join(scratch(), 'mutant.cjs');
+  const outfile = join(scratch(), 'mutant.mjs');
   const setup = (bundler) =>
     bundler.onLoad({ filter: new RegExp(`${file}$`) }, () => ({
       contents: source.replace(line, instead),
@@ -41,6 +41,10 @@ async function without(file, line, instead = '') {
     entryPoints: ['test/faults/run-seed.ts'],
     bundle: true,
     platform: 'node',
+    format: 'esm',
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
     outfile,
     plugins: [{ name: 'mutate', setup }],
   });

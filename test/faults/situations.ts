@@ -2,6 +2,7 @@ import { condition } from '../../infra/simulator/world/objects.ts';
 import { NOW, ZONE } from '../support/builders.ts';
 import { publishVersion } from '../support/launch-templates.ts';
 import { randomOf } from '../support/random.ts';
+import { addDeclaredPool, USER_DATA_FORMS } from './declared-pools.ts';
 import { STORM } from './workload.ts';
 
 /** What happens in real accounts besides faults of single calls. Each seed has a few of these, or none. */
@@ -113,11 +114,15 @@ function zoneOutage({ world, random, watcher, during, groups }) {
     const running = groups.flatMap(({ Instances }) => Instances.filter(isLive).map((it) => it.InstanceId));
     for (const [{ InstanceId }, node] of nodes) if (running.includes(InstanceId)) setReady(world, node, true);
   };
+  // A node that falls silent in its first minute cannot be told from one that was never ready.
+  const began = world.clock.now();
+  const wasSettled = ({ metadata, spec }) =>
+    !spec.taints.length && began - Date.parse(metadata.creationTimestamp) > MINUTE;
   const isDown = () => {
     const there = cluster.all('Node').filter((it) => it.metadata.labels[ZONE] === zone);
     const silent = nodes.filter(
       ([{ InstanceId }, node]) =>
-        !node.spec.taints.length &&
+        wasSettled(node) &&
         groups.some(({ Instances }) =>
           Instances.some((it) => it.InstanceId === InstanceId && isLive(it) && !watcher.isDoomed(it)),
         ),
@@ -206,21 +211,26 @@ export function situationsOf(seed) {
   const names = random.chance(0.4)
     ? []
     : [...Object.keys(EVENTS), 'warmPool', 'capacityRebalance'].filter(() => random.chance(0.25));
+  const declared = seed % 7 === 3 && USER_DATA_FORMS[Math.floor(seed / 7) % USER_DATA_FORMS.length];
   const has = (name) => names.includes(name);
   return {
     names,
     config: has('twin') || has('zoneOutage') ? { unreadyAfter: '3m' } : {},
 
-    /** What the situations need of a pool. */
-    specOf({ name, weights }) {
+    /** Adds a pool with what the situations need of it. */
+    addPool(world, pool) {
+      const { name, weights } = pool;
       const warm = has('warmPool') && !weights && !has('spotStorm') && random.chance(0.7);
-      return {
+      const spec = {
+        ...pool,
         ...(warm && {
           warmPool: { size: random.int(1, 3), bootTime: random.int(15_000, 40_000), reuse: random.chance(0.7) },
         }),
         ...(has('capacityRebalance') && !warm && { capacityRebalance: true }),
         ...(has('nodeGroupUpdate') && { tags: { 'eks:nodegroup-name': `ng-${name}`, 'eks:cluster-name': 'demo' } }),
       };
+      if (declared) addDeclaredPool(world, { ...spec, form: declared });
+      else world.addGroup(spec);
     },
 
     /** Schedules the events. Returns whether any is still going on. */

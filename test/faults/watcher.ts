@@ -57,6 +57,7 @@ export class Watcher {
       if (isWork(pod) && pod.status.conditions) this.lastDemandAt = world.clock.now();
     });
     world.cluster.events.on('ended', (pod, how) => {
+      if (isWork(pod) && !pod.spec.nodeName) this.lastDemandAt = world.clock.now();
       if (how === 'evicted' || how === 'deleted') this.podsLost([pod], `${how} by Lowtide`, how === 'deleted');
     });
   }

@@ -164,7 +164,7 @@ export function drawWorld(random, variations, situations) {
   }));
   for (const [i, pool] of variations.weights ? pools.entries() : [])
     if (i === 0 || variations.random.chance(0.5)) weigh(pool, limits[i], variations.random);
-  for (const pool of pools) world.addGroup({ ...pool, ...situations.specOf(pool) });
+  for (const pool of pools) situations.addPool(world, pool);
   world.addGroup({ name: 'bystander', desired: bystanders, discovered: false });
   const config = configOf({
     allowEmptyCluster,

@@ -5,10 +5,12 @@ import { nodesDisagree } from './checks/declarations.ts';
 import { azRebalance, unequalSizes } from './checks/groups.ts';
 import { hpaMaxUnreachable, hpaMissingRequest, hpaRequestTooSmall, hpaWithoutProbe } from './checks/hpas.ts';
 import { quotaBelowCeiling, selectorMatchesNoPool } from './checks/namespaces.ts';
+import { capacityRebalancing, karpenter, warmPool } from './checks/neighbours.ts';
 import { memoryOvercommit } from './checks/overcommit.ts';
 import { endlessJob, groupMinimum, nodeOptedOut, podPinsNode } from './checks/pins.ts';
 import { noPools, poolNotFound, unknownShape, unreadable } from './checks/reading.ts';
 import { otherAutoscaler, scalingPolicy } from './checks/rivals.ts';
+import { cheaperNodes } from './checks/savings.ts';
 import { singletonOnShrinkingPool } from './checks/singletons.ts';
 import { limitRangeTooLarge, podTooLarge } from './checks/sizes.ts';
 import { dnsAutoscaler, lastNode, systemPodStranded, webhookBlocksWakeUp } from './checks/system.ts';
@@ -23,9 +25,13 @@ const CHECKS: readonly Check[] = [
   unknownShape,
   nodesDisagree,
   otherAutoscaler,
+  karpenter,
   scalingPolicy,
+  capacityRebalancing,
   azRebalance,
   unequalSizes,
+  warmPool,
+  cheaperNodes,
   groupMinimum,
   nodeOptedOut,
   podPinsNode,

@@ -11,6 +11,7 @@ import { runsToCompletion } from '../../nodes/drain-rules/runs-to-completion.ts'
 import { forPool, ruleContextOf } from '../../nodes/occupants.ts';
 import { observe } from '../../observe/observe.ts';
 import { limitsOf } from '../../overrides/pool-limits.ts';
+import { poolConfigOf } from '../../pools/managed.ts';
 import { daemonShapes, newNodes, usableOf } from '../../pools/new-node.ts';
 import type { Pool } from '../../pools/pool.ts';
 import type { Snapshot } from '../../snapshot.ts';
@@ -32,6 +33,8 @@ export interface HpaCronJob {
 /** What the doctor reads beyond a pass's snapshot. */
 export interface Extras {
   readonly cronJobs: readonly HpaCronJob[];
+  /** By instance: when its launch began. */
+  readonly launchedAt?: ReadonlyMap<string, number>;
   /** The scaling policies that are enabled. */
   readonly policies: readonly { readonly group: string; readonly name: string }[];
 }
@@ -72,7 +75,7 @@ export const shrinks = ({ least, most }: PoolRange): boolean => least < most;
 export const shouldReachZero = (pool: PoolRange): boolean => pool.least === 0 && shrinks(pool);
 
 function withRange(pool: Pool, config: Config): PoolRange {
-  const own = config.pools.find(({ name }) => name === pool.name);
+  const own = poolConfigOf(config, pool.group);
   const windows = config.schedules.map((schedule) => [{ schedule, open: true, changesAt: Infinity }]);
   const limits = [[], ...windows].map((active) => limitsOf(pool.group, own, active));
   return {

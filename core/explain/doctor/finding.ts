@@ -12,9 +12,13 @@ export const FINDING_CODES = [
   'UnknownShape',
   'NodesDisagree',
   'OtherAutoscaler',
+  'KarpenterPresent',
   'ScalingPolicy',
+  'CapacityRebalancing',
   'AzRebalance',
   'UnequalSizes',
+  'SlowBoot',
+  'CheaperNodes',
   // What keeps a pool from zero
   'GroupMinimum',
   'NodeOptedOut',

@@ -5,20 +5,16 @@ import type { Candidate } from '../candidates.ts';
 import type { Cause } from './cause.ts';
 
 /** What the group would launch in its place, if that is known to be something else. */
-function difference({ instance, pool: { group } }: Candidate, { templates, amis }: Catalog): string | undefined {
+function difference({ instance, pool: { group } }: Candidate, { templates }: Catalog): string | undefined {
   const ofType = group.options.filter(({ type }) => type === instance.type);
   const options = ofType.length ? ofType : group.options;
   // A name or an alias that could not be resolved may well be what the instance came from.
   const current = options.map(({ template }) => own(templates, template)?.id ?? template);
   if (!instance.template || [instance.template, ...current].some((id) => /\$|^name\//.test(id)) || !current.length)
     return undefined;
-  if (!current.includes(instance.template))
-    return `It is of ${instance.template}, and its group now launches ${current[0]}.`;
-  const wanted = amis?.byTemplate[instance.template];
-  const running = amis?.byInstance[instance.id];
-  return wanted && running && wanted !== running
-    ? `It runs the image ${running}, and its group now launches ${wanted}.`
-    : undefined;
+  return current.includes(instance.template)
+    ? undefined
+    : `It is of ${instance.template}, and its group now launches ${current[0]}.`;
 }
 
 export const outdated: Cause = {

@@ -1,5 +1,5 @@
 import type { _InstanceType, ArchitectureType } from '@aws-sdk/client-ec2';
-import { chunk, mapAsync, sumBy } from 'es-toolkit';
+import { chunk, mapAsync, mapValues, mean } from 'es-toolkit';
 import type { Catalog, Image, LaunchTemplate } from '../../../core/model/catalog.ts';
 import { CATALOG_FORMAT, requirementsKey } from '../../../core/model/catalog.ts';
 import { HOUR } from '../../../core/model/duration.ts';
@@ -69,7 +69,7 @@ async function readInstanceTypes(api: AwsApi, names: string[]): Promise<Catalog[
   );
 }
 
-async function readSpotPrices(api: AwsApi, names: string[], now: number): Promise<Catalog['spotPrices']> {
+async function readSpotPrices(api: AwsApi, names: string[], now: number): Promise<Catalog['zonalSpotPrices']> {
   const pages = await allPages(api, 'DescribeSpotPriceHistory', {
     InstanceTypes: names as _InstanceType[],
     ProductDescriptions: ['Linux/UNIX'],
@@ -80,7 +80,10 @@ async function readSpotPrices(api: AwsApi, names: string[], now: number): Promis
     ({ InstanceType }) => InstanceType,
   );
   return Object.fromEntries(
-    [...byType].map(([name, prices]) => [name, sumBy(prices, (it) => Number(it.SpotPrice)) / prices.length]),
+    [...byType].map(([name, prices]) => [
+      name,
+      Object.fromEntries(prices.map((it, i) => [it.AvailabilityZone ?? i, Number(it.SpotPrice)])),
+    ]),
   );
 }
 
@@ -154,6 +157,7 @@ export async function readCatalog(
   const zoneIds = Object.fromEntries(
     (zones?.AvailabilityZones ?? []).map(({ ZoneName, ZoneId }) => [ZoneName, ZoneId]),
   );
+  const fresh: NonNullable<Catalog['zonalSpotPrices']> = Object.assign({}, ...prices);
   return {
     ...partial,
     images,
@@ -165,8 +169,9 @@ export async function readCatalog(
     ),
     spotPrices: Object.assign(
       pickBy(known.spotPrices, (_, name) => spot.has(name)),
-      ...prices,
+      mapValues(fresh, (byZone) => mean(Object.values(byZone))),
     ),
+    zonalSpotPrices: { ...pickBy(known.zonalSpotPrices ?? {}, (_, name) => spot.has(name)), ...fresh },
     zoneIds: { ...known.zoneIds, ...zoneIds },
     problems: [...problems].sort(),
   };

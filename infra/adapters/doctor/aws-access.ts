@@ -1,7 +1,7 @@
 import type { Config } from '../../../core/config/config.ts';
 import type { Finding } from '../../../core/explain/doctor/finding.ts';
 import { NODEGROUP_TAG } from '../../../core/model/names.ts';
-import { managedGroups, namedPools } from '../../../core/pools/managed.ts';
+import { groupQuery, managedGroups } from '../../../core/pools/managed.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { sh } from '../../../core/support/quoting.ts';
 import { type AwsApi, AwsError, type Input, type Operation } from '../aws/api.ts';
@@ -52,7 +52,7 @@ export async function checkAwsAccess(api: AwsApi, config: Config): Promise<Findi
   const probe = <O extends Operation>(operation: O, input: Input<O>) =>
     api.call(operation, input).catch(note(operation));
 
-  const query = { names: namedPools(config), discovery: config.discovery };
+  const query = groupQuery(config);
   const groups = managedGroups(await awsCloud(api).groups(query).catch(note('DescribeAutoScalingGroups')), config);
   // IAM answers before the group is looked up, so any name will do.
   const ofGroup = { AutoScalingGroupName: groups[0]?.name ?? 'lowtide-doctor', MaxRecords: 1 };
@@ -64,6 +64,7 @@ export async function checkAwsAccess(api: AwsApi, config: Config): Promise<Findi
     probe('DescribeScalingActivities', ofGroup),
     probe('DescribeInstanceRefreshes', ofGroup),
     probe('DescribePolicies', ofGroup),
+    groups.some(({ warmPoolSize }) => warmPoolSize !== undefined) && probe('DescribeWarmPool', ofGroup),
     probe('DescribeLaunchTemplateVersions', { Versions: ['$Default'], MaxResults: 1 }),
     probe('DescribeInstanceTypes', { MaxResults: 5 }),
     probe('DescribeSpotPriceHistory', { MaxResults: 1 }),

@@ -1,6 +1,7 @@
 import { mapAsync } from 'es-toolkit';
 import type { HpaCronJob } from '../../../core/explain/doctor/examination.ts';
 import { type AwsApi, allPages } from '../aws/api.ts';
+import { isLaunch } from '../aws/convert-activities.ts';
 import { collect, type KubeApi } from '../kubernetes/api.ts';
 import { hpaPatchOf } from '../kubernetes/convert/command-lines.ts';
 import { nameOf } from '../kubernetes/convert/fields.ts';
@@ -31,4 +32,15 @@ export async function readPolicies(api: AwsApi, groups: readonly string[]) {
     { concurrency: 5 },
   );
   return byGroup.flat();
+}
+
+/** When the groups' newer instances were launched. */
+export async function readLaunchTimes(api: AwsApi, groups: readonly string[]): Promise<[string, number][]> {
+  const read = (AutoScalingGroupName: string) =>
+    api.call('DescribeScalingActivities', { AutoScalingGroupName, MaxRecords: 100 });
+  const activities = (await mapAsync(groups, read, { concurrency: 5 })).flatMap((page) => page.Activities ?? []);
+  return activities.filter(isLaunch).flatMap(({ Description = '', StartTime }): [string, number][] => {
+    const id = /\bi-\w+/.exec(Description)?.[0];
+    return id && StartTime ? [[id, StartTime.getTime()]] : [];
+  });
 }

@@ -1,7 +1,7 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { EMPTY_CATALOG } from '../../../core/model/catalog.ts';
-import { managedGroups, namedPools } from '../../../core/pools/managed.ts';
+import { groupQuery, managedGroups } from '../../../core/pools/managed.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { type AwsApi, allPages } from '../aws/api.ts';
 import { awsCloud } from '../aws/cloud.ts';
@@ -48,13 +48,18 @@ async function readAccount(api: AwsApi, config: Config, now: number, gaps: strin
     },
   };
   const cloud = awsCloud(recording);
-  const groups = managedGroups(await cloud.groups({ names: namedPools(config), discovery: config.discovery }), config);
+  const groups = managedGroups(await cloud.groups(groupQuery(config)), config);
   gaps.push(...(await cloud.catalog(groups, EMPTY_CATALOG, now)).problems);
   await mapAsync(
     groups,
     async (group) => {
       const policies = allPages(recording, 'DescribePolicies', { AutoScalingGroupName: group.name });
-      const reads = [cloud.lastLaunchFailure(group.name), cloud.updateUnderWay(group), policies];
+      const reads = [
+        cloud.lastLaunchFailure(group.name),
+        cloud.updateUnderWay(group),
+        policies,
+        group.warmPoolSize && cloud.warmInstances(group.name),
+      ];
       for (const read of await Promise.allSettled(reads))
         if (read.status === 'rejected') gaps.push(messageOf(read.reason));
     },

@@ -7,6 +7,7 @@ import { DAY } from '../../../core/model/duration.ts';
 import { apiOf, readHandlers } from '../../../infra/adapters/aws/recorded-api.ts';
 import { examine } from '../../../infra/adapters/doctor/examine.ts';
 import { describeType } from '../../../infra/simulator/world/instance-types.ts';
+import { condition } from '../../../infra/simulator/world/objects.ts';
 import { configOf, NOW, replica, Scene } from '../../support/builders.ts';
 
 const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
@@ -37,6 +38,17 @@ function withHpa({ containers = [container('app', { cpu: '500m' })], maxReplicas
       status: status && { currentMetrics: metrics({ name: 'cpu', current: status }) },
     });
 }
+
+const bootingIn = (seconds, pool = {}) =>
+  cluster(pool).patch('Node', 'agents-1', {
+    status: { conditions: [condition('Ready', true, NOW - 3 * 3_600_000 + seconds * 1000)] },
+  });
+
+const oversized = () =>
+  cluster({ type: 'm5.4xlarge' })
+    .pool('small')
+    .running('busy', 'system-1', replica('busy', { requests: { cpu: '3' } }))
+    .running('web-1', 'agents-1', replica('web', { requests: { cpu: '2' } }));
 
 function withTypes(...types) {
   const scene = cluster({ nodes: 0 });
@@ -141,6 +153,38 @@ const CASES = {
     misses: [[withAutoscaler('--nodes=0:10:other')]],
   },
   ScalingPolicy: { raises: [withPolicy(true)], says: ["--policy-name 'cpu 60'"], misses: [[withPolicy(false)]] },
+  KarpenterPresent: {
+    raises: [
+      cluster()
+        .patch('Node', 'system-1', { metadata: { labels: { 'karpenter.sh/nodepool': 'default' } } })
+        .running('api', 'system-1', replica('api')),
+    ],
+    says: ['default/api'],
+    misses: [[cluster()]],
+  },
+  CapacityRebalancing: {
+    raises: [cluster({ capacityRebalance: true })],
+    says: ['jobs included'],
+    misses: [[cluster({ spot: true })]],
+  },
+  SlowBoot: {
+    raises: [bootingIn(200)],
+    says: ['3m20s', 'put-warm-pool'],
+    misses: [[bootingIn(45)], [bootingIn(200, { spot: true })], [bootingIn(200, { warmPool: { size: 1 } })]],
+  },
+  CheaperNodes: {
+    raises: [
+      oversized(),
+      {
+        pools: [
+          { name: 'agents', price: 0.768 },
+          { name: 'small', price: 0.192 },
+        ],
+      },
+    ],
+    says: ['$420 a month'],
+    misses: [[oversized(), { replace: { cheaper: false } }]],
+  },
   AzRebalance: {
     raises: [cluster({ zones: ZONES })],
     says: ['Lowtide suspends it', 'suspend-processes --auto-scaling-group-name agents'],

@@ -1,8 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { answersTo } from '../../../core/model/pool-names.ts';
+import { perform } from '../../../core/operations/perform.ts';
+import { parseRequest } from '../../../core/operations/requests.ts';
 import { groupWrites } from '../../../infra/deploy/group-writes.ts';
 import { configOf, Scene } from '../../support/builders.ts';
 import { groupArn, policyOf } from '../../support/iam.ts';
+import { Simulation } from '../../support/simulation.ts';
 
 /** Groups as EKS, eksctl and kops name and tag them, and two of another cluster. */
 function account() {
@@ -77,6 +80,25 @@ test('an exclusion that matches nothing is a warning, with the name that was pro
   const warningsFor = async (name) => (await account().plan({ pools: [{ name, manage: false }] })).warnings;
   expect((await warningsFor('croe'))[0].message).toMatch(/protects nothing. Did you mean core\?/);
   expect([await warningsFor('core'), await warningsFor('system')]).toEqual([[], []]);
+});
+
+test('commands and events take a node group or a pattern, and output shows the node group', async () => {
+  const pools = ['a', 'b'].map((it) => ({ name: `eks-ci-${it}-3ec9`, tags: { 'eks:nodegroup-name': `ci-${it}` } }));
+  const sim = new Simulation(pools);
+  const ask = (request) =>
+    perform(parseRequest(request), { ...sim.world.ports, author: 'a test', wake: async () => undefined });
+  const sizes = () => pools.map(({ name }) => sim.desired(name));
+  await sim.run(0.5);
+  await ask({ action: 'prewarm', id: 'burst', pool: 'ci-*', pods: 3, cpu: 3 });
+  await sim.run(1);
+  expect(sizes()).toEqual([2, 1]);
+  await ask({ action: 'scale', pool: 'ci-b', size: 4 });
+  await sim.run(1);
+  expect(sizes()).toEqual([2, 4]);
+  expect((await ask({ action: 'status' })).pools[0]).toContain('ci-a (eks-ci-a-3ec9)');
+  expect((await ask({ action: 'history', pool: 'ci-a' })).decisions).toEqual([
+    expect.stringContaining('resize eks-ci-a-3ec9'),
+  ]);
 });
 
 test.each([

@@ -6,7 +6,9 @@ import {
   SCALE_DOWN_DISABLED,
   TO_BE_DELETED_TAINT,
 } from '../../../model/names.ts';
+import { entryFor, namesOf } from '../../../model/pool-names.ts';
 import { optOut } from '../../../nodes/opt-out.ts';
+import { poolConfigOf } from '../../../pools/managed.ts';
 import { pickBy } from '../../../support/collections.ts';
 import { sh } from '../../../support/quoting.ts';
 import { plural } from '../../../support/text.ts';
@@ -16,7 +18,10 @@ import { type ObjectRef, ownerOf, titleOf } from '../object-ref.ts';
 
 export const groupMinimum: Check = ({ pools, config }) =>
   pools.flatMap(({ name, group }) => {
-    const entries = [config.pools.find((it) => it.name === name), ...config.schedules.map((it) => it.pools[name])];
+    const entries = [
+      poolConfigOf(config, group),
+      ...config.schedules.map((it) => entryFor(namesOf(group), Object.entries(it.pools))),
+    ];
     const wanted = Math.min(...entries.flatMap((it) => [it?.min ?? Infinity, it?.max ?? Infinity]));
     if (wanted >= group.min) return [];
     return {

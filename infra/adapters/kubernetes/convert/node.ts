@@ -26,6 +26,7 @@ export function toNode(raw: Raw<'Node'>): Node {
     name: metadata.name,
     uid: metadata.uid ?? metadata.name,
     instanceId: /^aws:\/\/.*\/(i-[\w-]+)$/.exec(spec?.providerID ?? '')?.[1],
+    ...(/^(?!aws:)[\w-]+:\/\//.test(spec?.providerID ?? '') && { elsewhere: true }),
     labels: metadata.labels ?? {},
     annotations: toAnnotations(metadata.annotations),
     taints: spec?.unschedulable ? [...taints, CORDON] : taints,
