@@ -78,16 +78,17 @@ function addRecreatedPods({ world, random, watcher, storm }) {
 
   const [lifetime, gap] = [random.int(3, 6) * MINUTE, random.pick([1000, MINUTE, 4 * MINUTE])];
   const [calm, end] = [NOW + storm + 10 * MINUTE, NOW + storm + 50 * MINUTE];
+  const endOf = new Map();
   for (let at = NOW + random.int(0, storm), run = 0; at < end; at += lifetime + gap, run++) {
     const name = `refused-${run}`;
     const options = { labels: { refused: name }, owner: { kind: 'Job', name }, requests: { cpu: '2700m' } };
+    endOf.set(name, at + lifetime);
     clock.at(at, () => submitFor(world, lifetime, name, options));
   }
+  // A launch whose pod is gone before the node has booted and been tried proves nothing.
+  const wasTried = ({ at, reason }) => endOf.get(/\/(refused-\d+)/.exec(reason.message)?.[1]) - at >= 3 * MINUTE;
   let earlier;
-  const launches = () =>
-    [...store.decisions.values()].filter(
-      ({ type, reason }) => type === 'resize' && reason.message.includes('/refused-'),
-    ).length;
+  const launches = () => [...store.decisions.values()].filter((it) => it.type === 'resize' && wasTried(it)).length;
   clock.at(calm, () => {
     earlier = launches();
   });
