@@ -3,6 +3,7 @@ import { InputError } from '../core/support/errors.ts';
 import { RECORD_KINDS } from '../infra/adapters/aws/records.ts';
 import { parse } from '../infra/adapters/files/parse.ts';
 import { readText } from '../infra/adapters/files/text.ts';
+import { isJobJson } from '../infra/simulator/scenarios/job-json.ts';
 import { findHeader } from '../infra/simulator/scenarios/job-table.ts';
 
 /** Only a dump is larger. */
@@ -32,6 +33,7 @@ export function classify([file = '', ...others]: readonly string[]) {
   const isLarge = existsSync(file) && statSync(file).size > MOST_BYTES;
   if (others.length || (isLarge && !isCsv)) return { sort: 'dump', file, text: '' } as const;
   const text = readText(file, MOST_BYTES);
+  if (isJobJson(text)) return { sort: 'json-history', file, text } as const;
   // A document can hold words that read as a header, but a table never parses as a mapping.
   const parsed = isCsv ? undefined : parsedKeys(text, file);
   if (isCsv || (!parsed && findHeader(text))) return { sort: 'csv', file, text } as const;

@@ -48,13 +48,18 @@ command(
   .option('--force', 'replace the file if it exists')
   .action(async (files, options) => (await import('./commands/init.ts')).init(files, options));
 
-command('simulate [files...]', 'Run the real pass on a virtual clock over a scenario, a CSV of jobs or a snapshot.')
+const simulating = (usage: string, description: string) =>
+  command(usage, description)
+    .option('--for <duration>', 'how long (default: until the pools settle, and 1h for a snapshot)')
+    .option('--instance-type <type>', "every pool's instance type (default for a history: m5.2xlarge)")
+    .option('--boot-time <duration>', 'from launch to a ready node (default: 2m)')
+    .option('--cpu <quantity>', 'CPU for each job of a history that does not say')
+    .option('--memory <quantity>', 'memory for each job of a history that does not say')
+    .addOption(new Option('--dates <order>', 'how a CSV means 06/10/2026').choices(['dmy', 'mdy']));
+
+simulating('simulate [files...]', 'Run the real pass on a virtual clock over a scenario, a job history or a snapshot.')
   .option('-c, --config <file>', 'a configuration; repeat it to compare several', append)
   .option('-o, --output <file>', 'the HTML report (default: lowtide-report.html, and none with --json)')
-  .option('--for <duration>', 'how long (default: until the pools settle, and 1h for a snapshot)')
-  .option('--instance-type <type>', "every pool's instance type (default for a CSV: m5.2xlarge)")
-  .option('--boot-time <duration>', 'from launch to a ready node (default: 2m)')
-  .addOption(new Option('--dates <order>', 'how a CSV means 06/10/2026').choices(['dmy', 'mdy']))
   .option('--now <time>', 'when a dump was taken')
   .addOption(json())
   .action(async (files, options) => (await import('./commands/simulate.ts')).simulate(files, options));

@@ -3,8 +3,10 @@ import { basename, dirname, join } from 'node:path';
 import { type Config, configSchema } from '../core/config/config.ts';
 import { DAY, HOUR, parseDuration, SECOND } from '../core/model/duration.ts';
 import { InputError, messageOf } from '../core/support/errors.ts';
+import { plural } from '../core/support/text.ts';
+import { readCpu, readMemory } from '../infra/simulator/scenarios/cells.ts';
 import type { DateOrder } from '../infra/simulator/scenarios/dates.ts';
-import { parseJobCsv } from '../infra/simulator/scenarios/job-csv.ts';
+import { parseHistory } from '../infra/simulator/scenarios/history.ts';
 import { morning } from '../infra/simulator/scenarios/morning.ts';
 import {
   DEFAULT_BOOT_TIME,
@@ -17,6 +19,7 @@ import { describeType } from '../infra/simulator/world/instance-types.ts';
 import { classify } from './classify.ts';
 import { loadConfig } from './config.ts';
 import { openInputs } from './inputs.ts';
+import { warn } from './output.ts';
 
 export interface SimulationOptions {
   readonly config?: string[];
@@ -24,6 +27,8 @@ export interface SimulationOptions {
   readonly bootTime?: string;
   readonly instanceType?: string;
   readonly dates?: DateOrder;
+  readonly cpu?: string;
+  readonly memory?: string;
   readonly now?: string;
 }
 
@@ -65,10 +70,20 @@ export async function readSimulation(files: readonly string[], options: Simulati
     const pools = scenario.pools.map((it) => ({ ...it, type: type ?? it.type, bootTime: bootTime ?? it.bootTime }));
     return { scenario: { ...scenario, pools, duration: duration ?? scenario.duration }, configs: given ?? fallback() };
   };
-  if (!files.length) return adjusted(morning(), defaultConfigs);
+  const cpu = flag('--cpu', options.cpu, (text) => readCpu(text, { dotMayGroup: false }));
+  const memory = flag('--memory', options.memory, (text) => readMemory(text, { dotMayGroup: false }));
 
-  const { sort, file, text } = classify(files);
-  if (sort === 'csv') return adjusted(parseJobCsv(text, file, usual, options.dates), () => defaultConfigs('.'));
+  const input = files.length ? classify(files) : undefined;
+  if (input?.sort === 'csv' || input?.sort === 'json-history') {
+    const history = parseHistory(input.text, input.file, usual, { dates: options.dates, cpu, memory });
+    if (history.leftOut)
+      warn(`${input.file}: left out ${plural(history.leftOut, 'job')} that never ran or had not finished.`);
+    return adjusted(history, () => defaultConfigs('.'));
+  }
+  if ((cpu ?? memory) !== undefined)
+    throw new InputError('--cpu and --memory size the jobs of a history, and there is none here');
+  if (!input) return adjusted(morning(), defaultConfigs);
+  const { sort, file, text } = input;
   if (sort === 'scenario') return adjusted(parseScenario(text, file), () => defaultConfigs(dirname(file)));
 
   if (type) throw new InputError('--instance-type: the groups of a dump have their own instance types');

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { parseJobCsv } from '../../infra/simulator/scenarios/job-csv.ts';
+import { parseHistory } from '../../infra/simulator/scenarios/history.ts';
 import { waitsOf } from '../../infra/simulator/scenarios/results.ts';
 import { simulate } from '../../infra/simulator/scenarios/simulate.ts';
 import { podOf, toQuantities } from '../../infra/simulator/world/objects.ts';
@@ -53,7 +53,7 @@ function meter(account) {
 
 /** One day on the real control plane, with every timer `speed` times faster: the trace's, or else the first drawn one. */
 export function ciDay(driver, { trace, speed, reserved }) {
-  const jobs = trace ? parseJobCsv(readFileSync(trace, 'utf8'), trace, POOL).jobs : draw(0);
+  const jobs = trace ? parseHistory(readFileSync(trace, 'utf8'), trace, POOL).jobs : draw(0);
   return withStack({ config: CONFIG, speed }, async (stack, start) => {
     const { kube, kubelets, account } = stack;
     await addSystemNode(stack);

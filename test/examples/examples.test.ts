@@ -5,7 +5,7 @@ import { MINUTE } from '../../core/model/duration.ts';
 import { timestamp } from '../../core/support/text.ts';
 import { RESERVATION, SOURCE } from '../../events/contract.ts';
 import { takeEvent } from '../../events/intake.ts';
-import { parseJobCsv } from '../../infra/simulator/scenarios/job-csv.ts';
+import { parseHistory } from '../../infra/simulator/scenarios/history.ts';
 import { parseScenario } from '../../infra/simulator/scenarios/scenario-file.ts';
 import { simulate } from '../../infra/simulator/scenarios/simulate.ts';
 import { MemoryStore } from '../../infra/simulator/world/memory-store.ts';
@@ -82,7 +82,7 @@ it('the web service has its nodes before the office opens, and keeps its floor t
 it('the scenario and the CSV in the manual run', async () => {
   const page = readFileSync('docs/simulating.md', 'utf8');
   const block = (language) => new RegExp(`\`\`\`${language}\n([^\`]*)`).exec(page)[1];
-  const scenarios = [parseScenario(block('yaml'), 'docs'), parseJobCsv(block('csv'), 'docs', { bootTime: MINUTE })];
+  const scenarios = [parseScenario(block('yaml'), 'docs'), parseHistory(block('csv'), 'docs', { bootTime: MINUTE })];
   const results = await Promise.all(scenarios.map((it) => simulate(it, parseConfig('cluster: demo', 'docs'))));
   expect(results.map(({ wait }) => wait.pods)).toEqual([24 + 9, 2]);
 });

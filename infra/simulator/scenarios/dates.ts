@@ -71,9 +71,11 @@ const bareDay = (date: string) =>
 
 const bareClock = (clock: string) => clock.replace(/(?<=:\d\d:\d\d)[.,]\d+|z|utc|gmt|(?<=[apm])\.| /g, '');
 
+export const isUnixMilliseconds = (text: string): boolean => /^\d{13}([.,]0+)?$/.test(text);
+
 function fromNumber(text: string): number | undefined {
   const value = Number(text.replace(',', '.'));
-  if (/^\d{13}$/.test(text)) return value;
+  if (isUnixMilliseconds(text)) return value;
   if (/^\d{10}([.,]\d+)?$/.test(text)) return value * SECOND;
   return /^[3-6]\d{4}([.,]\d+)?$/.test(text) ? (value - SERIAL_OF_1970) * DAY : undefined;
 }

@@ -1,31 +1,10 @@
 import { CsvError, parse } from 'csv-parse/sync';
 import { InputError } from '../../../core/support/errors.ts';
-import type { CellFormat } from './cells.ts';
+import { Header, type JobTable, type Row, splitHeading } from './job-columns.ts';
 
-/** Finds the header, columns and rows in a CSV of jobs. What the cells mean is left to `job-csv.ts`. */
+/** Finds the header and rows in a CSV of jobs. What the cells mean is left to `job-rows.ts`. */
 
-const COLUMNS = {
-  start: /^(start(ed)?(at|time)?|timestamp)$/,
-  duration: /^duration$/,
-  cpu: /^(v?cpus?|cores)$/,
-  memory: /^(mem(ory)?|ram)$/,
-  pool: /^(pool|nodegroup)$/,
-};
-export type Column = keyof typeof COLUMNS;
-
-const REQUIRED: readonly Column[] = ['start', 'duration', 'cpu', 'memory'];
 const HEADER_WITHIN = 30;
-const UNIT = /[\s_]*[([](.*)[)\]]$|[\s_]+(ms|s|sec|seconds|min|minutes|hours|[kmgt]i?b|[kmgt]i|bytes|millicores)$/i;
-/** As in `"cpu": 1` or `Duration: 300`, which give a value and head no column. */
-const KEY_AND_VALUE = /:\s*\S/;
-
-function splitHeading(cell: string) {
-  const [whole = '', bracketed, suffixed] = UNIT.exec(cell.trim()) ?? [];
-  const label = cell.trim().replace(whole, '');
-  const word = KEY_AND_VALUE.test(label) ? '' : label.toLowerCase().replace(/[^a-z]/g, '');
-  const column = (Object.keys(COLUMNS) as Column[]).find((it) => COLUMNS[it].test(word));
-  return { column, unit: bracketed ?? suffixed };
-}
 
 /** The first line that names two of the columns, and the delimiter between them. Titles above it are skipped. */
 export function findHeader(text: string) {
@@ -39,11 +18,6 @@ export function findHeader(text: string) {
   return undefined;
 }
 
-export interface Row {
-  readonly line: number;
-  readonly cells: string[];
-}
-
 const tidy = (cell: string) => cell.normalize('NFKC').replace(/\s+/g, ' ').trim();
 
 function rowsOf(text: string, file: string, skipped: number, delimiter: string): Row[] {
@@ -53,6 +27,7 @@ function rowsOf(text: string, file: string, skipped: number, delimiter: string):
     .map((line, i) => (i < skipped ? '' : line))
     .join('\n');
   const rows: Row[] = [];
+  let lastLine = 0;
   try {
     parse(body, {
       delimiter,
@@ -62,48 +37,30 @@ function rowsOf(text: string, file: string, skipped: number, delimiter: string):
       comment: '#',
       comment_no_infix: true,
       on_record(cells: string[], { lines }) {
-        if (cells.some((cell) => cell.trim())) rows.push({ line: lines, cells: cells.map(tidy) });
+        if (!cells.some((cell) => cell.trim())) return null;
+        rows.push({ place: `${file}:${lines}`, cells: cells.map(tidy) });
+        lastLine = lines;
         return null;
       },
     });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const cause = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is never closed' : error.message;
-    throw new InputError(`${file}:${(rows.at(-1)?.line ?? 0) + 1}: ${cause}`);
+    throw new InputError(`${file}:${lastLine + 1}: ${cause}`);
   }
   return rows;
 }
 
-function columnsOf({ line, cells }: Row, file: string) {
-  const columns = new Map<Column, { index: number; unit?: string }>();
-  for (const [index, { column, unit }] of cells.map(splitHeading).entries()) {
-    if (column && columns.has(column))
-      throw new InputError(`${file}:${line}: two columns stand for ${column}; keep one`);
-    if (column) columns.set(column, { index, unit });
-  }
-  const missing = REQUIRED.filter((column) => !columns.has(column));
-  if (missing.length) throw new InputError(`${file}:${line}: the header has no ${missing.join(' or ')} column`);
-  return columns;
-}
-
-export interface JobTable {
-  readonly header: Row;
-  /** Without repeated headers and totals. */
-  readonly rows: readonly Row[];
-  /** Empty if the row or the table lacks it. */
-  cellOf(row: Row, column: Column): string;
-  formatOf(column: Column): CellFormat;
-}
-
+/** Without repeated headers and totals. */
 export function readJobTable(text: string, file: string): JobTable {
   const found = findHeader(text);
-  const [header, ...rows] = found ? rowsOf(text, file, found.skipped, found.delimiter) : [];
-  if (!header) throw new InputError(`${file}: has no header row like start,duration,cpu,memory,pool`);
-  const columns = columnsOf(header, file);
-  const cellOf = ({ cells }: Row, column: Column) => cells[columns.get(column)?.index ?? -1] ?? '';
-  const formatOf = (column: Column) => ({ unit: columns.get(column)?.unit, dotMayGroup: found?.delimiter === ';' });
+  const [first, ...rows] = found ? rowsOf(text, file, found.skipped, found.delimiter) : [];
+  if (!first) throw new InputError(`${file}: has no header row like start,duration,cpu,memory,pool`);
+  const header = new Header(first, found?.delimiter === ';');
   // Files that were joined end to end repeat their header, and spreadsheets end with a sum.
-  const isJob = (row: Row) =>
-    cellOf(row, 'start') !== cellOf(header, 'start') && !/^(grand )?(totals?|sum):?$/i.test(cellOf(row, 'start'));
-  return { header, rows: rows.filter(isJob), cellOf, formatOf };
+  const isJob = (row: Row) => {
+    const start = header.cellOf(row, 'start');
+    return start !== header.nameOf('start') && !/^(grand )?(totals?|sum):?$/i.test(start || (row.cells[0] ?? ''));
+  };
+  return { header, rows: rows.filter(isJob) };
 }

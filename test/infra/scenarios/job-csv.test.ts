@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { GiB } from '../../../core/model/quantity.ts';
 import { parseTime } from '../../../infra/simulator/scenarios/dates.ts';
-import { parseJobCsv } from '../../../infra/simulator/scenarios/job-csv.ts';
+import { parseHistory } from '../../../infra/simulator/scenarios/history.ts';
 
 const HEADER = 'start,duration,cpu,memory,pool';
-const read = (text, dates = undefined) => parseJobCsv(text, 'jobs.csv', { bootTime: 0 }, dates);
+const read = (text, dates = undefined) => parseHistory(text, 'jobs.csv', { bootTime: 0 }, { dates });
 
 it.each([
   ['plain', `${HEADER}\n2026-06-13T09:00:05Z,90s,500m,1536Mi,ci\n`],

@@ -1,0 +1,56 @@
+import { isPlainObject, uniqBy } from 'es-toolkit';
+import { InputError } from '../../../core/support/errors.ts';
+import { parse } from '../../adapters/files/parse.ts';
+import { Header, type JobTable } from './job-columns.ts';
+
+/** The jobs in what the APIs of GitHub, GitLab, Buildkite and Jenkins return, as a table. */
+
+type Fields = Record<string, unknown>;
+
+/** GitHub's pages and Buildkite's builds have `jobs`. So do Jenkins's folders, whose jobs have the other two. */
+const LISTS = ['jobs', 'allBuilds', 'builds'];
+const START_KEY = /"(started_at|startedAt|run_started_at|timestamp|start)"\s*:/;
+/** A dump or a scenario may hold such a key too. */
+const OTHER_KEY = /"(apiVersion|AutoScalingGroups|pools)"\s*:/;
+
+export const isJobJson = (text: string): boolean =>
+  /^\s*[{[]/.test(text) && START_KEY.test(text) && !OTHER_KEY.test(text);
+
+/** Paginating clients and `jq` write one document after another, with or without a line between them. */
+function documentsIn(text: string, file: string): unknown[] {
+  const documents: unknown[] = [];
+  let [from, line, depth] = [0, 1, 0];
+  const takeUpTo = (end: number) => {
+    const piece = text.slice(from, end);
+    documents.push(...parse(piece, file, line));
+    line += piece.split('\n').length - 1;
+    from = end;
+  };
+  for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]/g)) {
+    if (token === '[' || token === '{') depth++;
+    else if (token.length === 1 && --depth === 0) takeUpTo(index + 1);
+  }
+  takeUpTo(text.length);
+  return documents;
+}
+
+function jobsIn(value: unknown, file: string): Fields[] {
+  if (Array.isArray(value)) return value.flatMap((item) => jobsIn(item, file));
+  if (!isPlainObject(value)) throw new InputError(`${file}: holds a ${typeof value} where a job should be`);
+  if ('workflow_runs' in value)
+    throw new InputError(`${file}: lists workflow runs. Export their jobs, from each run's jobs_url`);
+  const list = LISTS.find((key) => Array.isArray(value[key]));
+  return list ? jobsIn(value[list], file) : [value];
+}
+
+export function readJobJson(text: string, file: string): JobTable {
+  const listed = jobsIn(documentsIn(text, file), file);
+  // Pages overlap when a job is created between two requests.
+  const jobs = uniqBy(listed, (job) => (job.id && job.started_at ? `${job.id} ${job.started_at}` : job));
+  const keys = [...new Set(jobs.flatMap((job) => Object.keys(job).filter((key) => typeof job[key] !== 'object')))];
+  const rows = jobs.map((job, i) => ({
+    place: `${file}: job ${i + 1}${job.id ? ` (id ${job.id})` : ''}`,
+    cells: keys.map((key) => String(job[key] ?? '').trim()),
+  }));
+  return { header: new Header({ place: file, cells: keys }), rows };
+}
