@@ -13,6 +13,7 @@ import { lowtideDriver } from './lowtide-driver.ts';
 import { fiveThousand, forwarderChurn, idlePass } from './replay.ts';
 import { format } from './results.ts';
 import { podSlots, reaction, sixPools, stockOut, toZero } from './scenarios.ts';
+import { services } from './services.ts';
 import { realisticPods, thousand } from './thousand.ts';
 
 const { values, positionals } = parseArgs({
@@ -43,6 +44,7 @@ const ALL = {
   'five-thousand': fiveThousand,
   forwarder: forwarderChurn,
   'ci-draws': ciDraws,
+  services: () => services(),
   'ci-reserved': (driver) => ciDay(driver, { ...day, reserved: true }),
   'realistic-pods': realisticPods,
   ...HEAD_TO_HEAD,

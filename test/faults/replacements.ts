@@ -56,7 +56,7 @@ function watchLaunches({ account, store, clock }, watcher) {
   });
 }
 
-export function addReplacements(seed, world, config, watcher) {
+export function addReplacements(seed, world, config, watcher, redeploy) {
   const random = randomOf(seed + 63_000_000);
   if (!random.chance(0.35)) return;
   const { clock, account } = world;
@@ -73,9 +73,7 @@ export function addReplacements(seed, world, config, watcher) {
     });
   }
   // A cluster whose nodes keep ageing would never come to rest.
-  clock.at(NOW + STORM, () => {
-    config.replace = { cheaper, outdated };
-  });
+  clock.at(NOW + STORM, () => redeploy({ ...config, replace: { cheaper, outdated } }));
   if (startBeforeEvict) addOnlyReplica(world, random, watcher);
   watchLaunches(world, watcher);
 }

@@ -35,10 +35,10 @@ export async function runSeed(seed) {
   const { world, config } = drawWorld(random, variationsOf(seed), situations);
   const watcher = new Watcher(world, config, mad);
   addRules(seed, world, watcher, STORM);
-  addReplacements(seed, world, config, watcher);
+  addReplacements(seed, world, config, watcher, (next) => Object.assign(stack, { config: next }));
   const faults = new Faults(world, random, watcher);
   let last;
-  const wake = deploy(world, {
+  const stack = {
     config,
     forwarder: random.chance(0.8),
     planner: mad ? randomPlanner(random) : undefined,
@@ -49,7 +49,8 @@ export async function runSeed(seed) {
     onError(error) {
       if (!/injected|lease|This table belongs/.test(error.message)) watcher.violate('crash', error.stack);
     },
-  });
+  };
+  const wake = deploy(world, stack);
   faults.unleash(wake);
   const goingOn = situations.unleash({ world, watcher, faults, wake });
   await world.runFor(STORM);
