@@ -94,7 +94,8 @@ export function choose(candidates: readonly Candidate[], givens: Givens): Choice
     fates.set(candidate, fate);
   }
 
-  const replaces = ({ pool }: Candidate) => Object.values(pool.settings.replace).some(Boolean);
+  const replacing = new Set(world.pools.filter(({ settings }) => Object.values(settings.replace).some(Boolean)));
+  const replaces = ({ pool }: Candidate) => replacing.has(pool);
   const stays = (it: Candidate) =>
     !taken.has(it) &&
     !memories.get(it)?.replacement &&

@@ -2,7 +2,7 @@ import { once } from 'es-toolkit';
 import type { Action } from '../model/action.ts';
 import { TEMPLATE_HASH } from '../model/names.ts';
 import type { Budget, Workload } from '../model/objects.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Handover, Pod } from '../model/pod.ts';
 import { isExpendable, isLive, qualifiedName } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
@@ -69,14 +69,20 @@ export class Handovers {
 
   /** The ReplicaSet takes such a pod back, and then deletes whichever it has too many. */
   handBack(pods: readonly Pod[], why: Reason): Action[] {
-    return pods.flatMap((pod): Action[] => {
-      const { namespace, name, uid, handover } = pod;
-      if (!handover || !isLive(pod)) return [];
-      const orphaned = !this.deploymentOf(pod) && !this.snapshot.gaps.length;
-      return [
-        { type: 'hand-back', pod: { namespace, name, uid }, handover, ...(orphaned && { orphaned }), reason: why },
-      ];
-    });
+    return pods
+      .filter((pod) => pod.handover && isLive(pod))
+      .map((pod): Action => {
+        const { namespace, name, uid } = pod;
+        const handover = pod.handover as Handover;
+        const orphaned = !this.deploymentOf(pod) && !this.snapshot.gaps.length;
+        return {
+          type: 'hand-back',
+          pod: { namespace, name, uid },
+          handover,
+          ...(orphaned && { orphaned }),
+          reason: why,
+        };
+      });
   }
 
   private deploymentOf({ namespace, owner, labels, handover }: Pod): Workload | undefined {

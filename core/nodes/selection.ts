@@ -107,6 +107,7 @@ export class Selection {
     const { quiet } = this.world.overrides;
     if (quiet !== undefined && !movable.every(isFiller))
       return reason('QuietWindow', `The schedule ${quiet} forbids moving its pods for now.`);
+    if (!this.world.snapshot.budgets.length) return undefined;
     const startsFirst = (pod: Pod) => handsOver && pool.settings.startBeforeEvict && this.handovers.isWanted(pod);
     const blocked = movable.find((pod) => this.disruptions.refusal(pod) && !startsFirst(pod));
     return blocked && (blameDnsAutoscaler(blocked, this.world) ?? this.disruptions.refusal(blocked));

@@ -10,8 +10,10 @@ import { isClosed } from '../world.ts';
 import type { Board } from './board.ts';
 import type { Destination, Need, Route } from './need.ts';
 import { arrivalOf, serve, serveFrom } from './need.ts';
+import type { Request } from './scheduling/host.ts';
 import { nodeRoom } from './scheduling/layout.ts';
 import type { Party } from './scheduling/parties.ts';
+import { roomByResources } from './scheduling/predicates/resources.ts';
 import { seatParty, withoutParties } from './together.ts';
 
 type Usable = Destination & { readonly machine: Machine };
@@ -20,6 +22,15 @@ const neverPreempts = ({ podClass }: Need) => podClass.spec.neverPreempts === tr
 
 const yetToRefuse = ({ refusedBefore }: Need, nodes: readonly Usable[]) =>
   refusedBefore === undefined ? nodes : nodes.filter(({ machine }) => arrivalOf(machine.node) > refusedBefore);
+
+/** What every one of the needs requests at the least. */
+function leastRequests(needs: readonly Need[]): Request[] {
+  const amountOf = ({ podClass }: Need, index: number) =>
+    podClass.requests.find((it) => it.index === index)?.amount ?? 0;
+  return (needs[0]?.podClass.requests ?? [])
+    .map((request) => ({ ...request, amount: -largest(needs, (need) => -amountOf(need, request.index)) }))
+    .filter(({ amount }) => amount > 0);
+}
 
 const whyOpen = ({ demand }: Need, tier: Machine['serves']) =>
   reason(
@@ -44,9 +55,13 @@ export function serveFromNodes(
         ? [{ host, route, machine }]
         : [];
     });
+  // Most nodes are too full for any of the pods, and need not be tried for each kind.
+  const least = leastRequests(needs);
   // Fullest first, so that the emptiest stay free to go.
   const open = sortBy(
-    usable(({ phase }) => phase === 'open', 'running'),
+    usable(({ phase }) => phase === 'open', 'running').filter(
+      ({ host }) => roomByResources({ requests: least }, host.free) > 0,
+    ),
     ({ machine }) => [-machine.pods.length],
   );
   // Nothing says that an unready node outside our pools has a machine behind it.

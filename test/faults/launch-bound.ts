@@ -45,6 +45,8 @@ export class LaunchBound {
   launched(group, instance) {
     const name = group.AutoScalingGroupName;
     const spell = this.spellOf(name);
+    // What AWS puts in place of a reclaimed instance is needed too.
+    if (this.watcher.refilling.has(name)) spell.need += weightOf(instance);
     if (!spell.counting || this.watcher.refilling.has(name)) return;
     const { launches, need } = spell;
     const now = this.world.clock.now();

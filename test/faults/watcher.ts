@@ -46,6 +46,13 @@ export class Watcher {
   constructor(world, config, gateOnly = false) {
     Object.assign(this, { world, config, gateOnly, start: world.clock.now() });
     this.bound = new LaunchBound(world, this, (group) => this.needOf(group));
+    // The log keeps only the last try of a repeated request.
+    const record = world.store.record.bind(world.store);
+    this.recorded = [];
+    world.store.record = (decisions) => {
+      this.recorded.push(...decisions);
+      return record(decisions);
+    };
     // This runs before the world stops the machine, while its pods can still be seen.
     world.account.prependListener('stop', (group, instance, cause) => this.instanceStops(group, instance, cause));
     world.account.on('launch', ({ AutoScalingGroupName: name }, { InstanceId, WeightedCapacity }) => {
@@ -143,7 +150,7 @@ export class Watcher {
     const since = this.world.clock.now() - DEMAND_ECHOES_FOR;
     const isOne = ({ pool, at, reason }) =>
       pool === name && at > since && /^(Cheaper|Outdated|TooOld)$/.test(reason.code);
-    return this.config.replace !== undefined && [...this.world.store.decisions.values()].some(isOne);
+    return this.config.replace !== undefined && this.recorded.some(isOne);
   }
 
   podsLost(pods, how, pastBudgets) {

@@ -2,7 +2,7 @@ import { formatAmount } from '../../../model/quantity.ts';
 import type { PodClass } from '../host.ts';
 import type { Predicate } from './predicate.ts';
 
-export function roomByResources({ requests }: PodClass, free: readonly number[]): number {
+export function roomByResources({ requests }: Pick<PodClass, 'requests'>, free: readonly number[]): number {
   let room = Infinity;
   for (const { index, amount } of requests) {
     const left = free[index] ?? 0;
