@@ -5,7 +5,7 @@ import { sleep } from '../support/wait.ts';
 import { agent, startStack } from './support/fixture.ts';
 
 test('an instance whose kubelet registered again keeps its build, and goes once that has ended', async () => {
-  const stack = await startStack({ config: { idleAfter: '2s', unreadyAfter: '1s' } });
+  const stack = await startStack({ config: { idleAfter: '2s', unreadyAfter: '1s', joinTimeout: '1s' } });
   await stack.addSystemNode();
   const [name] = await stack.addPool({ name: 'agents', desired: 1 });
   const { metadata, spec, status } = await stack.kube.get('Node', name);
