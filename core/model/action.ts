@@ -71,7 +71,7 @@ export interface HandOver extends Partial<OnPool> {
   readonly type: 'hand-over' | 'hand-back';
   readonly pod: PodRef;
   readonly handover: Handover;
-  /** Its Deployment has been deleted meanwhile, so there is nothing to hand it back to. */
+  /** Its ReplicaSet has been deleted or retired meanwhile, so there is nothing to hand it back to. */
   readonly orphaned?: boolean;
 }
 

@@ -55,7 +55,10 @@ function propose(
   );
   const savings = findSavings(others, selection);
   const proposals = [...renewals.proposals, ...savings.proposals];
-  for (const [candidate, fate] of renewals.fates) fates.set(candidate, fate);
+  for (const [candidate, fate] of renewals.fates) {
+    // A node that is winding down anyway is not reopened to wait for its turn.
+    if (fate.is !== 'kept' || fates.get(candidate)?.is !== 'leaving') fates.set(candidate, fate);
+  }
   for (const { old, cause, reason: why } of proposals)
     for (const candidate of old)
       fates.set(

@@ -8,6 +8,7 @@ import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { untolerated } from '../model/taint.ts';
 import type { Snapshot } from '../snapshot.ts';
+import { isFullRead } from '../snapshot.ts';
 import { closedTaint } from '../stored/marks.ts';
 import type { BudgetsOf } from './budgets.ts';
 
@@ -74,7 +75,7 @@ export class Handovers {
       .map((pod): Action => {
         const { namespace, name, uid } = pod;
         const handover = pod.handover as Handover;
-        const orphaned = !this.deploymentOf(pod) && !this.snapshot.gaps.length;
+        const orphaned = this.hasLostItsReplicaSet(pod, handover);
         return {
           type: 'hand-back',
           pod: { namespace, name, uid },
@@ -83,6 +84,15 @@ export class Handovers {
           reason: why,
         };
       });
+  }
+
+  /** Its Deployment is gone, or is whole on another template. Only a complete read can tell. */
+  private hasLostItsReplicaSet(pod: Pod, { replicaSet }: Handover): boolean {
+    const { pods, gaps, problems } = this.snapshot;
+    if (!isFullRead(this.snapshot) || gaps.length || problems.length) return false;
+    const isSibling = (it: Pod) =>
+      it.namespace === pod.namespace && it.owner?.name === replicaSet && !it.handover && isLive(it);
+    return !this.deploymentOf(pod) || (this.isComplete(pod) && !pods.some(isSibling));
   }
 
   private deploymentOf({ namespace, owner, labels, handover }: Pod): Workload | undefined {

@@ -120,6 +120,7 @@ function drainStep({ candidate: { movable, pool }, cause, allowance, now }: Depa
     : waiting('Its drain waits for a budget.', cause.compulsory ? soon : undefined);
   return {
     pods: going.map(({ namespace, name, uid }) => ({ namespace, name, uid })),
+    awaitsSuccessor: first.some((pod) => !due.includes(pod)),
     starts: first.flatMap((pod) => (pod.handover ? [] : handovers.begin(pod, pool.name))),
     progress: going.length ? waiting('Its pods are being evicted.', soon) : idle,
   };
@@ -134,19 +135,21 @@ function leave(departure: Departure): Progress {
   const toEvict = movable.length > 0 && (cause.compulsory || !waited.length);
   const held = hold(departure, since, toEvict);
   const draining = toEvict && !held;
+  const step = draining ? drainStep(departure) : undefined;
+  const servesNothing = step ? !step.awaitsSuccessor : !movable.length;
   const closure: Closure = {
     ...before,
     since,
     cause: cause.name,
     ...(draining && { drainingSince: before?.drainingSince ?? now }),
     // A node that still runs services stays in its load balancers until they are evicted.
-    ...((draining || !movable.length) && !(EXCLUDE_FROM_LOAD_BALANCERS in node.labels) && { excludedSince: now }),
+    ...(servesNothing && !(EXCLUDE_FROM_LOAD_BALANCERS in node.labels) && { excludedSince: now }),
   };
   const changed = JSON.stringify(closure) !== JSON.stringify(before);
   const target = { node: node.name, uid: node.uid, pool: pool.name, closure, reason: why };
 
-  if (draining) {
-    const { pods, starts, progress } = drainStep(departure);
+  if (step) {
+    const { pods, starts, progress } = step;
     const drain: Action[] = changed || pods.length ? [{ type: 'drain', ...target, pods }] : [];
     return { ...progress, actions: [...drain, ...starts] };
   }

@@ -17,7 +17,6 @@ import { isRunning, isWorker } from '../world.ts';
 import type { BudgetsOf } from './budgets.ts';
 import { DisruptionsAllowed } from './budgets.ts';
 import type { Candidate } from './candidates.ts';
-import type { Manner } from './causes/cause.ts';
 import { blameDnsAutoscaler } from './dns-autoscaler.ts';
 import type { Handovers } from './handovers.ts';
 import type { Obstacle, VacateOptions } from './relocation/relocation.ts';
@@ -28,6 +27,11 @@ export const runsOnlySystem = ({ wait, movable }: Candidate, { systemNamespaces 
 
 /** The board, with the offers that growth has left. */
 export type Handed = Board & { readonly market: Market };
+
+/** What a cause says of its evictions. */
+interface Evicting {
+  readonly handsOver?: boolean;
+}
 
 export interface Givens {
   readonly world: World;
@@ -97,13 +101,13 @@ export class Selection {
   }
 
   /** Why its pods cannot be evicted: it is the very last node, a window forbids it, or a budget has nothing left. */
-  holdOnEvictions(candidate: Candidate, cause: Manner): Reason | undefined {
+  holdOnEvictions(candidate: Candidate, cause: Evicting): Reason | undefined {
     const last = this.holdOnLastNode() && this.holdOnLastWorker(candidate);
     if (last || hasBegunDrain(candidate.node)) return last;
     return this.holdOnDisruption(candidate, cause);
   }
 
-  holdOnDisruption({ movable, pool }: Candidate, { handsOver }: Manner): Reason | undefined {
+  holdOnDisruption({ movable, pool }: Candidate, { handsOver }: Evicting): Reason | undefined {
     const { quiet } = this.world.overrides;
     if (quiet !== undefined && !movable.every(isFiller))
       return reason('QuietWindow', `The schedule ${quiet} forbids moving its pods for now.`);

@@ -68,6 +68,18 @@ describe('with an image that never joins', () => {
     return { sim, seen };
   }
 
+  /** Its nodes register, and stay unready. Returns what mends that. */
+  function neverReady(sim) {
+    const { nodeOf, clock } = sim.world;
+    sim.world.bootTime = () => 60_000;
+    sim.world.nodeOf = (...args) => {
+      const node = nodeOf(...args);
+      const spec = { ...node.spec, taints: [{ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }] };
+      return { ...node, spec, status: { ...node.status, conditions: [condition('Ready', false, clock.now())] } };
+    };
+    return () => Object.assign(sim.world, { nodeOf });
+  }
+
   function expectBounded({ launches, mostHeld }, need) {
     const probes = launches.filter((at) => at > HOUR);
     const gaps = probes.slice(1).map((at, i) => at - probes[i]);
@@ -113,13 +125,7 @@ describe('with an image that never joins', () => {
 
   test('nodes that register and never become ready count as not joined', async () => {
     const { sim, seen } = broken();
-    const { nodeOf, clock } = sim.world;
-    sim.world.bootTime = () => 60_000;
-    sim.world.nodeOf = (...args) => {
-      const node = nodeOf(...args);
-      const spec = { ...node.spec, taints: [{ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }] };
-      return { ...node, spec, status: { ...node.status, conditions: [condition('Ready', false, clock.now())] } };
-    };
+    neverReady(sim);
     sim.submit('job', 5, big);
     await sim.run(8 * 60);
     expectBounded(seen, 5);
@@ -138,16 +144,10 @@ describe('with an image that never joins', () => {
 
   test('nodes that were never ready are no outage, and give way once the template is mended', async () => {
     const { sim } = broken({ max: 3, zones: ['us-east-1b'] });
-    const { nodeOf, clock } = sim.world;
-    sim.world.bootTime = () => 60_000;
-    sim.world.nodeOf = (...args) => {
-      const node = nodeOf(...args);
-      const spec = { ...node.spec, taints: [{ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }] };
-      return { ...node, spec, status: { ...node.status, conditions: [condition('Ready', false, clock.now())] } };
-    };
+    const mend = neverReady(sim);
     sim.submit('job', 3, big);
     await sim.run(18);
-    sim.world.nodeOf = nodeOf;
+    mend();
     await sim.run(10);
     expect(sim.pending()).toEqual([]);
   });

@@ -5,9 +5,11 @@ import type { Candidate } from '../candidates.ts';
 import type { Cause } from './cause.ts';
 
 /** What the group would launch in its place, if that is known to be something else. */
-function difference({ instance, pool: { group } }: Candidate, { templates }: Catalog): string | undefined {
+function difference({ instance, pool: { group } }: Candidate, { templates, problems }: Catalog): string | undefined {
   const ofType = group.options.filter(({ type }) => type === instance.type);
   const options = ofType.length ? ofType : group.options;
+  // After a failed read, an alias may stand for a version that is newer than the known one.
+  if (problems.length && options.some(({ template }) => template.includes('$'))) return undefined;
   // A name or an alias that could not be resolved may well be what the instance came from.
   const current = options.map(({ template }) => own(templates, template)?.id ?? template);
   if (!instance.template || [instance.template, ...current].some((id) => /\$|^name\//.test(id)) || !current.length)

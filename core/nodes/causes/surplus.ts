@@ -27,7 +27,9 @@ function surplusReason({ movable, waited, pool }: Candidate): Reason {
   return reason('Consolidating', message);
 }
 
-function waitedTooLong({ node, wait }: Candidate, { world: { state, now } }: Selection): Fate | undefined {
+function waitedTooLong({ node, machine, wait }: Candidate, { world: { state, now } }: Selection): Fate | undefined {
+  // A node that is closed because it has expired waits for as long as it takes.
+  if (machine.serves === 'last-resort' && !machine.notice) return undefined;
   if (!wait || now - (node.closure?.since ?? now) < LONGEST_WAIT) return undefined;
   const { rest, sentence } = restOf(node, state, now, LONGEST_WAIT);
   const message = `It has been closed for ${formatDuration(LONGEST_WAIT)}. ${wait.message} ${sentence}`;

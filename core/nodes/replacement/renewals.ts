@@ -2,6 +2,7 @@ import type { Reason, ReasonCode } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
 import { sortBy } from '../../support/collections.ts';
 import type { Candidate } from '../candidates.ts';
+import { LONGEST_WAIT } from '../candidates.ts';
 import type { Fate } from '../causes/cause.ts';
 import { kept } from '../causes/cause.ts';
 import { expiryOf } from '../causes/index.ts';
@@ -69,8 +70,10 @@ export function planRenewals(staying: ReadonlyMap<Candidate, Reason | undefined>
     if (hold) blocked(hold.message);
     else if (wait) {
       const closed = because(why.code, why, `It takes no new pods. ${wait.message}`);
-      fates.set(candidate, mayClose-- > 0 ? { is: 'kept-closed', cause, reason: closed } : inLine);
-    } else if (effort-- <= 0) fates.set(candidate, inLine);
+      // A job that never ends must not hold up the other nodes.
+      const overdue = node.closure?.cause === cause.name && world.now - node.closure.since > LONGEST_WAIT;
+      fates.set(candidate, overdue || mayClose-- > 0 ? { is: 'kept-closed', cause, reason: closed } : inLine);
+    } else if (world.overrides.quiet !== undefined || effort-- <= 0) fates.set(candidate, inLine);
     else {
       const swap = renew(candidate, selection);
       if (typeof swap === 'string') blocked(swap);

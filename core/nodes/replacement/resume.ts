@@ -18,7 +18,7 @@ import { kept, leaving, untouched } from '../causes/cause.ts';
 import { cheaper } from '../causes/cheaper.ts';
 import { expiryOf, mannerOf } from '../causes/index.ts';
 import type { Selection } from '../selection.ts';
-import { floorPassedBy, prove, takeRoom } from './swap.ts';
+import { floorPassedBy, prove, swapOf, takeRoom } from './swap.ts';
 
 /** A replacement's life: asked for, waiting for its new nodes, proved again, and leaving. At any step it may be given up. */
 
@@ -117,7 +117,10 @@ export function resume(
   }
 
   const forbidden = world.overrides.quiet !== undefined && !old.some(({ node }) => hasBegunDrain(node));
-  if (forbidden || floorPassedBy({ old, bought: [] }, selection) || prove({ old, bought: [] }, selection))
+  // AWS chooses the zone, and may have chosen a dearer one.
+  const costOf = (nodes: readonly Candidate[]) => swapOf(nodes, [], selection).savesPerHour;
+  const pointless = cause === cheaper && !record.proven && costOf(old) - costOf(spares) < record.savesPerHour / 2;
+  if (forbidden || pointless || floorPassedBy({ old, bought: [] }, selection) || prove({ old, bought: [] }, selection))
     return giveUp(old, world);
   for (const candidate of old) selection.remove(candidate);
   const fates = old.map((it) => [it, leaving(it, cause, record.reason)] as const);

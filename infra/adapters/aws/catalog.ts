@@ -162,7 +162,7 @@ export async function readCatalog(
     ...partial,
     images,
     readAt: now,
-    pricesReadAt: pricesStale ? now : known.pricesReadAt,
+    pricesReadAt: pricesStale && prices.every(Boolean) ? now : known.pricesReadAt,
     instanceTypes: Object.assign(
       pickBy(known.instanceTypes, (_, name) => names.has(name)),
       ...types,

@@ -94,3 +94,14 @@ test('a pod whose Deployment is deleted meanwhile does not outlive it', async ()
   await sim.run(2);
   expect(pods().map(({ metadata }) => metadata.name)).not.toContain('api-1');
 });
+
+test('a node stays in its load balancers until the successor is ready', async () => {
+  const { sim, pods } = consolidating();
+  await sim.run(0.5);
+  sim.cluster.delays.ready = 86_400_000;
+  await sim.run(4);
+  expect(pods()).toHaveLength(2);
+  expect(sim.nodes('old')[0].metadata.labels).not.toHaveProperty([
+    'node.kubernetes.io/exclude-from-external-load-balancers',
+  ]);
+});

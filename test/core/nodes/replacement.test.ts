@@ -251,3 +251,19 @@ test('a quiet window keeps pods where they are, and still lets an empty node go'
   const plan = await scene.plan({ schedules: [{ name: 'sale', days: 'mon-sun', quiet: true }] });
   expect([plan.removable, plan.node('web-1').reason.code]).toEqual([['web-2'], 'QuietWindow']);
 });
+
+test('an outdated node stays closed for a build of hours, and goes when it ends', async () => {
+  const sim = new Simulation([{ name: 'ci', desired: 1 }], { replace: { outdated: true } });
+  sim.submit('build', 1, { ...cpu('1'), minutes: 150 });
+  newVersion(sim.account, 'ci');
+  await sim.run(155);
+  expect([sim.decisions('reopen'), sim.ended['build-1'], sim.desired('ci')]).toEqual([[], 'finished', 0]);
+});
+
+test('a quiet window launches no successor, even for an empty node', async () => {
+  const scene = new Scene().withSystemNode().pool('web', { nodes: 1, min: 1 });
+  newVersion(scene.account, 'web');
+  const planWith = (quiet) =>
+    scene.plan({ replace: { outdated: true }, schedules: [{ name: 'sale', days: 'mon-sun', quiet }] });
+  expect([(await planWith(false)).targets, (await planWith(true)).targets]).toEqual([{ web: 2 }, { web: 1 }]);
+});
