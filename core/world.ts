@@ -33,6 +33,8 @@ export interface Machine {
   readonly read: boolean;
   /** AWS is about to take it back, or may. */
   readonly notice?: SpotNotice['kind'];
+  /** It is back from a warm pool, and has not been ready since. */
+  readonly returning: boolean;
   readonly phase: NodePhase;
   /** When pods that need room may have it. */
   readonly serves: 'at-once' | 'last-resort' | 'never';
@@ -100,8 +102,9 @@ export const isWorker = ({ node, phase }: Machine): boolean =>
   phase !== 'terminating' && phase !== 'parked' && !isControlPlane(node) && !isForeign(node);
 
 /** It came under our eyes and has not been ready since, which speaks of its pool's image and not of the cluster. */
-const wasNeverReady = ({ node, pool }: Machine) =>
-  !node.ready && node.readySince - node.createdAt < MINUTE && node.createdAt > (pool?.memory.firstSeenAt ?? Infinity);
+const wasNeverReady = ({ node, pool, returning }: Machine) =>
+  returning ||
+  (!node.ready && node.readySince - node.createdAt < MINUTE && node.createdAt > (pool?.memory.firstSeenAt ?? Infinity));
 
 /** It should be ready by now, so its being unready says something about the cluster. */
 export const isSettled = (machine: Machine): boolean =>

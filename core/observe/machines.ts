@@ -74,6 +74,9 @@ export function observeMachines(
       requested: requestedBy(pods),
       read: read?.has(node.name) ?? true,
       notice,
+      returning:
+        !node.ready &&
+        (own(state.returning ?? {}, node.instanceId ?? '') ?? 0) > (place.pool?.memory.firstSeenAt ?? Infinity),
       phase,
       serves: servesOf(node, notice),
     };

@@ -145,11 +145,11 @@ export class Watcher {
     );
   }
 
-  /** Whether a launch in the group was lately recorded as a replacement, which the config allows. */
+  /** Whether a launch in the group was lately recorded as a replacement, or as the repeat of one whose pass died. */
   replacesLately(name) {
     const since = this.world.clock.now() - DEMAND_ECHOES_FOR;
     const isOne = ({ pool, at, reason }) =>
-      pool === name && at > since && /^(Cheaper|Outdated|TooOld)$/.test(reason.code);
+      pool === name && at > since && /^(Cheaper|Outdated|TooOld|LaunchRepeated)$/.test(reason.code);
     return this.config.replace !== undefined && this.recorded.some(isOne);
   }
 
@@ -240,7 +240,9 @@ export class Watcher {
     const after = decrement
       ? group.DesiredCapacity - weightOf(group.Instances.find((it) => it.InstanceId === id))
       : desired;
-    if (after < limits.min && after < group.DesiredCapacity)
+    // The config's floor gives way where AWS would go on relaunching instances that never join.
+    const stopsRelaunch = id && !this.nodesOf({ InstanceId: id }).length && this.refilling.has(name);
+    if (after < (stopsRelaunch ? group.MinSize : limits.min) && after < group.DesiredCapacity)
       this.violate('bounds', `${name} was lowered to ${after}, below ${limits.min}`);
     if (desired !== undefined || decrement === false) this.refilling.delete(name);
     if (id) this.thinned.add(name);
