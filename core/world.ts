@@ -112,6 +112,14 @@ const wasNeverReady = ({ node, pool, returning }: Machine) =>
   returning ||
   (!node.ready && node.readySince - node.createdAt < MINUTE && node.createdAt > (pool?.memory.firstSeenAt ?? Infinity));
 
+/** It has been ready, however young it is. */
+export const hasFallenSilent = (machine: Machine): boolean =>
+  machine.phase === 'unready' ||
+  (machine.phase === 'booting' &&
+    !machine.node.ready &&
+    machine.node.readySince - machine.node.createdAt >= MINUTE &&
+    !machine.returning);
+
 /** It should be ready by now, so its being unready says something about the cluster. */
 export const isSettled = (machine: Machine): boolean =>
   machine.phase !== 'booting' &&

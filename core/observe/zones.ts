@@ -7,7 +7,7 @@ import { reason } from '../model/reason.ts';
 import { CORDON } from '../model/taint.ts';
 import { groupBy } from '../support/collections.ts';
 import type { Impairment, Machine } from '../world.ts';
-import { isSettled } from '../world.ts';
+import { hasFallenSilent, isSettled } from '../world.ts';
 
 const ZONAL_SHIFT_TAINT = 'eks-arc-zonal-shift/impaired-zone';
 
@@ -19,7 +19,7 @@ const LONGEST_OUTAGE = DAY;
 
 /** All of them, or most of a larger number. */
 function haveGoneSilent(machines: readonly Machine[], now: number): boolean {
-  const silent = machines.filter(({ phase }) => phase === 'unready').map(({ node }) => node.readySince);
+  const silent = machines.filter(hasFallenSilent).map(({ node }) => node.readySince);
   if (silent.length < (silent.length === machines.length ? 2 : 3)) return false;
   const middle = median(silent);
   const together = silent.filter((at) => Math.abs(at - middle) <= TOGETHER);
@@ -32,7 +32,8 @@ const areAllCordoned = (machines: readonly Machine[]) =>
 
 /** The zones that traffic has been shifted away from, or whose nodes have gone silent together. */
 export function impairedZones(machines: readonly Machine[], now: number): Map<string, Impairment> {
-  const byZone = groupBy(machines.filter(isSettled), ({ node }) => node.labels[ZONE]);
+  const isWitness = (it: Machine) => isSettled(it) || (it.phase === 'booting' && hasFallenSilent(it));
+  const byZone = groupBy(machines.filter(isWitness), ({ node }) => node.labels[ZONE]);
   const zones = new Map<string, Impairment>();
   for (const [zone, inZone] of byZone) {
     if (zone === undefined) continue;
