@@ -1,4 +1,4 @@
-import { clamp, sumBy } from 'es-toolkit';
+import { clamp, intersection, sumBy } from 'es-toolkit';
 import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.ts';
 import type { Group } from '../model/group.ts';
 import { capacityOf, isMember, isWarm } from '../model/group.ts';
@@ -50,15 +50,16 @@ const isTrusted = (record: Unjoined, joinTimeout: number, now: number) =>
   now < (record.since ?? now) + joinTimeout && heldBy(record).length === record.launched.length;
 
 /** The record to save before a pool is asked to launch. */
-export const asking = (record: Unjoined | undefined, { group, templates }: Watched, now: number): Unjoined => ({
-  ...(record ?? {
-    templates,
-    before: group.instances.filter((it) => !isWarm(it)).map(({ id }) => id),
-    launched: [],
-    need: 0,
-  }),
-  askedAt: now,
-});
+export function asking(record: Unjoined | undefined, { group, templates }: Watched, now: number): Unjoined {
+  const there = group.instances.filter((it) => !isWarm(it)).map(({ id }) => id);
+  if (!record) return { templates, before: there, launched: [], need: 0, askedAt: now };
+  // One that has gone to the warm pool since is a launch like any other when it comes back.
+  return {
+    ...record,
+    before: group.warmPoolSize !== undefined ? intersection(record.before, there) : record.before,
+    askedAt: now,
+  };
+}
 
 /** Brings a record up to date with what was read. Undefined once a node has joined, or nothing came of the request. */
 export function audit(record: Unjoined, pool: Watched, nodes: readonly Node[], now: number): Unjoined | undefined {
