@@ -31,7 +31,10 @@ export function verdictAt({ group, memory, launchFailure: failure }: Pool): numb
 export function noteFailures(pool: Pool, firstPass: boolean, now: number): PoolMemory {
   const { group, memory, launchFailure: failure } = pool;
   let { backoff } = memory;
-  const resize = standingResize(memory, now);
+  const standing = standingResize(memory, now);
+  // Once it shows it has arrived, and must not be repeated after a later termination.
+  const hasArrived = standing?.confirmed === false && group.desired >= standing.to;
+  const resize = hasArrived ? { to: standing.to, at: now, confirmed: true } : standing;
   if (!resize && memory.resize?.confirmed === false && group.desired < memory.resize.to)
     backoff = nextBackoff(backoff, 'timeout', 'its request never got through', now);
 

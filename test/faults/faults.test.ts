@@ -24,7 +24,10 @@ const SEEDS = [
   2951,
   4768,
   4910,
+  8185,
   8484,
+  8629,
+  9881,
 ];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {
