@@ -10,7 +10,7 @@ import type { Pool } from '../pools/pool.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';
 import type { WaitMemory } from '../stored/waits.ts';
-import { own } from '../support/collections.ts';
+import { largest, own } from '../support/collections.ts';
 import { fingerprint, plural, timestamp } from '../support/text.ts';
 import type { World } from '../world.ts';
 import { spareDemand } from './sized.ts';
@@ -75,7 +75,10 @@ export function waitTargetDemand(world: World, { pending, others, consumed }: In
   const announced = once(() => new Set(Object.values(consumed).flat()));
   // Else each consolidation would look like a rise in load, and bring back the room that it had just saved.
   const drainsBegan = once(() => Math.min(...world.machines.flatMap(({ node }) => node.closure?.drainingSince ?? [])));
-  const wasMoved = (pod: Pod) => hasReplacingOwner(pod) && pod.createdAt > drainsBegan() - SECOND;
+  // A short drain is over, and its Node gone, before the next read.
+  const lastRemoval = once(() => largest(Object.values(world.state.terminating), ({ at }) => at));
+  const wasMoved = (pod: Pod) =>
+    hasReplacingOwner(pod) && (pod.createdAt > drainsBegan() - SECOND || pod.createdAt <= lastRemoval());
   for (const pool of world.pools) {
     const target = pool.settings.waitTarget;
     if (target === undefined) continue;
