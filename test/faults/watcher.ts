@@ -280,12 +280,18 @@ export class Watcher {
     const [nodes, pods] = [cluster.all('Node'), cluster.all('Pod')];
     const running = nodes.filter(({ status }) => status.conditions[0].status === 'True');
     const asleep = this.config.allowEmptyCluster && running.length === 0;
+    // A pool with headroom may keep its one idle node closed, so that small pods do not break the room up.
+    const standingBy = new Set(
+      account.records.AutoScalingGroups.filter((it) => this.limitsOf(it.AutoScalingGroupName)?.headroom)
+        .flatMap(({ Instances }) => Instances.find((it) => !this.podsOn(it).some(isWork)) ?? [])
+        .flatMap((it) => this.nodesOf(it)),
+    );
     const found = [
       ...this.atRest.flatMap((check) => check()),
       ...pods
         .filter((it) => !it.spec.nodeName && !isExpendable(it) && !(asleep && it.metadata.namespace === 'kube-system'))
         .map((it) => `${it.metadata.name} is pending`),
-      ...nodes.filter(isClosed).map(({ metadata }) => `${metadata.name} is still tainted`),
+      ...nodes.filter((it) => isClosed(it) && !standingBy.has(it)).map((it) => `${it.metadata.name} is still tainted`),
     ];
     for (const { AutoScalingGroupName: name, Instances, DesiredCapacity } of account.records.AutoScalingGroups) {
       const limits = this.limitsOf(name);
