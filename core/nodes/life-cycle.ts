@@ -99,8 +99,10 @@ function finish(departure: Departure, closure: Closure): Progress {
 function hold({ candidate, cause, allowance, now }: Departure, since: number, toEvict: boolean): Progress | undefined {
   const { node, pool } = candidate;
   const closedFor = { none: 0, settle: SETTLE_FOR, idle: Math.max(SETTLE_FOR, pool.settings.idleAfter) }[cause.waits];
-  if (now < since + closedFor)
-    return waiting(`It goes once it has been closed for ${formatDuration(closedFor)}.`, since + closedFor);
+  if (now < since + closedFor) {
+    const when = candidate.waited.length ? 'its jobs have ended and ' : '';
+    return waiting(`It goes once ${when}it has been closed for ${formatDuration(closedFor)}.`, since + closedFor);
+  }
   if (!toEvict || hasBegunDrain(node)) return undefined;
   const cooledAt = (pool.memory.grewAt ?? 0) + pool.settings.cooldown;
   if (cause.waits === 'idle' && now < cooledAt)
