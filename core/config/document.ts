@@ -2,6 +2,7 @@ import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from '
 import type * as z from 'zod';
 import { InputError, messageOf } from '../support/errors.ts';
 import { check, describeProblem, MOST_PROBLEMS } from './check.ts';
+import { keepLabelsAsTyped, pastedMark, type Slip, slipsIn } from './slips.ts';
 
 const MOST_CHARACTERS = 1_000_000;
 
@@ -36,26 +37,39 @@ export function parseDocument<T>(schema: z.ZodType<T>, text: string, file: strin
     logLevel: 'silent',
   });
 
-  const errors = all.flatMap((document) => document.errors).slice(0, MOST_PROBLEMS);
+  const lineFor = ({ offset, cause }: Slip) => `${at(offset)}: ${cause}`;
+  // A pasted mark is the cause of whatever else is found.
+  const refuse = (problems: readonly Slip[]) => {
+    const mark = pastedMark(text);
+    return new InputError((mark ? [mark] : problems).slice(0, MOST_PROBLEMS).map(lineFor).join('\n'));
+  };
+  const walk = <Result>(through: () => Result): Result => {
+    try {
+      return through();
+    } catch (error) {
+      throw new InputError(`${file}: ${error instanceof RangeError ? 'is nested too deeply' : messageOf(error)}`);
+    }
+  };
+
+  const errors = all.flatMap((document) => document.errors);
   // The parser's words for a tab are about what it then fails to find, and each tab brings several. In JSON, tabs are legal.
   const tab = errors.length && !/^\s*[{[]/.test(text) ? /^ *(?:- +)*\t(?=[ \t]*[^\s#])/m.exec(text) : null;
   if (tab) throw new InputError(`${at(tab.index)}: a tab indents this line, which YAML does not allow; use spaces`);
-  if (errors.length) throw new InputError(errors.map((error) => `${at(error.pos[0])}: ${error.message}`).join('\n'));
+  const slips = walk(() => all.flatMap(slipsIn));
+  if (slips.length) throw refuse(slips);
+  if (errors.length) throw refuse(errors.map(({ pos, message }) => ({ offset: pos[0], cause: message })));
   const [document, second] = all.filter(({ contents }) => contents && !(isScalar(contents) && contents.value === null));
   if (second) throw new InputError(`${at(second.range[0])}: a second YAML document starts here; keep only one`);
 
-  let value: unknown;
-  try {
-    value = document?.toJS({ reviver: dropNulls }) ?? {};
-  } catch (error) {
-    throw new InputError(`${file}: ${error instanceof RangeError ? 'is nested too deeply' : messageOf(error)}`);
-  }
+  const value: unknown = walk(() => {
+    if (document) keepLabelsAsTyped(document);
+    return document?.toJS({ reviver: dropNulls }) ?? {};
+  });
   const result = check(schema, value);
   if ('value' in result) return result.value;
-  const lines = result.problems
-    .map((problem) => ({ problem, offset: offsetOf(document?.contents, problem.path) }))
-    .sort((a, b) => a.offset - b.offset)
-    .slice(0, MOST_PROBLEMS)
-    .map(({ problem, offset }) => `${at(offset)}: ${describeProblem(problem)}`);
-  throw new InputError(lines.join('\n'));
+  throw refuse(
+    result.problems
+      .map((problem) => ({ cause: describeProblem(problem), offset: offsetOf(document?.contents, problem.path) }))
+      .sort((a, b) => a.offset - b.offset),
+  );
 }

@@ -37,7 +37,7 @@ export const scalar = (example: string) =>
     error: (issue) => (issue.input === undefined ? 'is required' : `write it like ${example}`),
   });
 
-export const name = z.string().min(1).max(255);
+export const name = z.string().min(1, 'is empty').max(255);
 export const count = z.int().min(0).max(10_000_000);
 export const duration = scalar('10m').transform(parsedBy((value) => parseDuration(String(value))));
 export const lasting = (most: number, text: string) =>

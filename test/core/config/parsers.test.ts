@@ -182,3 +182,32 @@ test('a tab that indents a line is named as the cause', () => {
   );
   expect(parseConfig('{\n\t"cluster": "demo"\n}', 'f.json').cluster).toBe('demo');
 });
+
+test.each([
+  ['schedules: [{ name: a, days: sat,sun }]', '"sun" has no value. Inside { } a comma ends a value'],
+  ['schedules: [{ name: a, start: 0 20 * * 1,3, end: 0 7 * * 1,3 }]', '"3" has no value'],
+  ['pools: [{ name: a, price: 0,192 }]', '"192" has no value'],
+  ['pools: [{ name: a, max:5 }]', '"max:5" needs a space after its colon'],
+  ['pools: [{ name: “a” }]', '“a” is in curly quotes'],
+  ['pools: [{ name: *-spot }]', 'YAML takes "*-spot" for an alias'],
+  ['pools: [{ name: * }]', 'YAML takes "*" for an alias'],
+  ['pools: [{ name: "" }]', 'pools[0].name: is empty'],
+  ['maxNodes:\u00a05\nprofile: balanced', 'this line has a no-break space'],
+  ['```', 'this line is a Markdown fence'],
+  ['// ours\nmaxNodes: 5', 'JSON and YAML have no // comments'],
+])('the slip in %j is named with its line', (line, cause) => {
+  expect(() => parseConfig(`cluster: demo\n${line}\n`, 'f')).toThrow(`f:2: ${cause}`);
+});
+
+test('aliases, quoted commas and empty values inside braces are no slips', () => {
+  const text = 'cluster: &c demo\nschedules: [{ name: *c, days: "sat,sun", lead: , pools: { labels: { min: 1 } } }]';
+  expect(parseConfig(text, 'f').schedules).toMatchObject([
+    { name: 'demo', days: [6, 0], pools: { labels: { min: 1 } } },
+  ]);
+});
+
+test('labels stay as they were typed', () => {
+  const text =
+    'cluster: demo\nschedules: [{ name: a, days: sat, sleep: { labels: { v: 1.10, id: 007, e: , t: true } } }]';
+  expect(parseConfig(text, 'f').schedules[0].sleep.labels).toEqual({ v: '1.10', id: '007', e: '', t: 'true' });
+});
