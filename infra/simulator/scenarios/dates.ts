@@ -88,6 +88,8 @@ export function parseTime(written: string, order?: DateOrder): number {
   const iso = ISO.test(written) ? DateTime.fromISO(written, OPTIONS) : undefined;
   if (iso?.isValid) return iso.toMillis() - iso.millisecond;
   const text = written.toLowerCase().replace(/\s+/g, ' ').replace(WEEKDAY, '');
+  if (/^\d[.,]\d{1,6}e\+\d+$/.test(text))
+    refuse('was rounded by a spreadsheet. Format the column as a number with no decimals, or use the export itself');
   const counted = fromNumber(text);
   if (counted !== undefined) return Math.round(counted / SECOND) * SECOND;
 
@@ -102,4 +104,22 @@ export function parseTime(written: string, order?: DateOrder): number {
   const bare = bareClock(clock ?? '');
   const time = day && !PAST_TWELVE.test(bare) ? readDayAndClock(`${day.toISODate()} ${bare}`) : undefined;
   return time?.toMillis() ?? refuse('is not a date and time; write it like 2026-06-10T09:00:00Z');
+}
+
+const ZONE = /^(?:[A-Z][a-z]{3,}\/[\w/-]+|(?:UTC|GMT) ?[+-]\d\d?(?::\d\d)?)$/;
+/** Several places share each, and people write them in summer too. */
+const ZONE_LETTERS = /^(?!GMT)[A-Z]{1,4}T$/;
+const IS_ABSOLUTE = /^\d{10}|\d(?::\d\d|t\d{4}).*(?:z|utc|gmt|[+-]\d)/i;
+
+/** The same for a column whose heading has a note in brackets, which may be a zone: `start (Europe/Prague)`. */
+export function parseTimeIn(note: string | undefined, written: string, order?: DateOrder): number {
+  const time = parseTime(written, order);
+  if (!note || IS_ABSOLUTE.test(written)) return time;
+  if (ZONE_LETTERS.test(note))
+    throw new InputError(`the zone ${note} is ambiguous; head the column with one like (Europe/Prague) or (UTC+2)`);
+  if (!ZONE.test(note)) return time;
+  const local = DateTime.fromMillis(time, OPTIONS).setZone(note.replace(/^(UTC|GMT) ?/, 'UTC'), {
+    keepLocalTime: true,
+  });
+  return local.isValid ? local.toMillis() : time;
 }

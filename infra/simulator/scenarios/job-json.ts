@@ -1,7 +1,8 @@
 import { isPlainObject, uniqBy } from 'es-toolkit';
 import { InputError } from '../../../core/support/errors.ts';
+import { truncate } from '../../../core/support/text.ts';
 import { parse } from '../../adapters/files/parse.ts';
-import { Header, type JobTable } from './job-columns.ts';
+import { Header, type JobTable, splitHeading } from './job-columns.ts';
 
 /** The jobs in what the APIs of GitHub, GitLab, Buildkite and Jenkins return, as a table. */
 
@@ -9,7 +10,7 @@ type Fields = Record<string, unknown>;
 
 /** GitHub's pages and Buildkite's builds have `jobs`. So do Jenkins's folders, whose jobs have the other two. */
 const LISTS = ['jobs', 'allBuilds', 'builds'];
-const START_KEY = /"(started_at|startedAt|run_started_at|timestamp|start)"\s*:/;
+const START_KEY = /"(started_at|startedAt|run_started_at|timestamp|start|_class)"\s*:/;
 /** A dump or a scenario may hold such a key too. */
 const OTHER_KEY = /"(apiVersion|AutoScalingGroups|pools)"\s*:/;
 
@@ -34,13 +35,28 @@ function documentsIn(text: string, file: string): unknown[] {
   return documents;
 }
 
+/** What stands in for missing jobs must not pass for one that never ran. */
+function checkIsJob(value: Fields, file: string): void {
+  if (Object.keys(value).some((key) => splitHeading(key).column)) return;
+  const error = value.message ?? value.error;
+  if (typeof error === 'string')
+    throw new InputError(`${file}: holds the API's error "${truncate(error, 80)}" in place of a page. Export it again`);
+  if (typeof value._class !== 'string') return;
+  const builds = 'allBuilds[number,result,building,timestamp,duration]';
+  throw new InputError(
+    `${file}: holds a ${truncate(value._class, 100)} without its builds' times. Ask Jenkins for one more level for each level of folders, like tree=jobs[${builds},jobs[${builds}]]`,
+  );
+}
+
 function jobsIn(value: unknown, file: string): Fields[] {
   if (Array.isArray(value)) return value.flatMap((item) => jobsIn(item, file));
   if (!isPlainObject(value)) throw new InputError(`${file}: holds a ${typeof value} where a job should be`);
   if ('workflow_runs' in value)
     throw new InputError(`${file}: lists workflow runs. Export their jobs, from each run's jobs_url`);
   const list = LISTS.find((key) => Array.isArray(value[key]));
-  return list ? jobsIn(value[list], file) : [value];
+  if (list) return jobsIn(value[list], file);
+  checkIsJob(value, file);
+  return [value];
 }
 
 export function readJobJson(text: string, file: string): JobTable {

@@ -1,9 +1,9 @@
 import { median } from 'es-toolkit';
-import { SECOND } from '../../../core/model/duration.ts';
+import { HOUR, SECOND } from '../../../core/model/duration.ts';
 import { upsert } from '../../../core/support/collections.ts';
 import { InputError, messageOf } from '../../../core/support/errors.ts';
 import { readCpu, readDuration, readMemory } from './cells.ts';
-import { type DateOrder, isUnixMilliseconds, orderShownBy, parseTime } from './dates.ts';
+import { type DateOrder, isUnixMilliseconds, orderShownBy, parseTimeIn } from './dates.ts';
 import type { Column, Header, JobTable, Row } from './job-columns.ts';
 import type { Job } from './scenario.ts';
 
@@ -24,6 +24,8 @@ const NO_TIME = /^(null|none|nil|nan|nat|n\/a|-|0001-01-01.*)?$/i;
 const NOT_WORK = ['waiter', 'manual', 'trigger'];
 /** A history whose typical job would be shorter than this is more likely in seconds than in milliseconds. */
 const SHORTEST_TYPICAL = 5 * SECOND;
+/** And one under Jenkins's heading `timestamp` whose typical job would be longer than this may be in milliseconds. */
+const LONGEST_TYPICAL = 3 * HOUR;
 
 function checkColumns(header: Header, options: HistoryOptions): void {
   const refuse = (cause: string) => new InputError(`${header.row.place}: ${cause}`);
@@ -43,12 +45,16 @@ function durationUnit({ header, rows }: JobTable): string | undefined {
   const { unit } = header.formatOf('duration');
   if (unit || isJenkins(header)) return unit ?? 'ms';
   const inMilliseconds = (row: Row) => TIMES.some((column) => isUnixMilliseconds(header.cellOf(row, column)));
-  if (!rows.some(inMilliseconds)) return undefined;
-  const bare = rows.map((row) => Number(header.cellOf(row, 'duration'))).filter((amount) => amount > 0);
-  if (header.names('timestamp') || !(median(bare) < SHORTEST_TYPICAL)) return 'ms';
-  throw new InputError(
-    `${header.row.place}: the starts are in milliseconds, but durations like ${median(bare)} may be seconds. Head the column "duration (s)" or "duration (ms)"`,
-  );
+  const typical = median(rows.map((row) => Number(header.cellOf(row, 'duration'))).filter((amount) => amount > 0));
+  const refuse = (doubt: string): never => {
+    throw new InputError(`${header.row.place}: ${doubt}. Head the column "duration (s)" or "duration (ms)"`);
+  };
+  if (!rows.some(inMilliseconds)) {
+    const doubtful = header.names('timestamp') && typical * SECOND > LONGEST_TYPICAL;
+    return doubtful ? refuse(`durations like ${typical} may be Jenkins's milliseconds`) : undefined;
+  }
+  if (header.names('timestamp') || !(typical < SHORTEST_TYPICAL)) return 'ms';
+  return refuse(`the starts are in milliseconds, but durations like ${typical} may be seconds`);
 }
 
 /** Exports also list the jobs that were skipped, were cancelled in the queue, or are still under way. */
@@ -58,7 +64,8 @@ function ranToItsEnd(header: Header, row: Row): boolean {
   if (header.names('timestamp')) return field('building') !== 'true' && header.cellOf(row, 'duration') !== '0';
   if (!header.has('end') && !header.has('created')) return true;
   // GitHub gives a start and an end even to a job that never had a runner.
-  const neverPickedUp = field('conclusion') === 'cancelled' && header.names('runnername') && !field('runnername');
+  const neverPickedUp =
+    field('conclusion') === 'cancelled' && header.names('runnername') && NO_TIME.test(field('runnername'));
   if (field('conclusion') === 'skipped' || neverPickedUp || NOT_WORK.includes(field('type'))) return false;
   return !lacks('start') && !lacks(header.has('end') ? 'end' : 'duration');
 }
@@ -89,7 +96,7 @@ function rowReader(table: JobTable, options: HistoryOptions): (row: Row) => Job 
         throw new InputError(`${header.nameOf(column)}: ${messageOf(error)}`);
       }
     };
-    const time = (column: Column) => read(column, (cell) => parseTime(cell, order));
+    const time = (column: Column) => read(column, (cell, { unit: zone }) => parseTimeIn(zone, cell, order));
     const gives = (column: Column) => !NO_TIME.test(header.cellOf(row, column));
     const started = time(header.has('start') ? 'start' : 'created');
     // Buildkite and GitLab create all of a pipeline's jobs at once, long before the later stages ask for a machine.

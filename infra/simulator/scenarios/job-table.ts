@@ -1,14 +1,19 @@
 import { CsvError, parse } from 'csv-parse/sync';
+import { partition } from 'es-toolkit';
 import { InputError } from '../../../core/support/errors.ts';
 import { Header, type JobTable, type Row, splitHeading } from './job-columns.ts';
 
 /** Finds the header and rows in a CSV of jobs. What the cells mean is left to `job-rows.ts`. */
 
 const HEADER_WITHIN = 30;
+const HASH = /^\s*#/;
+const SPREADSHEET_ERROR = /^\s*#(?:N\/A|[A-Z/0]+[!?]|#{3,}(?=[,;\t|]))/;
 
 /** The first line that names two of the columns, and the delimiter between them. Titles above it are skipped. */
 export function findHeader(text: string) {
-  for (const [index, line] of text.split(/\r\n|\r|\n/, HEADER_WITHIN).entries()) {
+  const lines = [...text.split(/\r\n|\r|\n/, HEADER_WITHIN).entries()];
+  // A comment may list the columns too, so it is the header only if there is no other.
+  for (const [index, line] of partition(lines, ([, it]) => !HASH.test(it)).flat()) {
     for (const delimiter of [',', ';', '\t', '|']) {
       const cells = line.slice(0, 10_000).split(delimiter);
       const named = cells.filter((cell) => cell.length < 100 && splitHeading(cell.replaceAll('"', '')).column);
@@ -20,12 +25,18 @@ export function findHeader(text: string) {
 
 const tidy = (cell: string) => cell.normalize('NFKC').replace(/\s+/g, ' ').trim();
 
+/** Whether a line that begins with # is a row. `#12` is a build's name, unless other rows begin with a bare number. */
+function hashedRowsIn(lines: readonly string[], delimiter: string): (line: string) => boolean {
+  const numbered = lines.some((line) => /^\s*\d/.test(line));
+  return (line) => line.includes(delimiter) && (SPREADSHEET_ERROR.test(line) || (!numbered && /^\s*#\d/.test(line)));
+}
+
 function rowsOf(text: string, file: string, skipped: number, delimiter: string): Row[] {
   // Emptying the titles keeps the line numbers, and keeps a stray quote in one from the parser.
-  const body = text
-    .split(/\r\n|\r|\n/)
-    .map((line, i) => (i < skipped ? '' : line))
-    .join('\n');
+  const lines = text.split(/\r\n|\r|\n/).fill('', 0, skipped);
+  const isRow = hashedRowsIn(lines, delimiter);
+  // The parser takes no full-width # for a comment, and `tidy` turns it back.
+  const body = lines.map((line, i) => (i === skipped || isRow(line) ? line.replace(HASH, '＃') : line)).join('\n');
   const rows: Row[] = [];
   let lastLine = 0;
   try {

@@ -14,6 +14,20 @@ it.each([
   ['a title and empty rows', `Jobs, "June\n\n${HEADER}\n,,,,\n\n6/13/2026 9:00:05 AM,0:01:30,.5,1.5Gi,ci\n,,,,\n`],
   ['totals above the header', `Duration: 90, CPU: 0.5\n${HEADER}\n2026-06-13T09:00:05Z,90s,500m,1536Mi,ci`],
   ['another case and order', ' Pool , MEMORY ,Owner,Cpu,Duration,Start Time\nci,1.5Gi,me,"0,5",1m30s,13/06/26 9:00:05'],
+  ['a first column headed #', `#,${HEADER}\n1,2026-06-13 09:00:05,90,0.5,1.5Gi,ci\n#2,2026-06-13 09:00:05,9,1,1Gi,ci`],
+  ['builds named like #12', `build,${HEADER}\n# June, by me\n#12,2026-06-13 09:00:05,90,0.5,1.5Gi,ci`],
+  ['an error in a column that is not read', `owner,${HEADER}\n#N/A,2026-06-13 09:00:05,90,0.5,1.5Gi,ci`],
+  [
+    'columns in a comment',
+    `# start; duration\n${HEADER}\n2026-06-13 09:00:05,90,0.5,1.5Gi,ci\n#2026-06-13 09:00,9,1,1Gi,ci`,
+  ],
+  ['a zone in the header', `${HEADER.replace('start', 'start (Europe/Prague)')}\n2026-06-13 11:00:05,90,0.5,1.5Gi,ci`],
+  ['an offset in the header', `${HEADER.replace('start', 'start [GMT-5]')}\n13-Jun-26 4:00:05,90,0.5,1.5Gi,ci`],
+  [
+    "a time's own offset before the header's",
+    `${HEADER.replace('start', 'start (CET)')}\n2026-06-13T09:00:05Z,90,0.5,1.5Gi,ci`,
+  ],
+  ['a layout in the header', `${HEADER.replace('start', 'start (dd/mm/yy)')}\n13/06/26 9:00:05,90,0.5,1.5Gi,ci`],
   ['units in the header', 'start,duration (min),cpu_millicores,Memory [MiB],pool\n1781341205,1.5,500,1536,ci'],
 ])('reads %s', (_, text) => {
   expect(read(text)).toMatchObject({
@@ -68,6 +82,8 @@ it.each([
   ['2026-02-30 09:00,1,1,1Gi,ci', 'jobs.csv:2: start: "2026-02-30 09:00" is not a date'],
   ['2026-06-10 09:00 CET,1,1,1Gi,ci', 'is not a date'],
   ['2026-06-10 13:00 AM,1,1,1Gi,ci', 'is not a date'],
+  ['#VALUE!,1,1,1Gi,ci', 'jobs.csv:2: start: "#VALUE!" is not a date'],
+  ['1.78134E+12,1,1,1Gi,ci', 'was rounded by a spreadsheet'],
   ['09:00,1,1,1Gi,ci', 'is not a date'],
   ['2026-06-10,1,1,1Gi,ci', 'has no time of day'],
   ['2026-06-10 09:00,"1,218",1,1Gi,ci', 'duration: "1,218" is ambiguous; write it as 1218 or 1.2180'],
