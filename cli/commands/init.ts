@@ -7,7 +7,7 @@ import { type Autoscaler, managedPools } from '../../core/import/draft.ts';
 import { clusterNames } from '../../core/import/groups.ts';
 import { draftConfig } from '../../core/import/import.ts';
 import { renderDraft } from '../../core/import/render.ts';
-import { InputError } from '../../core/support/errors.ts';
+import { InputError, messageOf } from '../../core/support/errors.ts';
 import { listOf, plural } from '../../core/support/text.ts';
 import { allPages } from '../../infra/adapters/aws/api.ts';
 import { toGroup } from '../../infra/adapters/aws/convert-groups.ts';
@@ -17,7 +17,7 @@ import { toNode } from '../../infra/adapters/kubernetes/convert/node.ts';
 import { AUTOSCALER_PRIORITIES } from '../../infra/adapters/kubernetes/listers.ts';
 import type { Kind } from '../../infra/adapters/kubernetes/schema/index.ts';
 import { type InputOptions, openApis } from '../inputs.ts';
-import { print, saveFile } from '../output.ts';
+import { print, saveFile, warn } from '../output.ts';
 
 interface InitOptions extends InputOptions {
   readonly cluster?: string;
@@ -48,7 +48,12 @@ async function findAnnotated(kube: KubeApi): Promise<Annotated[]> {
       name,
       annotations,
     }));
-  return (await Promise.all((['Namespace', 'Deployment', 'StatefulSet'] as const).map(read))).flat();
+  // Like a snapshot, this needs no right to list CronJobs.
+  const cronJobs = read('CronJob').catch((error) => {
+    warn(`The annotations of CronJobs were not read: ${messageOf(error)}`);
+    return [];
+  });
+  return (await Promise.all([...(['Namespace', 'Deployment', 'StatefulSet'] as const).map(read), cronJobs])).flat();
 }
 
 export async function init(files: string[], options: InitOptions): Promise<void> {

@@ -27,6 +27,11 @@ export interface Annotated {
 const timesOf = ({ annotations }: Annotated) =>
   TIMES.flatMap((key) => (annotations[key] === undefined ? [] : `${key}: ${annotations[key].trim()}`)).join('; ');
 
+/** By default kube-downscaler leaves CronJobs alone, so one counts only if it has times of its own. */
+const isGoverned = (it: Annotated) =>
+  it.annotations['downscaler/exclude']?.trim().toLowerCase() !== 'true' &&
+  (it.kind !== 'CronJob' || timesOf(it) !== '');
+
 /** The minutes of the week, from Sunday, that a list of recurring spans covers. */
 function minutesOf(text: string, zones: Set<string>): Set<number> {
   const spans = text.split(',').flatMap((span) => {
@@ -77,8 +82,8 @@ export function importDownscaler(objects: readonly Annotated[]): { schedules: Sl
   const carried: Annotated[] = [];
   for (const [namespace, inside] of groupBy(objects, (it) => it.namespace)) {
     const [[own], workloads] = partition(inside, ({ kind }) => kind === 'Namespace');
-    const governed = workloads.filter(({ annotations }) => annotations['downscaler/exclude'] !== 'true');
-    const effective = (governed.length ? governed : inside).map((it) => ({
+    const governed = workloads.filter(isGoverned);
+    const effective = (governed.length ? governed : inside.filter((it) => it === own)).map((it) => ({
       ...it,
       annotations: { ...own?.annotations, ...it.annotations },
     }));

@@ -59,3 +59,13 @@ it('asks for the name when nothing gives it', async () => {
     'cluster: prod',
   );
 });
+
+it('does not put a CronJob to sleep that kube-downscaler keeps up', async () => {
+  const object = (kind, name, uptime) => ({
+    kind,
+    metadata: { name, namespace: 'staging', annotations: { 'downscaler/uptime': uptime } },
+  });
+  const items = [object('Deployment', 'api', 'Mon-Fri 09:00-17:00 UTC'), object('CronJob', 'backup', 'always')];
+  const { stdout } = await lowtide([...INIT, 'more.json'], { cwd: scratch({ ...FILES, 'more.json': items }) });
+  expect(stdout).toContain('Not carried over: The times in staging: its workloads differ');
+});

@@ -76,3 +76,13 @@ test.each([
     leftOut: [expect.stringContaining(cause)],
   });
 });
+
+test('excluded workloads, in any case, and CronJobs without times have no say', () => {
+  const downtime = 'Sat-Sun 00:00-24:00 UTC';
+  const others = [workload('b', { exclude: 'True' }), { ...workload('c'), kind: 'CronJob' }];
+  expect(imported(workload('a', { downtime }), ...others).namespaces).toEqual([['staging']]);
+  expect(imported(namespace('staging'), workload('a', { downtime, exclude: 'true' }))).toMatchObject({
+    namespaces: [],
+    leftOut: [],
+  });
+});
