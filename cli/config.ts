@@ -4,6 +4,7 @@ import { clusterNamedBy, DISCOVERY_TAG } from '../core/model/names.ts';
 import { InputError } from '../core/support/errors.ts';
 import type { Dump } from '../infra/adapters/files/dump.ts';
 import { readText } from '../infra/adapters/files/text.ts';
+import { warn } from './output.ts';
 
 export const DEFAULT_CONFIG = 'lowtide.yaml';
 
@@ -24,6 +25,9 @@ export function configFor(dump: Dump | undefined, file: string | undefined): Con
   if (file || existsSync(DEFAULT_CONFIG)) {
     const config = loadConfig(file);
     if (!cluster || cluster === config.cluster) return config;
+    warn(
+      `${DEFAULT_CONFIG} is for the cluster ${config.cluster} and the files are of ${cluster}, so the defaults are used.`,
+    );
   }
   if (cluster) return configSchema.parse({ cluster });
   throw new InputError(

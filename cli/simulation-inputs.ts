@@ -80,8 +80,10 @@ export async function readSimulation(files: readonly string[], options: Simulati
       warn(`${input.file}: left out ${plural(history.leftOut, 'job')} that never ran or had not finished.`);
     return adjusted(history, () => defaultConfigs('.'));
   }
-  if ((cpu ?? memory) !== undefined)
-    throw new InputError('--cpu and --memory size the jobs of a history, and there is none here');
+  if ((cpu ?? memory) !== undefined) {
+    const none = input ? `${input.file} is no CSV or JSON of jobs with their start times` : 'there is none here';
+    throw new InputError(`--cpu and --memory size the jobs of a history, and ${none}`);
+  }
   if (!input) return adjusted(morning(), defaultConfigs);
   const { sort, file, text } = input;
   if (sort === 'scenario') return adjusted(parseScenario(text, file), () => defaultConfigs(dirname(file)));

@@ -81,11 +81,12 @@ function render({
   ];
 }
 
-/** Without pods every node looks empty, and without groups nothing can be planned. */
+/** Without pods every node looks empty, without nodes no instance has joined, and without groups nothing can be planned. */
 function lacking({ kube, aws, header }: Dump): string[] {
   if (header) return [];
   return [
     ...(kube.all('Node').length && !kube.all('Pod').length ? ['pods'] : []),
+    ...(!kube.all('Node').length && aws.AutoScalingGroups.some((it) => it.Instances?.length) ? ['nodes'] : []),
     ...(aws.AutoScalingGroups.length ? [] : ['Auto Scaling groups']),
   ];
 }

@@ -28,3 +28,11 @@ it.each([
 it('knows a config in JSON', () => {
   expect(() => sortOf('{"profile":"ci","cluster":"demo"}')).toThrow('is a config, not a scenario');
 });
+
+it.each([
+  ['\n', 'input: is empty'],
+  ['```json\n[{"started_at":"2026-06-10T09:00:00Z"}]\n```', 'input:1: this line is a Markdown fence'],
+  ['// June\n[{"started_at":"2026-06-10T09:00:00Z"}]', 'input:1: JSON and YAML have no // comments'],
+])('does not take %j for a scenario', (text, message) => {
+  expect(() => sortOf(text)).toThrow(message);
+});

@@ -74,6 +74,10 @@ test.each([
   ['a binary file', Buffer.from([0x1f, 0x8b, 0, 0]), /^cluster: is not a text file/],
   ['deep nesting', `${'['.repeat(50_000)}${']'.repeat(50_000)}`, /limit of 100 levels/],
   ['aliases that multiply', `a0: &a0 x\n${bomb}`, /limit of 5000000 values/],
+  ['a Markdown fence', `\`\`\`json\n${json}\n\`\`\`\n`, /^cluster:1: this line is a Markdown fence/],
+  ['a comment in JSON', json.replace('\n', '\n// ours\n'), /^cluster:2: JSON and YAML have no \/\/ comments/],
+  ['a record', '{"version":1,"at":1,"cluster":"demo"}\n'.repeat(2), /^cluster: is a record of passes/],
+  ['a version in quotes', { kind: 'LowtideSnapshot', version: '1' }, /version: must be a number/],
   ['a newer snapshot', { kind: 'LowtideSnapshot', version: 2 }, /from a newer Lowtide/],
 ])('%s is refused with exit 2 and no stack trace', async (_, cluster, message) => {
   const { status, stdout, stderr } = await plan(cluster);
@@ -138,4 +142,18 @@ test('schedule shows the coming week in local time', async () => {
   const rows = stdout.trim().split('\n').slice(1);
   expect(rows).toHaveLength(5);
   expect(rows[0]).toMatch(/^office +Mon 2026-06-15 06:30 +Mon 2026-06-15 22:10 +Europe\/Prague +5m +agents min 3$/);
+});
+
+test('plan says when it passes over lowtide.yaml, and when the files hold no nodes', async () => {
+  const cwd = scratch({ 'aws.json': aws, 'lowtide.yaml': 'cluster: Demo' });
+  expect(await lowtide(['plan', 'aws.json'], { cwd })).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('The files hold no nodes'),
+    stderr: 'lowtide.yaml is for the cluster Demo and the files are of demo, so the defaults are used.\n',
+  });
+});
+
+test("a snapshot's time may have an offset, as PowerShell writes it back", async () => {
+  const snapshot = { kind: 'LowtideSnapshot', version: 1, cluster: 'demo', takenAt: '2026-06-10T14:00:00+02:00', aws };
+  expect(await lowtide(['plan', 'snapshot'], { cwd: scratch({ snapshot }) })).toMatchObject({ status: 0, stderr: '' });
 });

@@ -7,6 +7,7 @@ import { MemoryApi } from '../kubernetes/memory-api.ts';
 import { redact } from '../kubernetes/redact.ts';
 import { type Kind, type Raw, SCHEMAS } from '../kubernetes/schema/index.ts';
 import { piecesOf } from './documents.ts';
+import { refuseRecord } from './record.ts';
 
 export const SNAPSHOT_KIND = 'LowtideSnapshot';
 export const SNAPSHOT_VERSION = 1;
@@ -14,9 +15,9 @@ export const SNAPSHOT_VERSION = 1;
 const CLUSTER_SCOPED = /^(Node|Namespace|PersistentVolume|StorageClass|CSINode|APIService|\w+WebhookConfiguration)$/;
 
 const snapshotHeader = z.object({
-  version: z.literal(SNAPSHOT_VERSION, 'this snapshot is from a newer Lowtide; upgrade to read it'),
+  version: z.number().pipe(z.literal(SNAPSHOT_VERSION, 'this snapshot is from a newer Lowtide; upgrade to read it')),
   cluster: z.string(),
-  takenAt: z.iso.datetime(),
+  takenAt: z.iso.datetime({ offset: true, error: 'write it like 2026-06-10T12:00:00Z' }),
   gaps: z.array(z.string()).default([]),
   aws: z.record(z.string(), z.array(z.unknown())),
 });
@@ -110,6 +111,7 @@ function addDocument(dump: Dump, value: unknown, place: string): boolean {
 export function readDump(files: readonly string[]): Dump {
   const dump: Dump = { kube: new MemoryApi(), aws: noRecords() };
   for (const file of files) {
+    refuseRecord(file);
     let empty = true;
     for (const { value, line, isItem } of piecesOf(file)) {
       empty = false;

@@ -1,4 +1,5 @@
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
+import { pastedMark } from '../../../core/config/slips.ts';
 import { InputError } from '../../../core/support/errors.ts';
 
 /** kubectl's objects are nested some 20 deep. */
@@ -29,6 +30,12 @@ export function withoutNulls(root: unknown, place: string): unknown {
   return copy(root, 0);
 }
 
+/** For text that could not be read, and starts at `line` of its file. */
+export function refusePasted(text: string, file: string, line: number): void {
+  const mark = pastedMark(text);
+  if (mark) throw new InputError(`${file}:${line + text.slice(0, mark.offset).split('\n').length - 1}: ${mark.cause}`);
+}
+
 /** The JSON or YAML documents in `text`, which starts at `line` of its file. */
 export function parse(text: string, file: string, line: number): unknown[] {
   const fail = (cause: string, at = line): never => {
@@ -45,6 +52,7 @@ export function parse(text: string, file: string, line: number): unknown[] {
       const tooDeep = !(error instanceof YAMLException) || /depth|nest/i.test(error.reason);
       if (tooDeep) return fail(`is nested deeper than the limit of ${LIMITS.depth} levels`);
       const hint = error.reason.startsWith('unexpected end') ? '. Is the file cut short?' : '';
+      if (!hint) refusePasted(text, file, line);
       return fail(error.reason + hint, line + Math.min(error.mark?.line ?? 0, text.trimEnd().split('\n').length - 1));
     }
   }

@@ -34,6 +34,10 @@ const timeOf = (line: string) => Number(OPENING.exec(line)?.[2] ?? 0);
 export const isRecordFile = (file: string): boolean =>
   existsSync(file) && statSync(file).isFile() && openingOf(file) !== undefined;
 
+export function refuseRecord(file: string): void {
+  if (isRecordFile(file)) throw new InputError(`${file}: is a record of passes. lowtide report replays it.`);
+}
+
 /** When its last entry was written. */
 export function endOfRecord(file: string): number {
   if (existsSync(file) && statSync(file).isFIFO())
