@@ -1,10 +1,11 @@
 import { mayRunOn } from '../model/admission.ts';
 import { isExpendable, isLive, isNodeAgent, type Pod, type PodShape } from '../model/pod.ts';
 import type { Resources } from '../model/resources.ts';
+import { shareOf } from '../model/resources.ts';
 import { arrivalOf } from '../placement/need.ts';
 import { daemonShapes, usableOf } from '../pools/new-node.ts';
 import type { Pool } from '../pools/pool.ts';
-import { largest, upsert } from '../support/collections.ts';
+import { upsert } from '../support/collections.ts';
 import type { World } from '../world.ts';
 
 /** What one full read shows of the pods that a pool's wait target is about. */
@@ -18,10 +19,6 @@ export interface SampledPod {
   /** When it got its node, and how long it had waited for one. */
   readonly bound?: { readonly at: number; readonly wait: number };
 }
-
-/** The share of a node that such a pod takes, by the resource that it needs most of. */
-export const shareOf = (requests: Resources, usable: Resources): number =>
-  largest(Object.entries({ ...requests, pods: 1 }), ([name, amount]) => (amount ? amount / (usable[name] ?? 0) : 0));
 
 export const usableIn = ({ template }: Pool, daemons: readonly PodShape[]): Resources =>
   template ? usableOf(template.shape, daemons) : {};

@@ -4,7 +4,7 @@ import { formatDuration, MINUTE, SECOND } from '../model/duration.ts';
 import type { Pod } from '../model/pod.ts';
 import { hasReplacingOwner } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
-import { formatResources } from '../model/resources.ts';
+import { formatResources, shareOf } from '../model/resources.ts';
 import { daemonShapes } from '../pools/new-node.ts';
 import type { Pool } from '../pools/pool.ts';
 import { isFullRead } from '../snapshot.ts';
@@ -16,7 +16,7 @@ import type { World } from '../world.ts';
 import { spareDemand } from './sized.ts';
 import { asPods, quietAt, spareRoom } from './wait-forecast.ts';
 import { learnWaits, MOST_PRESSURE, pressureOf } from './wait-learning.ts';
-import { type SampledPod, samplePods, shareOf, usableIn } from './wait-sample.ts';
+import { type SampledPod, samplePods, usableIn } from './wait-sample.ts';
 
 /** Until one of the pool's own has been timed. */
 const USUAL_BOOT_TIME = 2 * MINUTE;

@@ -1,3 +1,4 @@
+import { largest } from '../support/collections.ts';
 import { InputError, messageOf } from '../support/errors.ts';
 import { formatAmount, parseAmount } from './quantity.ts';
 
@@ -49,3 +50,7 @@ export const formatResources = (resources: Resources): string =>
     .sort()
     .map(([name, amount]) => `${formatAmount(name, amount)} ${name}`)
     .join(', ');
+
+/** The share of a node that such a pod takes, by the resource that it needs most of. */
+export const shareOf = (requests: Resources, usable: Resources): number =>
+  largest(Object.entries({ ...requests, pods: 1 }), ([name, amount]) => (amount ? amount / (usable[name] ?? 0) : 0));

@@ -12,10 +12,11 @@ import type { Sizing } from '../pools/size.ts';
 import { keepingAll, request, termination, wouldPassFloor } from '../pools/size.ts';
 import type { NodeMemory } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
-import { own } from '../support/collections.ts';
+import { own, sortBy } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
 import type { Allowance } from './allowance.ts';
 import type { Fate, Manner } from './causes/cause.ts';
+import { evictionOrder } from './eviction-order.ts';
 import { runsOnlySystem } from './selection.ts';
 
 /** A node's way out: open, closed, draining, detaching, terminating. Until the last, it may be opened again. */
@@ -111,12 +112,13 @@ function hold({ candidate, cause, allowance, now }: Departure, since: number, to
 }
 
 /** The pods to evict now, and the successors to start first. */
-function drainStep({ candidate: { movable, pool }, cause, allowance, now }: Departure) {
+function drainStep({ candidate: { node, movable, pool }, cause, allowance, now }: Departure) {
   const { handovers } = allowance;
   const startsFirst = (pod: Pod) =>
     cause.handsOver === true &&
     (pod.handover !== undefined || (pool.settings.startBeforeEvict && handovers.isWanted(pod)));
-  const [first, plain] = partition(movable, startsFirst);
+  const inOrder = sortBy(movable, ({ spec }) => evictionOrder(spec, node.allocatable));
+  const [first, plain] = partition(inOrder, startsFirst);
   // The disruption that a successor frees is for the pod that it succeeds.
   const due = [...first.filter((pod) => pod.handover && handovers.isComplete(pod)), ...plain];
   const going = due.filter((pod) => cause.pods === 'deleted' || allowance.takeDisruption(pod));

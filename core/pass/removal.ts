@@ -48,7 +48,7 @@ export async function drain(execution: Execution, action: Drain): Promise<string
   const protection = manner.compulsory ? undefined : (optOut(node) ?? pin ?? wait);
   if (protection) throw new Outdated(protection.message);
 
-  const planned = movable.filter(({ uid }) => action.pods.some((pod) => pod.uid === uid));
+  const planned = action.pods.flatMap(({ uid }) => movable.find((pod) => pod.uid === uid) ?? []);
   const refusals: Error[] = [];
   for (const pod of planned) {
     checkTime(execution);

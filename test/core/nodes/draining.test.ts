@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { replica } from '../../support/builders.ts';
+import { avoids, replica } from '../../support/builders.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 const web = (more) => replica('web', { requests: { cpu: '500m' }, ...more });
@@ -269,4 +269,23 @@ test('an interrupted instance is not terminated just when AWS is due to take it'
   expect(sim.desired('spot')).toBe(1);
   await sim.run(2);
   expect(sim.desired('spot')).toBe(0);
+});
+
+test('a drain evicts the choosy pods first, and then the large', async () => {
+  const sim = new Simulation(
+    [
+      { name: 'old', desired: 1 },
+      { name: 'new', type: 'm5.4xlarge' },
+    ],
+    { idleAfter: '1m' },
+  );
+  sim.submit('small', 1, replica('small', { requests: { cpu: '100m' } }));
+  sim.submit('large', 1, replica('large', { requests: { cpu: '2' } }));
+  sim.submit('choosy', 1, replica('choosy', { requests: { cpu: '200m' }, affinity: avoids('choosy') }));
+  await sim.run(2);
+  const evicted = [];
+  sim.cluster.events.on('ended', ({ metadata }, how) => how === 'evicted' && evicted.push(metadata.labels.app));
+  sim.submit('build', 1, { nodeSelector: { pool: 'new' }, minutes: 60 });
+  await sim.run(15);
+  expect(evicted).toEqual(['choosy', 'large', 'small']);
 });
