@@ -27,9 +27,13 @@ function drawServices(random) {
     const cpu = random.pick([100, 250, 500, 500, 1000, 2000]);
     const memory = Math.round((cpu / 1000) * random.pick([1, 2, 2, 4, 4, 8]) * GiB);
     const [least, most, peakAt] = [random.int(1, 3), random.int(4, 14), random.int(10, 18)];
+    let replicas = least;
     const wanted = random.times(MINUTES / 15, (step) => {
       const day = Math.max(0, Math.cos(((step / 4 - peakAt) / 24) * 2 * Math.PI));
-      return Math.max(least, Math.round(least + (most - least) * day * (0.85 + 0.3 * random.next())));
+      const load = least + (most - least) * day * (0.85 + 0.3 * random.next());
+      // An HPA rounds up, and ignores a load within a tenth of its target.
+      if (Math.abs(load / replicas - 1) > 0.1) replicas = Math.ceil(load);
+      return replicas;
     });
     return { name: `service-${i}`, cpu, memory, wanted };
   });
