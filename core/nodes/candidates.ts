@@ -31,7 +31,8 @@ export function candidateOf(machine: Machine, context: RuleContext, now: number)
 
 /**
  * Nodes that can be emptied now come before those that wait for jobs, and removals under way before new ones, so that
- * passes agree. Then the most expensive go first, or of those that wait, the ones that should empty soonest.
+ * passes agree. Then the most expensive go first, and under `cheaper` those that save the most for each restart. Of
+ * those that wait, the ones that should empty soonest do.
  */
 export function inOrderOfRemoval(candidates: readonly Candidate[], now: number): Candidate[] {
   return sortBy(candidates, (candidate) => {
@@ -40,7 +41,8 @@ export function inOrderOfRemoval(candidates: readonly Candidate[], now: number):
     const progress = [waited.length > 0, !hasBegunDrain(node), schedulable, !node.closure, !machine.notice];
     if (!waited.length) {
       const price = ((pool.template?.price ?? 0) * instance.weight) / (pool.template?.weight ?? 1);
-      return [...progress, -price, movable.length > 0, utilization(machine, ['cpu', 'memory']), node.name];
+      const worth = pool.settings.replace.cheaper ? price / Math.max(1, movable.length) : price;
+      return [...progress, -worth, movable.length > 0, utilization(machine, ['cpu', 'memory']), node.name];
     }
     const starts = waited.map((pod) => pod.startedAt ?? pod.createdAt);
     const longRunning = starts.some((start) => now - start > LONGEST_WAIT);

@@ -1,5 +1,6 @@
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
+import type { VainSearch } from '../stored/replacement.ts';
 import type { NodeMemory } from '../stored/state.ts';
 import type { Candidate } from './candidates.ts';
 import { inOrderOfRemoval } from './candidates.ts';
@@ -32,7 +33,7 @@ export interface Choice {
   /** The replacements that go on, and those that could begin. */
   readonly resumed: readonly Resumed[];
   readonly proposals: readonly Proposal[];
-  readonly searchedInVain?: string;
+  readonly searchedInVain?: VainSearch;
 }
 
 /** The replacements that hold on top of every removal, among the nodes that would otherwise stay or wait for jobs. */

@@ -14,3 +14,12 @@ export interface Replacement {
   /** The new nodes have come and the proof has held, so the old ones are leaving. */
   readonly proven?: boolean;
 }
+
+/** A search for cheaper nodes that has found none so far. It takes one turn a pass, and is not repeated. */
+export interface VainSearch {
+  /** A fingerprint of the cluster. */
+  readonly situation: string;
+  readonly at: number;
+  readonly turn: number;
+  readonly turnsLeft: number;
+}

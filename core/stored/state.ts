@@ -6,7 +6,7 @@ import type { Resources } from '../model/resources.ts';
 import { own } from '../support/collections.ts';
 import type { Attempt } from './attempt.ts';
 import type { LearnedShape } from './learned-shape.ts';
-import type { Replacement } from './replacement.ts';
+import type { Replacement, VainSearch } from './replacement.ts';
 import type { SleepMemory } from './sleep.ts';
 import type { Unjoined } from './unjoined.ts';
 import type { WaitMemory } from './waits.ts';
@@ -106,8 +106,7 @@ export interface State {
   terminating: Record<string, { at: number; decrement: boolean; left?: boolean }>;
   attempts: Record<string, Attempt>;
   replacements?: Replacement[];
-  /** A fingerprint of the cluster in which no cheaper nodes were found, so that the search is not repeated. */
-  searchedInVain?: string;
+  searchedInVain?: VainSearch;
   /** By reservation or Spark driver: fingerprints of the pods that have used it up. */
   consumed: Record<string, string[]>;
   /** By HPA: when its floor was last written. Many writes mean that someone keeps lowering it. */

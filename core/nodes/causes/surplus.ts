@@ -64,6 +64,7 @@ export const surplus: Cause = {
     if (needed) return kept(needed);
 
     const obstacle = selection.vacate(candidate, {
+      rehearse: !draining && candidate.pool.settings.replace.cheaper,
       limitFill: !draining && !runsOnlySystem(candidate, world.config),
       // A node that is waiting stays closed when its pool gets busier, because a pending pod reopens it at once.
       force: ({ jobs }) => jobs === true && node.closure !== undefined && selection.hasOtherWorkers(),

@@ -14,12 +14,14 @@ import { closedTaint } from '../../stored/marks.ts';
 import { groupBy, largest, sortBy, tally, upsert } from '../../support/collections.ts';
 import type { Compute, Machine } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
+import { evictionOrder } from '../eviction-order.ts';
 import type { Moved } from './destinations.ts';
 import { Destinations, prune } from './destinations.ts';
 import type { Displaced } from './displaced.ts';
 import { isDropped, isMoved } from './displaced.ts';
 import { addCompute, FillLimit } from './fill-limit.ts';
 import { closestObjection, lastZones, sharedClaim } from './nowhere.ts';
+import { favourites } from './rehearsal.ts';
 import type { Service } from './zone-guard.ts';
 import { isFavoured, ZoneGuard } from './zone-guard.ts';
 
@@ -43,6 +45,8 @@ export interface Obstacle {
 
 export interface VacateOptions {
   readonly limitFill: boolean;
+  /** Whether the pods must also fit where the scheduler would put them. */
+  readonly rehearse?: boolean;
   /** Whether these pods are dropped if they have no place. */
   readonly force?: (displaced: Displaced) => boolean;
   /** Told of the pods that were dropped, and of the zones that would leave their service in only one. */
@@ -158,6 +162,7 @@ export class Relocation {
       this.moved.clear();
       return obstacle;
     };
+    if (options.rehearse) return attempt(sortBy(all, (it) => evictionOrder(it.podClass.spec, host.allocatable)));
     const obstacle = attempt(order);
     // A larger pod may have taken the only place that a choosier one had.
     if (!obstacle || obstacle.displaced === order[0]) return obstacle;
@@ -276,6 +281,8 @@ export class Relocation {
         );
         tally(left, displaced, -1);
       }
+      if (options.rehearse && isMoved(displaced))
+        tally(left, displaced, -this.rehearse(displaced, left.get(displaced) ?? 0, limitFill));
       const failure = this.move(displaced, left.get(displaced) ?? 0, limitFill && displaced.pod !== undefined);
       if ((failure || collapses) && !force?.(displaced))
         return { displaced, reason: failure?.reason() ?? lastZones(displaced) };
@@ -334,6 +341,17 @@ export class Relocation {
       }
     }
     return left === 0 ? undefined : { left, reason: () => this.explain(displaced, full) };
+  }
+
+  /** Moves the pods one by one to the scheduler's favourite, for as long as there is one. Returns how many. */
+  private rehearse(displaced: Displaced, count: number, limitFill: boolean): number {
+    const { podClass, within } = displaced;
+    const mayTake = ({ pool }: Destinations<OpenNode>) =>
+      (within ?? pool) === pool && (!limitFill || this.fillLimit.room(pool, podClass.spec.requests) > 0);
+    const best = () => favourites(podClass, this.destinationsFor(podClass).filter(mayTake));
+    let moved = 0;
+    while (moved < count && this.moveInto(best(), 0, displaced, 1)) moved++;
+    return moved;
   }
 
   private moveInto(nodes: readonly OpenNode[], from: number, displaced: Displaced, most: number): number {

@@ -120,7 +120,9 @@ export function resume(
   // AWS chooses the zone, and may have chosen a dearer one.
   const costOf = (nodes: readonly Candidate[]) => swapOf(nodes, [], selection).savesPerHour;
   const pointless = cause === cheaper && !record.proven && costOf(old) - costOf(spares) < record.savesPerHour / 2;
-  if (forbidden || pointless || floorPassedBy({ old, bought: [] }, selection) || prove({ old, bought: [] }, selection))
+  const removal = { old, bought: [] };
+  const rehearse = cause === cheaper && !record.proven;
+  if (forbidden || pointless || floorPassedBy(removal, selection) || prove(removal, selection, { rehearse }))
     return giveUp(old, world);
   for (const candidate of old) selection.remove(candidate);
   const fates = old.map((it) => [it, leaving(it, cause, record.reason)] as const);

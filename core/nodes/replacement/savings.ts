@@ -5,7 +5,8 @@ import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
 import { arrivalOf } from '../../placement/need.ts';
 import type { Pool } from '../../pools/pool.ts';
-import { sortBy } from '../../support/collections.ts';
+import type { VainSearch } from '../../stored/replacement.ts';
+import { largest, sortBy } from '../../support/collections.ts';
 import { fingerprint, listOf, plural } from '../../support/text.ts';
 import type { Candidate } from '../candidates.ts';
 import { cheaper } from '../causes/cheaper.ts';
@@ -28,7 +29,7 @@ const LEAST_SAVING = 0.005;
  * tighter packing, which the next change of load undoes.
  */
 const LASTING = { share: 0.4, aPod: 0.001, age: 3 };
-const FLEETING = { aPod: 0.006, age: 15 };
+const FLEETING = { aPod: 0.012, age: 15 };
 
 const OLD_ENOUGH = 30 * MINUTE;
 
@@ -39,8 +40,11 @@ function isOlder({ node, pool: { settings } }: Candidate, age: number, now: numb
 
 const MOST_TOGETHER = 6;
 
-/** Sets of nodes priced in one pass. A cluster that has more begins elsewhere each minute, so that all get their turn. */
+/** Sets of nodes priced in one pass. A cluster that has more begins elsewhere each time, so that all get their turn. */
 const EFFORT = 120;
+
+/** A busy cluster changes every minute, and seldom by enough to matter. */
+const LONGEST_REST = 5 * MINUTE;
 
 const podsOn = (old: readonly Candidate[]) =>
   sumBy(old, ({ movable }) => movable.filter((pod) => !isFiller(pod)).length);
@@ -53,7 +57,7 @@ function gainOf(swap: Swap, now: number): number | undefined {
   const before = savesPerHour + sumBy(bought, ({ pool }) => pool.template?.price ?? 0);
   const lasts = savesPerHour >= LASTING.share * before;
   // Buying again what is being given up only packs the same pods tighter.
-  if (!lasts && bought.some(({ pool }) => old.some((it) => it.pool === pool))) return undefined;
+  if ((!lasts || old.length > 1) && bought.some(({ pool }) => old.some((it) => it.pool === pool))) return undefined;
   const { aPod, age } = lasts ? LASTING : FLEETING;
   const gain = savesPerHour - aPod * podsOn(old);
   return bought.length &&
@@ -119,10 +123,15 @@ function situationOf(candidates: readonly Candidate[], { world, board }: Selecti
 export function findSavings(
   candidates: readonly Candidate[],
   selection: Selection,
-): { proposals: Proposal[]; inVain?: string } {
+): { proposals: Proposal[]; inVain?: VainSearch } {
   const { config, state, now } = selection.world;
-  const situation = candidates.length ? situationOf(candidates, selection) : undefined;
-  if (situation === state.searchedInVain) return { proposals: [], inVain: situation };
+  if (!candidates.length) return { proposals: [] };
+  const last = state.searchedInVain;
+  const rest = Math.min(LONGEST_REST, 3 * largest(candidates, ({ pool }) => pool.settings.idleAfter));
+  if (last?.turnsLeft === 0 && now < last.at + rest) return { proposals: [], inVain: last };
+  const situation = situationOf(candidates, selection);
+  const before = last && (last.turnsLeft > 0 || last.situation === situation) ? last : undefined;
+  if (before?.turnsLeft === 0) return { proposals: [], inVain: before };
   const waste = new Map(candidates.map((it) => [it, wasteOf(it, selection)]));
   const ranked = sortBy(
     candidates.filter((it) => (waste.get(it) ?? 0) > 0),
@@ -130,7 +139,8 @@ export function findSavings(
   );
   const most = Math.min(MOST_TOGETHER, config.replaceAtOnce ?? Infinity);
   const turns = Math.max(1, Math.ceil((ranked.length * most) / EFFORT));
-  const queue = ranked.slice(Math.floor(((Math.floor(now / MINUTE) % turns) * EFFORT) / most));
+  const turn = (before ? before.turn + 1 : Math.floor(now / MINUTE)) % turns;
+  const queue = ranked.slice(Math.floor((turn * EFFORT) / most));
 
   const proposals: Proposal[] = [];
   for (let effort = EFFORT; effort > 0 && queue.length; effort -= most) {
@@ -140,7 +150,9 @@ export function findSavings(
       const gain = swap && !floorPassedBy(swap, selection) ? gainOf(swap, now) : undefined;
       return swap && gain ? [{ swap, gain }] : [];
     });
-    const best = sortBy(swaps, ({ gain }) => [-gain]).find(({ swap }) => !prove(swap, selection))?.swap;
+    const best = sortBy(swaps, ({ gain }) => [-gain]).find(
+      ({ swap }) => !prove(swap, selection, { rehearse: true }),
+    )?.swap;
     queue.splice(0, best?.old.length ?? 1);
     if (!best) continue;
     selection.exchange(
@@ -149,5 +161,6 @@ export function findSavings(
     );
     proposals.push({ ...best, cause: cheaper, reason: sentenceOf(best) });
   }
-  return { proposals, inVain: proposals.length || turns > 1 ? undefined : situation };
+  const turnsLeft = (before?.turnsLeft ?? turns) - 1;
+  return { proposals, inVain: proposals.length ? undefined : { situation, at: now, turn, turnsLeft } };
 }

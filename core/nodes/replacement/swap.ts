@@ -120,7 +120,11 @@ export const floorPassedBy = ({ old, bought }: Pick<Swap, 'old' | 'bought'>, sel
     });
 
 /** The proof of a removal, for all the old nodes together and with the new ones added. If it fails, nothing has changed. */
-export function prove({ old, bought }: Pick<Swap, 'old' | 'bought'>, selection: Selection): Reason | undefined {
+export function prove(
+  { old, bought }: Pick<Swap, 'old' | 'bought'>,
+  selection: Selection,
+  { rehearse = false } = {},
+): Reason | undefined {
   const { relocation, board } = selection;
   const planned = bought.map((offer, i) => ({
     pool: offer.pool,
@@ -130,7 +134,7 @@ export function prove({ old, bought }: Pick<Swap, 'old' | 'bought'>, selection: 
   board.layout.trial(() => {
     reserve(old, selection);
     relocation.addPlanned(planned);
-    for (const candidate of old) obstacle ??= selection.vacate(candidate, { limitFill: false });
+    for (const candidate of old) obstacle ??= selection.vacate(candidate, { limitFill: false, rehearse });
     for (const { host } of planned) relocation.reserve(host);
     for (const offer of bought) {
       board.layout.adjust(offer.stock, 'left', -1);

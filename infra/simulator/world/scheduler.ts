@@ -2,6 +2,7 @@ import { sumBy } from 'es-toolkit';
 import { isExpendable, isFinished, isLive, type Pod } from '../../../core/model/pod.ts';
 import type { Host } from '../../../core/placement/scheduling/host.ts';
 import { Layout } from '../../../core/placement/scheduling/layout.ts';
+import { resourceScore } from '../../../core/placement/scheduling/score.ts';
 import { EMPTY_SNAPSHOT } from '../../../core/snapshot.ts';
 import { closedTaint } from '../../../core/stored/marks.ts';
 import { groupBy, sortBy } from '../../../core/support/collections.ts';
@@ -19,10 +20,9 @@ function usage(host: Host, { spec }: Pod): number[] {
   });
 }
 
-/** kube-scheduler's default resource scores, LeastAllocated and BalancedAllocation, which spread pods over nodes. */
 function score(host: Host, pod: Pod): number {
   const [cpu = 0, memory = 0] = usage(host, pod);
-  return 1 - (cpu + memory) / 2 + (1 - Math.abs(cpu - memory) / 2);
+  return resourceScore(cpu, memory);
 }
 
 /** How many pods in the host's zone the pod would rather be away from. A spread overlooks those that are ending. */

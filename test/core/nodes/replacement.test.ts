@@ -96,6 +96,47 @@ describe('cheaper', () => {
     ]);
   });
 
+  test('looks again five minutes after a search that found nothing', async () => {
+    const { state } = await oversized().plan(config({ price: 0.2 }));
+    const after = async (minutes) => listed(await oversized().plan(config(), { state, now: NOW + minutes * 60_000 }));
+    expect([await after(4), await after(5)]).toEqual([[], [[['big-1'], { small: 1 }]]]);
+  });
+
+  const pinned = (amount) => replica('db', { ...cpu(amount), annotations: { 'karpenter.sh/do-not-disrupt': 'true' } });
+  const packing = (cheaper) => ({ profile: 'optimize-utilization', replace: { cheaper } });
+
+  test('keeps a node whose pods fit only in a way that the scheduler would not choose', async () => {
+    const removable = async (cheaper, used) => {
+      const scene = new Scene()
+        .pool('general', { nodes: 3 })
+        .running('db-1', 'general-1', pinned('2200m'))
+        .running('db-2', 'general-2', pinned(used))
+        .running('api', 'general-3', replica('api', cpu('1500m')))
+        .running('web', 'general-3', replica('web', { ...cpu('1050m'), count: 2 }));
+      return (await scene.plan(packing(cheaper))).removable;
+    };
+    // The scheduler gives `api` the emptier node, which both `web` pods need unless it has room to spare.
+    expect([await removable(false, '1500m'), await removable(true, '1500m'), await removable(true, '1')]).toEqual([
+      ['general-3'],
+      [],
+      ['general-3'],
+    ]);
+  });
+
+  test('consolidates first the node with the fewest restarts for its price', async () => {
+    const planWith = (cheaper) =>
+      new Scene()
+        .pool('general', { nodes: 3 })
+        .running('db', 'general-1', pinned('1600m'))
+        .running('web', 'general-2', replica('web', { ...cpu('400m'), count: 5 }))
+        .running('api', 'general-3', replica('api', cpu('2100m')))
+        .plan(packing(cheaper));
+    expect([(await planWith(false)).removable, (await planWith(true)).removable]).toEqual([
+      ['general-2'],
+      ['general-3'],
+    ]);
+  });
+
   test('never takes a spread service into one zone', async () => {
     const spread = replica('api', {
       ...cpu('1'),

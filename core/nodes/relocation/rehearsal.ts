@@ -1,0 +1,34 @@
+import type { Host, PodClass } from '../../placement/scheduling/host.ts';
+import { nodeRoom } from '../../placement/scheduling/layout.ts';
+import { resourceScore } from '../../placement/scheduling/score.ts';
+import { sortBy } from '../../support/collections.ts';
+import type { Compute } from '../../world.ts';
+import type { Destinations } from './destinations.ts';
+
+/**
+ * A proof packs tightly, but the scheduler spreads. Where room is short, it may give the last large gap to a smaller
+ * pod, so that the node is reopened and its pods have restarted for nothing. A rehearsal chooses as the scheduler would.
+ */
+
+/** With this many nodes to choose from, the choice does not matter. */
+const PLENTY = 50;
+
+interface Place {
+  readonly host: Host;
+  readonly open: boolean;
+  readonly requested: Compute;
+}
+
+/** The nodes that have room for the pod, in the scheduler's order. None if there are plenty. */
+export function favourites<T extends Place>(podClass: PodClass, pools: readonly Destinations<T>[]): T[] {
+  const roomy: T[] = [];
+  for (const inPool of pools) {
+    const { nodes, at } = inPool.cursorFor(podClass);
+    for (const node of nodes.slice(at)) {
+      if (node.open && nodeRoom(podClass, node.host) > 0 && roomy.push(node) === PLENTY) return [];
+    }
+  }
+  const share = ({ host, requested }: T, name: keyof Compute) =>
+    (requested[name] + (podClass.spec.requests[name] ?? 0)) / (host.allocatable[name] || 1);
+  return sortBy(roomy, (node) => [-resourceScore(share(node, 'cpu'), share(node, 'memory'))]);
+}
