@@ -43,7 +43,7 @@ functions:
     package: { patterns: [dist/functions/reconcile/**] }
     # With a name or a GetAtt here, Serverless adds a DependsOn that cfn-lint objects to.
     role: !Sub ${ReconcileRole.Arn}
-    memorySize: 640
+    memorySize: ${self:custom.stack.memorySize}
     timeout: 120
     # The retry is for what cannot be read again: a reservation or a Spot warning.
     maximumRetryAttempts: 1
@@ -77,7 +77,7 @@ functions:
     handler: dist/functions/console/index.handler
     package: { patterns: [dist/functions/console/**] }
     role: !Sub ${ConsoleRole.Arn}
-    memorySize: 640
+    memorySize: ${self:custom.stack.memorySize}
     timeout: 120
     maximumRetryAttempts: 0
     maximumEventAge: 60

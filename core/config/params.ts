@@ -41,6 +41,11 @@ export const params = strict({
     .refine((days) => RETENTIONS.includes(days), `must be one of ${RETENTIONS.join(', ')}`)
     .optional()
     .describe('One of the periods that CloudWatch Logs offers. Default: 30.'),
+  memorySize: z.coerce
+    .number()
+    .pipe(z.int().min(640).max(10_240))
+    .optional()
+    .describe('In MB, which also buys CPU. Default: 640, or 1769 if `maxNodes` is over 1,000, or 3008 if over 3,000.'),
   table: like(/^[\w.-]{3,255}$/, 'the name of a DynamoDB table').describe('Use this table instead of making one.'),
 });
 

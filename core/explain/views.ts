@@ -2,6 +2,8 @@ import { published, summarize } from '../model/action.ts';
 import { formatDuration } from '../model/duration.ts';
 import type { Plan, PoolPlan, ReplacementPlan } from '../model/plan.ts';
 import { labelOf } from '../model/pool-names.ts';
+import type { Reason } from '../model/reason.ts';
+import { reason } from '../model/reason.ts';
 import { formatResources } from '../model/resources.ts';
 import type { Decision } from '../ports.ts';
 import { type InboxItem, isCurrent } from '../stored/inbox.ts';
@@ -34,7 +36,13 @@ export function inboxLine(item: InboxItem): string {
 const sleepLine = ({ name, asleep, awake, source, until }: SleepingNamespace) =>
   `${name}: ${asleep} asleep and ${awake} awake, by ${source} until ${timestamp(until)}.`;
 
-export function statusView({ summary, lastPassAt, sleep }: State, inbox: readonly InboxItem[], now: number) {
+function slowness(took: number | undefined): Reason[] {
+  if (took === undefined) return [];
+  const message = `The last full pass took ${formatDuration(took)} to read and decide, and one that nears two minutes cannot act. Raise params.memorySize, which buys CPU.`;
+  return [reason('SlowPass', message)];
+}
+
+export function statusView({ summary, lastPassAt, sleep, slowPass }: State, inbox: readonly InboxItem[], now: number) {
   return {
     cluster: summary?.cluster,
     lastPass: lastPassAt === undefined ? 'never' : `${timestamp(lastPassAt)}, ${formatDuration(now - lastPassAt)} ago`,
@@ -43,7 +51,7 @@ export function statusView({ summary, lastPassAt, sleep }: State, inbox: readonl
     pendingPods: summary?.pods ?? {},
     ...(sleep && { sleeping: capped(sleep.namespaces.map(sleepLine)) }),
     inbox: capped(inbox.filter((item) => isCurrent(item, now)).map(inboxLine)),
-    warnings: (summary?.warnings ?? []).map(formatReason),
+    warnings: [...slowness(slowPass), ...(summary?.warnings ?? [])].map(formatReason),
   };
 }
 

@@ -115,6 +115,7 @@ export const REASON_CODES = [
   'NotFound',
   'ControlPlaneGroup',
   'Unreadable',
+  'SlowPass',
   'NodesMissing',
   'ShrunkFromOutside',
   'Requested',

@@ -23,6 +23,9 @@ import { readAndDecide } from './read.ts';
 /** Longer than one request can take, with time left to save the outcomes. */
 export const STOP_BEFORE_DEADLINE = 15 * SECOND;
 
+/** A third of a function's time, so that there is warning long before passes stop acting. */
+const SLOW_AFTER = 40 * SECOND;
+
 export interface Invocation extends Wake {
   /** Unique to this invocation. */
   readonly owner: string;
@@ -59,6 +62,7 @@ function summaryOf({ withheld, pools, pods, warnings }: Plan, { cluster }: Confi
 /** Snapshot, decide, record, act. */
 async function runPass(ports: Ports, config: Config, lease: Lease, previous: State, invocation: Invocation) {
   const { store } = ports;
+  const startedAt = ports.clock.now();
   const inbox = store.inbox();
   const { plan, state, snapshot, now } = await readAndDecide(ports, config, previous, {
     light: invocation.light,
@@ -77,6 +81,8 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
   const actions = plan.actions.filter(allowed);
   const withheld = plan.actions.filter((action) => !allowed(action));
   const light = !isFullRead(snapshot);
+  const took = ports.clock.now() - startedAt;
+  if (!light) state.slowPass = took > SLOW_AFTER ? took : undefined;
   const journal = new Journal(state, now, `${invocation.owner} ${previous.lastPassAt}`);
   const observed = journal.observe(withheld, plan.withheld?.message, light);
   const intended = journal.intend(actions);

@@ -89,6 +89,8 @@ export interface State {
   clusterUid?: string;
   lastPassAt?: number;
   lastFullReadAt?: number;
+  /** How long the last full pass took to read and decide, if that was worryingly long. */
+  slowPass?: number;
   pools: Record<string, PoolMemory>;
   nodes: Record<string, NodeMemory>;
   /** By pool. */

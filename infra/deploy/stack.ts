@@ -1,4 +1,5 @@
 import type { Config } from '../../core/config/config.ts';
+import { memorySizeOf } from '../../core/config/function-size.ts';
 import { accessEntries } from './access-entries.ts';
 import { alarms } from './alarms.ts';
 import { type Fragment, ref } from './cloudformation.ts';
@@ -41,6 +42,7 @@ export function describeStack({ config, digest }: ConfigSource, params: Params) 
     cluster,
     ...(params.region && { region: params.region }),
     lambdaForwarder: params.forwarder === 'lambda',
+    memorySize: memorySizeOf({ ...config, params }),
     logRetentionDays: params.logRetentionDays,
     ...(subnets && { vpc: { subnetIds: subnets, securityGroupIds: securityGroups } }),
     environment: {

@@ -3,6 +3,7 @@ import { budgetNeverAllows, twoBudgets } from './checks/budgets.ts';
 import { cronJobPatchesHpa } from './checks/cron-jobs.ts';
 import { nodesDisagree } from './checks/declarations.ts';
 import { downscalerRunning } from './checks/downscaler.ts';
+import { functionTooSmall } from './checks/function-size.ts';
 import { azRebalance, unequalSizes } from './checks/groups.ts';
 import { hpaMaxUnreachable, hpaMissingRequest, hpaRequestTooSmall, hpaWithoutProbe } from './checks/hpas.ts';
 import { quotaBelowCeiling, selectorMatchesNoPool } from './checks/namespaces.ts';
@@ -24,6 +25,7 @@ const CHECKS: readonly Check[] = [
   noPools,
   poolNotFound,
   unknownShape,
+  functionTooSmall,
   nodesDisagree,
   otherAutoscaler,
   karpenter,

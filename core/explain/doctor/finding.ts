@@ -10,6 +10,7 @@ export const FINDING_CODES = [
   'NoPools',
   'PoolNotFound',
   'UnknownShape',
+  'FunctionTooSmall',
   'NodesDisagree',
   'OtherAutoscaler',
   'ScalingPolicy',

@@ -151,6 +151,14 @@ const CASES = {
     says: ['Pool agents', 'm5.xlarge'],
     misses: [[withAws((aws) => aws.InstanceTypes.splice(0))]],
   },
+  FunctionTooSmall: {
+    raises: [cluster({ nodes: 1001, max: 2000 })],
+    says: ['640 MB', 'memorySize: 1769'],
+    misses: [
+      [cluster({ nodes: 1001, max: 2000 }), { maxNodes: 2000 }],
+      [cluster({ nodes: 1001, max: 2000 }), { params: { memorySize: 2048 } }],
+    ],
+  },
   NodesDisagree: {
     raises: [cluster().patch('Node', 'agents-1', { metadata: { labels: { pool: 'other' } } })],
     says: ['Pool agents', 'pool=other', 'create-or-update-tags'],

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parse } from 'yaml';
+import { memorySizeOf } from '../../../core/config/function-size.ts';
 import { tool } from './tools.ts';
 
 /** Too short for follow-ups, so that an invocation is one pass. */
@@ -23,7 +24,7 @@ export class Lambda {
   logs = '';
 
   constructor(name, env, flags = []) {
-    const execArgv = [...heapLimits(functions[name].memorySize), ...flags];
+    const execArgv = [...heapLimits(Number(functions[name].memorySize) || memorySizeOf({})), ...flags];
     Object.assign(this, { name, execArgv, env: { ...process.env, AWS_ACCESS_KEY_ID: name, ...env } });
   }
 

@@ -219,7 +219,7 @@ describe('a kops stack with every param', () => {
   let template;
   beforeAll(async () => {
     template = await packagedTemplate({
-      config: { cluster, discovery: false, pools: [{ name: `nodes.${cluster}` }] },
+      config: { cluster, maxNodes: 2000, discovery: false, pools: [{ name: `nodes.${cluster}` }] },
       params: {
         kubeconfigParameter: '/lowtide/kubeconfig',
         kubeconfigKey: key,
@@ -234,6 +234,11 @@ describe('a kops stack with every param', () => {
       },
     });
   }, 120_000);
+
+  test('the functions that run passes are sized for maxNodes', () => {
+    const sizeOf = (name) => template.Resources[`${name}LambdaFunction`].Properties.MemorySize;
+    expect(['Reconcile', 'Console', 'Forwarder'].map(sizeOf)).toEqual([1769, 1769, 128]);
+  });
 
   test('connects through the parameter, and needs nothing of EKS', () => {
     expect(Object.values(template.Resources).filter(({ Type }) => Type.startsWith('AWS::EKS'))).toEqual([]);
