@@ -17,6 +17,8 @@ const CONFIG = { profile: 'optimize-utilization' };
 const BURSTS = [10, 50, 90].map((minute) => minute * MINUTE);
 const RESERVE_AHEAD = 150_000;
 const DRAWS = 10;
+/** Two hours are too few to learn from, so a little fixed headroom serves the steady jobs. */
+const SPARE_ROOM = { waitTarget: '60s', idleAfter: '15s', headroom: { pods: 14, cpu: 1, memory: '2Gi' } };
 
 /** Two hours of agents: one every 45 seconds on average, and three bursts of 80 over two minutes. */
 function draw(seed) {
@@ -44,8 +46,8 @@ const resultsOf = ({ nodeMinutes, mean, p95, lost }, reserved) => [
 ];
 
 /** The limits are the tuned Cluster Autoscaler's figures. */
-const besideTuned = ({ nodeMinutes, mean, lost }, waitTarget) => [
-  result(`waitTarget ${waitTarget}: cost`, nodeMinutes, 'node-minutes', 1081),
+const besideTuned = ({ nodeMinutes, mean, lost }) => [
+  result('with a wait target and headroom: cost', nodeMinutes, 'node-minutes', 1081),
   result('  mean wait', mean, 's', 49),
   result('  jobs lost', lost, 'jobs', 0),
 ];
@@ -59,9 +61,9 @@ function meter(account) {
 }
 
 /** One day on the real control plane, with every timer `speed` times faster: the trace's, or else the first drawn one. */
-export function ciDay(driver, { trace, speed, reserved, waitTarget }) {
+export function ciDay(driver, { trace, speed, reserved, keepsRoom }) {
   const jobs = trace ? parseHistory(readFileSync(trace, 'utf8'), trace, POOL).jobs : draw(0);
-  const config = waitTarget ? { ...CONFIG, pools: [{ name: POOL.name, waitTarget }] } : CONFIG;
+  const config = keepsRoom ? { ...CONFIG, pools: [{ name: POOL.name, ...SPARE_ROOM }] } : CONFIG;
   return withStack({ config, speed }, async (stack, start) => {
     const { kube, kubelets, account } = stack;
     await addSystemNode(stack);
@@ -95,7 +97,7 @@ export function ciDay(driver, { trace, speed, reserved, waitTarget }) {
     await Promise.all([...jobs.map(runJob), ...(reserved ? BURSTS.map(reserve) : [])]);
     await until('the pool is empty', () => stack.desired(POOL.name) === 0, { limit: (60 * MINUTE) / speed });
     const totals = { nodeMinutes: (spent() * speed) / MINUTE, ...waitsOf(waits), lost };
-    return waitTarget ? besideTuned(totals, waitTarget) : resultsOf(totals, reserved);
+    return keepsRoom ? besideTuned(totals) : resultsOf(totals, reserved);
   });
 }
 

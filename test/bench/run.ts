@@ -51,7 +51,7 @@ const ALL = {
   'ci-draws': ciDraws,
   services: () => services(),
   'ci-reserved': (driver) => ciDay(driver, { ...day, reserved: true }),
-  'ci-target': (driver) => ciDay(driver, { ...day, waitTarget: '40s' }),
+  'ci-target': (driver) => ciDay(driver, { ...day, keepsRoom: true }),
   'bursty-target': () => burstyTarget(day),
   'steady-target': () => steadyTarget(day),
   'recorded-week': recordedWeek,
