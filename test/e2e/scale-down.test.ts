@@ -1,22 +1,11 @@
 import { expect, test } from 'vitest';
 import { podOf } from '../../infra/simulator/world/objects.ts';
 import { sleep, until } from '../support/wait.ts';
-import { agent, startStack } from './support/fixture.ts';
+import { addBudget, agent, startStack } from './support/fixture.ts';
 import { isUnschedulable } from './support/kube-client.ts';
 
 const QUICK = { idleAfter: '2s' };
 const scratchSpace = { namespace: 'kube-system', requests: { cpu: '100m' }, volumes: [{ name: 'tmp', emptyDir: {} }] };
-
-async function addBudget({ kube }, app, namespace, minAvailable, healthy) {
-  await kube.create('PodDisruptionBudget', {
-    metadata: { name: app, namespace },
-    spec: { minAvailable, selector: { matchLabels: { app } } },
-  });
-  await until(
-    'the budget is counted',
-    async () => (await kube.get('PodDisruptionBudget', `${namespace}/${app}`)).status.currentHealthy === healthy,
-  );
-}
 
 /** Makes a closure look older, so that a default timer runs out without the test waiting for it. */
 async function ageClosure({ kube }, name, seconds) {

@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { until } from '../../support/wait.ts';
 import { Stack } from './stack.ts';
 
 /** A stack that lasts for one test. */
@@ -9,3 +10,14 @@ export async function startStack(options) {
 }
 
 export const agent = (pool = 'agents', cpu = '1') => ({ requests: { cpu, memory: '1Gi' }, nodeSelector: { pool } });
+
+export async function addBudget({ kube }, app, namespace, minAvailable, healthy) {
+  await kube.create('PodDisruptionBudget', {
+    metadata: { name: app, namespace },
+    spec: { minAvailable, selector: { matchLabels: { app } } },
+  });
+  await until(
+    'the budget is counted',
+    async () => (await kube.get('PodDisruptionBudget', `${namespace}/${app}`)).status.currentHealthy === healthy,
+  );
+}

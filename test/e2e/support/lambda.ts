@@ -22,6 +22,7 @@ export class Lambda {
   all = new Set();
   idle = [];
   logs = '';
+  folder = 'dist/functions';
 
   constructor(name, env, flags = []) {
     const execArgv = [...heapLimits(Number(functions[name].memorySize) || memorySizeOf({})), ...flags];
@@ -29,7 +30,7 @@ export class Lambda {
   }
 
   async warm() {
-    const bundle = resolve(`dist/functions/${this.name}/index.js`);
+    const bundle = resolve(this.folder, this.name, 'index.js');
     const child = fork('test/e2e/support/runtime.mjs', [bundle], {
       execPath: tool('node'),
       execArgv: this.execArgv,
