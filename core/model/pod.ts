@@ -50,6 +50,14 @@ export interface PodSpec {
   readonly unmodelled?: string;
 }
 
+/** Its rules that select other pods. */
+export const podRulesOf = ({ affinity, antiAffinity, spread, zoneRules = [] }: PodSpec) => [
+  ...affinity,
+  ...antiAffinity,
+  ...spread,
+  ...zoneRules,
+];
+
 export const PLAIN_SPEC: PodSpec = {
   requests: {},
   nodeSelectors: [],

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SPARK_ROLE, TEMPLATE_HASH } from '../model/names.ts';
-import { hasReplacingOwner, isLive, isNodeAgent, type Pod, type PodSpec } from '../model/pod.ts';
+import { hasReplacingOwner, isLive, isNodeAgent, type Pod, type PodSpec, podRulesOf } from '../model/pod.ts';
 import { judge } from '../nodes/drain-rules/index.ts';
 import type { RuleContext } from '../nodes/drain-rules/rule.ts';
 import type { Snapshot } from '../snapshot.ts';
@@ -28,12 +28,7 @@ export const podKey = ({ uid }: Pick<Pod, 'uid'>): string => fingerprint(uid).sl
 
 /** The label keys that something selects pods by. */
 export function selectedKeys({ pods, budgets, inbox }: Snapshot): string[] {
-  const terms = [...new Set(pods.map(({ spec }) => spec))].flatMap((spec) => [
-    ...spec.affinity,
-    ...spec.antiAffinity,
-    ...spec.spread,
-    ...(spec.zoneRules ?? []),
-  ]);
+  const terms = [...new Set(pods.map(({ spec }) => spec))].flatMap(podRulesOf);
   return [
     TEMPLATE_HASH,
     SPARK_ROLE,

@@ -37,15 +37,16 @@ export function findServerless(): string {
 
 /** Writes serverless.yml with what it would compute in a clone already filled in, and the files that it names. */
 function writeService(folder: string, deployment: Deployment): void {
+  const { config, params, digest } = deployment;
   for (const path of ['dist/functions', 'infra/deploy/dead-letters.yml']) {
     cpSync(join(PACKAGE_ROOT, path), join(folder, path), { recursive: true });
   }
   putBesideBundles(folder, deployment);
-  writeFileSync(join(folder, 'stack.json'), JSON.stringify(describeStack(deployment, deployment.params)));
+  writeFileSync(join(folder, 'stack.json'), JSON.stringify(describeStack(config, params, digest)));
   const service = readService();
   service.delete('plugins');
   service.setIn(['custom', 'stack'], `\${file(stack.json)}`);
-  service.setIn(['provider', 'stage'], stageOf(deployment.config.cluster));
+  service.setIn(['provider', 'stage'], stageOf(config.cluster));
   writeFileSync(join(folder, 'serverless.yml'), service.toString());
 }
 

@@ -3,7 +3,6 @@ import { memorySizeOf } from '../../core/config/function-size.ts';
 import { accessEntries } from './access-entries.ts';
 import { alarms } from './alarms.ts';
 import { type Fragment, ref } from './cloudformation.ts';
-import type { ConfigSource } from './config-source.ts';
 import { readSource } from './config-source.ts';
 import { dashboard } from './dashboard.ts';
 import type { Params } from './params.ts';
@@ -23,8 +22,8 @@ const FUNCTIONS: Fragment = {
   },
 };
 
-/** Everything in serverless.yml that depends on the config or the params. */
-export function describeStack({ config, digest }: ConfigSource, params: Params) {
+/** Everything in serverless.yml that depends on the config or the params. `digest` ties the functions to that config. */
+export function describeStack(config: Config, params: Params, digest?: string) {
   const { cluster } = config;
   const { subnets, securityGroups, kubeconfigParameter } = params;
   const alarming = alarms(cluster, params);
@@ -47,7 +46,7 @@ export function describeStack({ config, digest }: ConfigSource, params: Params) 
     ...(subnets && { vpc: { subnetIds: subnets, securityGroupIds: securityGroups } }),
     environment: {
       LOWTIDE_CLUSTER: cluster,
-      LOWTIDE_CONFIG_DIGEST: digest,
+      ...(digest && { LOWTIDE_CONFIG_DIGEST: digest }),
       LOWTIDE_TABLE: tableName(params),
       ...(kubeconfigParameter && { LOWTIDE_KUBECONFIG_PARAMETER: kubeconfigParameter }),
     },

@@ -18,5 +18,5 @@ exports.stage = plainly(({ options }) => stageOf(readConfig().cluster, options.s
 exports.stack = plainly(async ({ options, resolveConfigurationProperty }) => {
   const source = readSource();
   const written = await resolveConfigurationProperty(['params', 'default']);
-  return describeStack(source, readParams(written, options.param, source));
+  return describeStack(source.config, readParams(written, options.param, source), source.digest);
 });

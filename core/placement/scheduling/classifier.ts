@@ -1,4 +1,5 @@
 import type { PodShape, PodSpec } from '../../model/pod.ts';
+import { podRulesOf } from '../../model/pod.ts';
 import type { Labels } from '../../model/selector.ts';
 
 import { upsert } from '../../support/collections.ts';
@@ -28,11 +29,7 @@ export class Classifier {
     this.volumesOf = volumesOf;
     this.onNewClass = onNewClass;
 
-    for (const { affinity, antiAffinity, spread, zoneRules = [] } of specs) {
-      for (const { selector } of [...affinity, ...antiAffinity, ...spread, ...zoneRules]) {
-        for (const { key } of selector) this.selectedKeys.add(key);
-      }
-    }
+    for (const { selector } of specs.flatMap(podRulesOf)) for (const { key } of selector) this.selectedKeys.add(key);
   }
 
   indexOf(resource: string): number {
