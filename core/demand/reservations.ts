@@ -10,7 +10,7 @@ import type { Pool } from '../pools/pool.ts';
 import type { Reservation } from '../stored/inbox.ts';
 import type { World } from '../world.ts';
 import type { Consumption } from './consumption.ts';
-import { demandFor, sizedTemplate } from './sized.ts';
+import { demandFor, evenPart, sizedTemplate } from './sized.ts';
 
 /** Sidecars and defaults change a pod's size a little, so anything within a factor of two is "like this". */
 const isAbout = (amount: number, reserved: number) => !reserved || (amount >= reserved / 2 && amount <= reserved * 2);
@@ -37,8 +37,6 @@ function podsFor(reservation: Reservation, pool: Pool | undefined, { snapshot }:
   );
 }
 
-const shareOf = (count: number, position: number, among: number) => Math.ceil((count - position) / among);
-
 export function reservationDemand(world: World, consumption: Consumption) {
   const warnings: Reason[] = [];
   const reservations = world.snapshot.inbox.filter((item) => item.kind === 'reservation');
@@ -60,7 +58,7 @@ export function reservationDemand(world: World, consumption: Consumption) {
           world,
           source,
           { ...template, labels: reservation.labels ?? {} },
-          shareOf(count, i, pools.length),
+          evenPart(count, i, pools.length),
           pool,
         );
       });

@@ -28,3 +28,7 @@ export function demandFor(
 
 export const spareDemand = (world: World, source: string, requests: Resources, count: number, pool: Pool): Demand[] =>
   demandFor(world, source, sizedTemplate(requests, '', pool), count, pool).map((it) => ({ ...it, spare: true }));
+
+/** A name that means several pools, such as one in each zone, shares its pods among them. */
+export const evenPart = (count: number, position: number, among: number): number =>
+  Math.ceil((count - position) / among);

@@ -14,7 +14,7 @@ import { selectorOf } from '../model/selector.ts';
 import { InputError, messageOf } from '../support/errors.ts';
 import type { World } from '../world.ts';
 import type { Consumption } from './consumption.ts';
-import { demandFor, sizedTemplate } from './sized.ts';
+import { demandFor, evenPart, sizedTemplate } from './sized.ts';
 
 export const SPARK_APP_LABEL = 'sparkoperator.k8s.io/app-name';
 
@@ -72,26 +72,27 @@ function driverDemand(driver: Pod, world: World, consumption: Consumption): Dema
     JSON.parse(driver.annotations[EXECUTORS_ANNOTATION] ?? ''),
     'its value',
   );
-  const pool = wanted.pool ? poolsCalled(wanted.pool, world.pools)[0] : undefined;
-  if (wanted.pool && !pool) throw new InputError(`${wanted.pool} is not a managed pool`);
+  const pools = wanted.pool ? poolsCalled(wanted.pool, world.pools) : [undefined];
+  if (!pools.length) throw new InputError(`${wanted.pool} is not a managed pool`);
   const appId = driver.labels['spark-app-selector'];
   const executors = world.snapshot.pods.filter(
     (pod) =>
       pod.namespace === driver.namespace &&
       (pod.owner?.name === driver.name || (appId && isExecutor(pod) && pod.labels['spark-app-selector'] === appId)),
   );
-  const template = sizedTemplate(requestsOf(wanted), driver.namespace, pool);
-  const spec = {
-    ...template.spec,
-    nodeSelectors: wanted.nodeSelector ? [[selectorOf(wanted.nodeSelector)]] : [],
-    tolerations: [...template.spec.tolerations, ...(wanted.tolerations ?? [])],
-  };
   const toCome = consumption.outstanding(driver.uid, wanted.count, executors);
   if (isHeldBack(driver)) return [];
-  return drivenBy(
-    driver,
-    demandFor(world, `executors of ${qualifiedName(driver)}`, { ...template, spec }, toCome, pool),
-  );
+  const demands = pools.flatMap((pool, i) => {
+    const template = sizedTemplate(requestsOf(wanted), driver.namespace, pool);
+    const spec = {
+      ...template.spec,
+      nodeSelectors: wanted.nodeSelector ? [[selectorOf(wanted.nodeSelector)]] : [],
+      tolerations: [...template.spec.tolerations, ...(wanted.tolerations ?? [])],
+    };
+    const count = evenPart(toCome, i, pools.length);
+    return demandFor(world, `executors of ${qualifiedName(driver)}`, { ...template, spec }, count, pool);
+  });
+  return drivenBy(driver, demands);
 }
 
 export function sparkDemand(world: World, consumption: Consumption) {

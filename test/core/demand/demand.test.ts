@@ -138,6 +138,13 @@ describe('Spark', () => {
     });
   });
 
+  test('executors are shared among the pools that a pattern names', async () => {
+    const annotations = { 'lowtide/executors': '{"count": 3, "cpu": 3, "pool": "spark-*"}' };
+    const scene = new Scene().pool('drivers').pool('spark-a').pool('spark-b');
+    const plan = await scene.pending('driver', { nodeSelector: { pool: 'drivers' }, annotations }).plan();
+    expect(plan.targets).toEqual({ drivers: 1, 'spark-a': 2, 'spark-b': 1 });
+  });
+
   test('a plain driver asks with an annotation, and a bad one is reported', async () => {
     const plan = (text) =>
       pools()
