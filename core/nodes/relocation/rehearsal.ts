@@ -24,7 +24,8 @@ export function favourites<T extends Place>(podClass: PodClass, pools: readonly 
   const roomy: T[] = [];
   for (const inPool of pools) {
     const { nodes, at } = inPool.cursorFor(podClass);
-    for (const node of nodes.slice(at)) {
+    for (let i = at; i < nodes.length; i++) {
+      const node = nodes[i] as T;
       if (node.open && nodeRoom(podClass, node.host) > 0 && roomy.push(node) === PLENTY) return [];
     }
   }
