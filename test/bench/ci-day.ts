@@ -13,6 +13,7 @@ import { addSystemNode, withStack } from './stack.ts';
 const MINUTE = 60_000;
 const POOL = { name: 'ci', type: 'm5.2xlarge', max: 100, bootTime: 2 * MINUTE };
 const AGENT = { cpu: 1000, memory: 2 * 2 ** 30 };
+const AGENTS_A_NODE = 7;
 const CONFIG = { profile: 'optimize-utilization' };
 const BURSTS = [10, 50, 90].map((minute) => minute * MINUTE);
 const RESERVE_AHEAD = 150_000;
@@ -95,7 +96,10 @@ export function ciDay(driver, { trace, speed, reserved, keepsRoom }) {
       await stack.deliver({ ...sample('reservation'), detail });
     }
     await Promise.all([...jobs.map(runJob), ...(reserved ? BURSTS.map(reserve) : [])]);
-    await until('the pool is empty', () => stack.desired(POOL.name) === 0, { limit: (60 * MINUTE) / speed });
+    const standing = keepsRoom ? SPARE_ROOM.headroom.pods / AGENTS_A_NODE : 0;
+    await until('only fixed headroom is left', () => stack.desired(POOL.name) <= standing, {
+      limit: (60 * MINUTE) / speed,
+    });
     const totals = { nodeMinutes: (spent() * speed) / MINUTE, ...waitsOf(waits), lost };
     return keepsRoom ? besideTuned(totals) : resultsOf(totals, reserved);
   });
