@@ -6,7 +6,7 @@ import { needOf } from '../../placement/need.ts';
 import type { Offer } from '../../placement/offers.ts';
 import { hostFrom } from '../../placement/offers.ts';
 import { Packer } from '../../placement/packing/packer.ts';
-import { priceOf, rankNeeds } from '../../placement/packing/ranking.ts';
+import { rankNeeds } from '../../placement/packing/ranking.ts';
 import type { Host, PodClass } from '../../placement/scheduling/host.ts';
 import type { Pool } from '../../pools/pool.ts';
 import { unitOf } from '../../pools/pool.ts';
@@ -15,6 +15,7 @@ import type { Candidate } from '../candidates.ts';
 import type { Displaced } from '../relocation/displaced.ts';
 import type { Obstacle } from '../relocation/relocation.ts';
 import type { Selection } from '../selection.ts';
+import { mayCover } from './cover.ts';
 import { priceIn } from './prices.ts';
 
 /** A pass prices many sets, so the exact search gets far less for each than it does for pending pods. */
@@ -60,16 +61,6 @@ export function takeRoom(old: readonly Candidate[], selection: Selection): Map<N
   return avoided;
 }
 
-/** No packing of the needs costs less: it takes a whole node, and enough of each resource at the best price for it. */
-function leastPrice(needs: readonly Need[], offers: readonly Offer[]): number {
-  const unitPrice = (offer: Offer, name: string) =>
-    priceOf(offer) / (offer.sample.allocatable[name] || Number.MIN_VALUE);
-  const forResource = (name: string) =>
-    sumBy(needs, ({ podClass, remaining }) => remaining * (podClass.spec.requests[name] ?? 0)) *
-    Math.min(...offers.map((it) => unitPrice(it, name)));
-  return Math.max(Math.min(...offers.map(priceOf)), forResource('cpu'), forResource('memory'));
-}
-
 /** What the packer would launch for the pods that have no other room. It changes nothing. Undefined if it finds no way for `most`. */
 export function price(
   old: readonly Candidate[],
@@ -82,7 +73,7 @@ export function price(
   layout.trial(() => {
     const avoided = takeRoom(old, selection);
     const needs = [...avoided.keys()];
-    if (needs.length && leastPrice(needs, offers) > most) return false;
+    if (needs.length && most < Infinity && !mayCover(needs, offers, most)) return false;
     const ranked = rankNeeds(needs, { ...market, upcoming: [], extra: offers }, layout);
     // Priority has had its say in the choice of offers, so here only the price counts.
     const byPrice = ranked.map((it) => {
