@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, Server } from 'node:http';
 import { text } from 'node:stream/consumers';
 import dynalite from 'dynalite';
 import { AwsError } from '../../infra/adapters/aws/api.ts';
@@ -118,7 +118,8 @@ export async function startAws({ timers = realTimers, records = noRecords() } = 
   aws.stop = () => {
     for (const each of [server, dynamo]) {
       each.closeAllConnections();
-      each.close();
+      // dynalite's own `close` also shuts its database, and a write that is under way then crashes the process.
+      Server.prototype.close.call(each);
     }
   };
   return aws;
