@@ -39,6 +39,8 @@ export class SimulatedCluster extends MemoryApi {
   private readonly released = new Map<string | undefined, RawPod['metadata']['ownerReferences']>();
   private submitted = 0;
   private settledAt = -1;
+  /** Since the last settling, a node has come or lost a taint, or a bound pod has gone. */
+  private roomMade = false;
 
   constructor(timers: Timers) {
     super();
@@ -86,6 +88,7 @@ export class SimulatedCluster extends MemoryApi {
         }),
       );
     }
+    this.roomMade = true;
     this.events.emit('node', node);
   }
 
@@ -101,7 +104,11 @@ export class SimulatedCluster extends MemoryApi {
   end(pod: RawPod, how: Ending, shutdown = this.delays.shutdown): void {
     const { metadata, spec } = pod;
     const now = this.timers.now();
-    const remove = () => this.ifSame(pod, () => this.remove('Pod', metadata));
+    const remove = () =>
+      this.ifSame(pod, () => {
+        this.remove('Pod', metadata);
+        if (spec.nodeName) this.roomMade = true;
+      });
     if (!metadata.deletionTimestamp) this.events.emit('ended', pod, how);
     if (shutdown === 0 || !spec.nodeName) remove();
     else if (!metadata.deletionTimestamp) {
@@ -131,7 +138,10 @@ export class SimulatedCluster extends MemoryApi {
   /** The ReplicaSet controller: it lets go of a pod that has lost its template's hash, and adopts one that has it back. */
   override async patch(kind: Kind, ref: Ref, patch: object): Promise<void> {
     const before = kind === 'Pod' ? this.find(kind, ref) : undefined;
+    const taints = () => (kind === 'Node' && this.find(kind, ref)?.spec?.taints?.length) || 0;
+    const taintsBefore = taints();
     await super.patch(kind, ref, patch);
+    if (taints() < taintsBefore) this.roomMade = true;
     this.events.emit('patched', kind, ref);
     const pod = before && this.find('Pod', ref);
     if (!before || !pod || pod.metadata.deletionTimestamp || hasHash(before) === hasHash(pod)) return;
@@ -156,7 +166,7 @@ export class SimulatedCluster extends MemoryApi {
   settle(): void {
     if (this.settledAt === this.version) return;
     const waiting = this.all('Pod').some(({ spec, status }) => !spec.nodeName && status?.phase === 'Pending');
-    for (const [pod, assignment] of waiting ? this.scheduler.schedule() : []) {
+    for (const [pod, assignment] of waiting ? this.scheduler.schedule(this.timers.now(), this.roomMade) : []) {
       if (assignment && !assignment.victims) this.start(pod, assignment.node);
       else this.refuse(pod, assignment);
     }
@@ -166,6 +176,7 @@ export class SimulatedCluster extends MemoryApi {
         this.update('PodDisruptionBudget', budget.metadata, { status });
     }
     this.settledAt = this.version;
+    this.roomMade = false;
   }
 
   private refuse(pod: RawPod, nomination: Assignment | undefined): void {

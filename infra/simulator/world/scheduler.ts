@@ -1,38 +1,51 @@
 import { sumBy } from 'es-toolkit';
 import { isExpendable, isFinished, isLive, type Pod } from '../../../core/model/pod.ts';
-import type { Host } from '../../../core/placement/scheduling/host.ts';
-import { Layout } from '../../../core/placement/scheduling/layout.ts';
+import type { Host, PodClass } from '../../../core/placement/scheduling/host.ts';
+import { Layout, nodeRoom } from '../../../core/placement/scheduling/layout.ts';
 import { resourceScore } from '../../../core/placement/scheduling/score.ts';
 import { EMPTY_SNAPSHOT } from '../../../core/snapshot.ts';
 import { closedTaint } from '../../../core/stored/marks.ts';
-import { groupBy, sortBy } from '../../../core/support/collections.ts';
+import { groupBy, sortBy, tally } from '../../../core/support/collections.ts';
 import { toNamespace } from '../../adapters/kubernetes/convert/objects.ts';
 import { toClaim, toStorageClass, toVolume } from '../../adapters/kubernetes/convert/storage.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
 import { cachedNode, cachedPod } from './pod-cache.ts';
+import { SchedulingQueue } from './scheduling-queue.ts';
 
-/** The share of CPU and of memory that would be in use with the pod added. */
-function usage(host: Host, { spec }: Pod): number[] {
-  return ['cpu', 'memory'].map((name) => {
-    const requested = sumBy([...host.pods], ([podClass, count]) => (podClass.spec.requests[name] ?? 0) * count);
-    return (requested + (spec.requests[name] ?? 0)) / (host.allocatable[name] || 1);
-  });
+/** The share of the resource that would be in use with the pod added. */
+function usage(host: Host, { spec }: Pod, name: 'cpu' | 'memory'): number {
+  let requested = spec.requests[name] ?? 0;
+  for (const [podClass, count] of host.pods) requested += (podClass.spec.requests[name] ?? 0) * count;
+  return requested / (host.allocatable[name] || 1);
 }
 
-function score(host: Host, pod: Pod): number {
-  const [cpu = 0, memory = 0] = usage(host, pod);
-  return resourceScore(cpu, memory);
-}
-
-/** How many pods in the host's zone the pod would rather be away from. A spread overlooks those that are ending. */
-function crowding(host: Host, { spec }: Pod, layout: Layout): number {
-  return sumBy(spec.zoneRules ?? [], (rule) => {
+/** For a host: how many pods in its zone the pod would rather be away from. A spread overlooks those that are ending. */
+function crowdingFor({ spec }: Pod, layout: Layout): (host: Host) => number {
+  const rules = (spec.zoneRules ?? []).map((rule) => {
     const { by, topologyKey } = rule;
-    const counted = layout.selectedBy(rule).filter(({ terminating }) => by === 'anti-affinity' || !terminating);
-    const places = counted.flatMap(({ hosts }) => [...hosts]);
-    return sumBy(places, ([{ labels }, count]) => (labels[topologyKey] === host.labels[topologyKey] ? count : 0));
+    const counts = new Map<string | undefined, number>();
+    for (const { terminating, hosts } of layout.selectedBy(rule)) {
+      if (by !== 'anti-affinity' && terminating) continue;
+      for (const [{ labels }, count] of hosts) tally(counts, labels[topologyKey], count);
+    }
+    return { topologyKey, counts };
   });
+  return ({ labels }) => sumBy(rules, ({ topologyKey, counts }) => counts.get(labels[topologyKey]) ?? 0);
+}
+
+/** Of the hosts that the pod may run on, the least crowded, and of those the first that scores best. */
+function bestHost(pod: Pod, hosts: readonly Host[], layout: Layout): Host | undefined {
+  const podClass = layout.classOf(pod);
+  const crowdingAt = crowdingFor(pod, layout);
+  let best: { host: Host; crowding: number; score: number } | undefined;
+  for (const host of hosts) {
+    const crowding = crowdingAt(host);
+    const score = resourceScore(usage(host, pod, 'cpu'), usage(host, pod, 'memory'));
+    const isBetter = !best || crowding < best.crowding || (crowding === best.crowding && score > best.score);
+    if (isBetter && !layout.objection(podClass, host)) best = { host, crowding, score };
+  }
+  return best?.host;
 }
 
 /** Where a waiting pod goes. With `victims` it is only nominated, and must wait for them to leave. */
@@ -63,6 +76,7 @@ function victimsOn(host: Host, pod: Pod, evictable: readonly Pod[], layout: Layo
 
 /** Only expendable pods are preempted, on the host where that stops the fewest, and without regard to budgets. */
 function preemptionFor(pod: Pod, hosts: readonly Host[], expendable: readonly Pod[], layout: Layout) {
+  if (pod.spec.neverPreempts || !expendable.length) return undefined;
   const options = hosts.flatMap((host) => {
     const evictable = expendable.filter((it) => it.nodeName === host.name && it.spec.priority < pod.spec.priority);
     const victims = evictable.length ? victimsOn(host, pod, evictable, layout) : undefined;
@@ -71,16 +85,17 @@ function preemptionFor(pod: Pod, hosts: readonly Host[], expendable: readonly Po
   return sortBy(options, ({ victims }) => [victims.filter(isLive).length])[0];
 }
 
-/** Binds pods one by one as kube-scheduler does: by priority and age, each to the feasible node that scores best. */
+/** Binds pods one by one as kube-scheduler does: in its queue's order, each to the feasible node that scores best. */
 export class SimulatedScheduler {
   private readonly api: MemoryApi;
+  private readonly queue = new SchedulingQueue();
 
   constructor(api: MemoryApi) {
     this.api = api;
   }
 
-  /** For each waiting pod, its place, or undefined if it has none. */
-  schedule(): Map<Raw<'Pod'>, Assignment | undefined> {
+  /** For each waiting pod, its place, or undefined if it has none. `roomMade` is whether any was since the last call. */
+  schedule(now: number, roomMade: boolean): Map<Raw<'Pod'>, Assignment | undefined> {
     const { api } = this;
     const raws = new Map(api.all('Pod').map((raw) => [cachedPod(raw), raw]));
     const pods = [...raws.keys()].filter((pod) => !isFinished(pod));
@@ -108,16 +123,22 @@ export class SimulatedScheduler {
     const expendable = pods.filter((pod) => pod.nodeName && isExpendable(pod));
     const rawOf = (pod: Pod) => raws.get(pod) as Raw<'Pod'>;
     const assignments = new Map<Raw<'Pod'>, Assignment | undefined>();
-    for (const pod of sortBy(waiting, ({ spec, createdAt }) => [-spec.priority, createdAt])) {
+    const refused: Pod[] = [];
+    // Room only shrinks from here on, so a host that is too full for a class need not be looked at again.
+    const roomy = new Map<PodClass, Host[]>();
+    for (const pod of this.queue.inOrder(waiting, now)) {
       const podClass = layout.classOf(pod);
-      const feasible = hosts.filter((host) => !layout.objection(podClass, host));
-      const [best] = sortBy(feasible, (host) => [crowding(host, pod, layout), -score(host, pod)]);
-      const preemption = best || pod.spec.neverPreempts ? undefined : preemptionFor(pod, hosts, expendable, layout);
+      const candidates = (roomy.get(podClass) ?? hosts).filter((host) => nodeRoom(podClass, host) > 0);
+      roomy.set(podClass, candidates);
+      const best = candidates.length ? bestHost(pod, candidates, layout) : undefined;
+      const preemption = best ? undefined : preemptionFor(pod, hosts, expendable, layout);
       const host = best ?? preemption?.host;
       // A nominated pod holds its room against those after it, and so do its victims until they are gone.
       if (host) layout.put(host, podClass, 1);
+      if (!best) refused.push(pod);
       assignments.set(rawOf(pod), host && { node: host.name, victims: preemption?.victims.map(rawOf) });
     }
+    this.queue.keep(refused, now, roomMade);
     return assignments;
   }
 }
