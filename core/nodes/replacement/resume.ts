@@ -69,7 +69,8 @@ export function resume(
   const { machines, pools, now } = world;
   const cause = mannerOf(record.cause);
   const all = [...objections.keys()];
-  const old = all.filter(({ node }) => record.nodes.includes(node.uid));
+  // In the order of the first proof, since another order may not find its places again.
+  const old = record.nodes.flatMap((uid) => all.find(({ node }) => node.uid === uid) ?? []);
   const left = machines.filter(({ node, phase }) => record.nodes.includes(node.uid) && isRunning({ phase }));
   const targets = pools.filter(({ name }) => name in record.launch);
   const overdue = !record.proven && now - record.at > largest(targets, (it) => it.settings.joinTimeout) + LAUNCH_WITHIN;
