@@ -1,7 +1,7 @@
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import type { VainSearch } from '../stored/replacement.ts';
-import type { NodeMemory } from '../stored/state.ts';
+import type { NodeMemory, State } from '../stored/state.ts';
 import type { Candidate } from './candidates.ts';
 import { inOrderOfRemoval } from './candidates.ts';
 import type { Fate } from './causes/cause.ts';
@@ -9,6 +9,7 @@ import { kept } from './causes/cause.ts';
 import { cheaper } from './causes/cheaper.ts';
 import { askCauses } from './causes/index.ts';
 import { review } from './objections.ts';
+import { findMergeable } from './replacement/mergeable.ts';
 import type { Proposal } from './replacement/proposal.ts';
 import { holdAfterFailure } from './replacement/proposal.ts';
 import { planRenewals } from './replacement/renewals.ts';
@@ -34,6 +35,7 @@ export interface Choice {
   readonly resumed: readonly Resumed[];
   readonly proposals: readonly Proposal[];
   readonly searchedInVain?: VainSearch;
+  readonly mergeable?: State['mergeable'];
 }
 
 /** The replacements that hold on top of every removal, among the nodes that would otherwise stay or wait for jobs. */
@@ -66,7 +68,8 @@ function propose(
         candidate,
         awaiting(candidate, cause, why, 'It stays until its turn has come and the new nodes are ready.'),
       );
-  return { proposals, searchedInVain: savings.inVain };
+  const mergeable = proposals.length || !others.length ? undefined : findMergeable(others, selection);
+  return { proposals, searchedInVain: savings.inVain, mergeable };
 }
 
 /** Chooses which of the candidates leave, one after another: replacements under way, removals, and new replacements. */

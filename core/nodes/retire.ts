@@ -37,7 +37,7 @@ export interface Retirement {
   readonly heldByDns?: Reason;
   readonly actions: readonly Action[];
   readonly timers: readonly number[];
-  readonly memory: Pick<State, 'nodes' | 'replacements' | 'searchedInVain'>;
+  readonly memory: Pick<State, 'nodes' | 'replacements' | 'searchedInVain' | 'mergeable'>;
 }
 
 function poolBrake({ name, update, group, beingReplaced }: Pool): Reason | undefined {
@@ -133,6 +133,7 @@ export function retire(observed: World, emptying: Emptying, growth: Growth, boar
       nodes: isFullRead(snapshot) ? remembered : { ...state.nodes, ...remembered },
       replacements: records.length ? records : undefined,
       searchedInVain: (choice ?? state).searchedInVain,
+      mergeable: (isFullRead(snapshot) ? choice : state)?.mergeable,
     },
   };
 }

@@ -15,6 +15,7 @@ import { concludeAttempts, judgeAttempts, resumeAttempts } from './attempts.ts';
 import type { Board } from './board.ts';
 import { setUpBoard } from './board.ts';
 import { buyNodes } from './buying.ts';
+import { buyForMerge } from './merging.ts';
 import type { Need } from './need.ts';
 import type { Market } from './offers.ts';
 import { marketOf } from './offers.ts';
@@ -64,13 +65,16 @@ export function place(world: World, demands: Demands): { growth: Growth; board: 
   packer.packByPriority(waiting, market.upcoming, { left: Infinity });
   judgeAttempts(attempts, supply.launches, world);
   const upcoming = packer.planned.length;
+  const merge = buyForMerge(packer, waiting, { layout, market }, world);
   buyNodes(packer, waiting, market, world);
   const lastResort = serveAsLastResort(ordered, world.machines, board);
   const standby = standBy(ordered, world.machines, board, world.now);
   const reopened = new Map([...Array.from(reopenings, ([node, it]) => [node, it.reason] as const), ...lastResort.used]);
 
   const bought = groupBy(packer.planned.slice(upcoming), ({ offer }) => offer.pool);
-  const requests = supply.launches.map((launch) => requestGrowth(launch, bought.get(launch.pool)?.length ?? 0, needs));
+  const requests = supply.launches.map((launch) =>
+    requestGrowth(launch, bought.get(launch.pool)?.length ?? 0, needs, merge),
+  );
   const launches = requests.map(({ launch }) => launch);
   const growth: Growth = {
     launches,

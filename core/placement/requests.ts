@@ -11,6 +11,7 @@ import { protectLatecomers } from '../pools/protection.ts';
 import type { PoolSize } from '../pools/size.ts';
 import { grownBy, request } from '../pools/size.ts';
 import { listOf, plural } from '../support/text.ts';
+import type { Merge } from './merging.ts';
 import type { Need } from './need.ts';
 
 function reasonWithoutDemand(pool: Pool, { target, capacity }: PoolSize): Reason {
@@ -21,7 +22,7 @@ function reasonWithoutDemand(pool: Pool, { target, capacity }: PoolSize): Reason
   return reason('BelowFloor', `${pool.name} must have at least ${pool.floor.size} (${pool.floor.source}).`);
 }
 
-function demandReason(pool: Pool, { target, capacity }: PoolSize, needs: readonly Need[]): Reason {
+function demandReason(pool: Pool, { target, capacity }: PoolSize, needs: readonly Need[], merge?: Merge): Reason {
   const launchedFor = (need: Need) =>
     sumBy(need.seats, ({ route, host, count }) => (route === 'launch' && host.pool === pool.name ? count : 0));
   const served = needs.filter(launchedFor);
@@ -31,14 +32,23 @@ function demandReason(pool: Pool, { target, capacity }: PoolSize, needs: readonl
   const newest = (pods: readonly Pod[]) =>
     `${pods.length > 1 ? 'pods like' : 'pod'} ${qualifiedName(pods.at(-1) as Pod)}`;
   const sources = [...new Set(served.map(({ demand }) => (demand.pods ? newest(demand.pods) : demand.source)))];
-  return reason('DemandGrew', `${nodes} for ${pods}: ${listOf(sources)}.`);
+  const larger =
+    merge?.pool === pool
+      ? ` The room to spare is for the pods of ${plural(merge.nodes, 'smaller node')}, which saves $${merge.savesPerHour.toFixed(3)} an hour.`
+      : '';
+  return reason('DemandGrew', `${nodes} for ${pods}: ${listOf(sources)}.${larger}`);
 }
 
-function sizingOf({ pool, memory, size: before, countInDoubt }: Launch, nodes: number, needs: readonly Need[]) {
+function sizingOf(
+  { pool, memory, size: before, countInDoubt }: Launch,
+  nodes: number,
+  needs: readonly Need[],
+  merge?: Merge,
+) {
   const size = grownBy(pool, before, nodes);
   const unconfirmed = memory.resize?.confirmed === false && size.target === pool.desired;
   if (size.target > pool.desired || (unconfirmed && size.target > pool.group.desired)) {
-    const why = nodes ? demandReason(pool, size, needs) : reasonWithoutDemand(pool, size);
+    const why = nodes ? demandReason(pool, size, needs, merge) : reasonWithoutDemand(pool, size);
     return request(pool, size, pool.group.desired, why);
   }
   return (countInDoubt ? undefined : protectLatecomers(pool, size)) ?? { size, action: undefined };
@@ -49,7 +59,8 @@ export function requestGrowth(
   launch: Launch,
   nodes: number,
   needs: readonly Need[],
+  merge?: Merge,
 ): { launch: Launch; action?: Action } {
-  const { size, action } = sizingOf(launch, nodes, needs);
+  const { size, action } = sizingOf(launch, nodes, needs, merge);
   return { launch: { ...launch, size }, action };
 }

@@ -1,4 +1,5 @@
 import type { Reason } from '../model/reason.ts';
+import type { Resources } from '../model/resources.ts';
 
 /** Part of the state: nodes whose successors have been asked for. It is saved before the request is made. */
 export interface Replacement {
@@ -22,4 +23,12 @@ export interface VainSearch {
   readonly at: number;
   readonly turn: number;
   readonly turnsLeft: number;
+}
+
+/** A small node whose pods a full read proved could move to a new, larger one. A light read cannot tell. */
+export interface Mergeable {
+  readonly requests: Resources;
+  readonly price: number;
+  /** What moving its pods counts as, in dollars an hour. */
+  readonly restarts: number;
 }

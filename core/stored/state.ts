@@ -6,7 +6,7 @@ import type { Resources } from '../model/resources.ts';
 import { own } from '../support/collections.ts';
 import type { Attempt } from './attempt.ts';
 import type { LearnedShape } from './learned-shape.ts';
-import type { Replacement, VainSearch } from './replacement.ts';
+import type { Mergeable, Replacement, VainSearch } from './replacement.ts';
 import type { SleepMemory } from './sleep.ts';
 import type { Unjoined } from './unjoined.ts';
 import type { WaitMemory } from './waits.ts';
@@ -109,6 +109,8 @@ export interface State {
   attempts: Record<string, Attempt>;
   replacements?: Replacement[];
   searchedInVain?: VainSearch;
+  /** By the pool of the larger node. */
+  mergeable?: Record<string, Mergeable[]>;
   /** By reservation or Spark driver: fingerprints of the pods that have used it up. */
   consumed: Record<string, string[]>;
   /** By HPA: when its floor was last written. Many writes mean that someone keeps lowering it. */

@@ -1,6 +1,7 @@
 import { deploy } from '../../infra/simulator/world/stack.ts';
 import { randomOf } from '../support/random.ts';
 import { Faults } from './faults.ts';
+import { addGrowingService } from './merges.ts';
 import { randomPlanner } from './random-planner.ts';
 import { drawRecord } from './record.ts';
 import { addReplacements } from './replacements.ts';
@@ -37,6 +38,7 @@ export async function runSeed(seed) {
   const mad = hasRandomPlanner(seed);
   const { world, config } = drawWorld(random, variationsOf(seed), situations);
   addWaitTargets(seed, config);
+  addGrowingService(seed, world, config, situations);
   const watcher = new Watcher(world, config, mad);
   addRules(seed, world, watcher, STORM);
   const reconfigure = (changes) => Object.assign(stack, { config: { ...stack.config, ...changes } });

@@ -8,7 +8,7 @@ import { reportTotals } from '../../functions/console/report.ts';
 import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';
 import { ensureTable, openTable } from '../../infra/adapters/dynamodb/table.ts';
 import { startAws } from '../support/aws-server.ts';
-import { configOf, NOW, Scene } from '../support/builders.ts';
+import { configOf, NOW, replica, Scene } from '../support/builders.ts';
 import { lowtide } from '../support/cli.ts';
 
 /** What version 1 stored must open in every later release. These fixtures and literals are never rewritten. */
@@ -125,4 +125,33 @@ test('a version 1 record gives its report, from a file and from the table', asyn
   const now = NOW + 600_000;
   const context = { table, config: configOf({}), clock: { now: () => now }, deadline: now + 1 };
   expect(await reportTotals(3_600_000, context)).toMatchObject(expected);
+});
+
+test('version 1 of the nodes to merge is acted on', async () => {
+  const config = {
+    replace: { cheaper: true },
+    pools: [
+      { name: 'small', price: 0.2 },
+      { name: 'large', price: 0.5 },
+    ],
+  };
+  const scene = new Scene().pool('small').pool('large', { type: 'm5.4xlarge' });
+  const mergeable = JSON.parse(
+    '{"large":[{"requests":{"cpu":2000,"memory":0,"pods":1},"price":0.4,"restarts":0.012}]}',
+  );
+  const plan = await scene.pending('web', replica('web')).plan(config, { state: { ...initialState(), mergeable } });
+  expect(plan.done('resize')).toMatchObject([{ pool: 'large' }]);
+});
+
+test('version 1 of a replacement under way is resumed, with no second launch', async () => {
+  const scene = new Scene()
+    .pool('big', { type: 'm5.4xlarge', nodes: 1 })
+    .pool('small', { desired: 1 })
+    .running('web', 'big-1', replica('web'));
+  const [{ uid }] = (await scene.plan()).snapshot.nodes;
+  const replacements = JSON.parse(
+    `[{"cause":"cheaper","reason":{"code":"Cheaper","message":"It saves."},"nodes":["${uid}"],"launch":{"small":1},"savesPerHour":0.5,"at":1781092790000}]`,
+  );
+  const plan = await scene.plan({ replace: { cheaper: true } }, { state: { ...initialState(), replacements } });
+  expect([plan.replacements, plan.done('resize')]).toMatchObject([[{ nodes: ['big-1'], savesPerHour: 0.5 }], []]);
 });

@@ -29,7 +29,7 @@ const LEAST_SAVING = 0.005;
  * tighter packing, which the next change of load undoes.
  */
 const LASTING = { share: 0.4, aPod: 0.001, age: 3 };
-const FLEETING = { aPod: 0.012, age: 15 };
+export const FLEETING = { aPod: 0.012, age: 15 };
 
 const OLD_ENOUGH = 30 * MINUTE;
 

@@ -1,0 +1,66 @@
+import { sumBy, uniqBy } from 'es-toolkit';
+import type { Offer } from '../../placement/offers.ts';
+import { hostFrom } from '../../placement/offers.ts';
+import type { Mergeable } from '../../stored/replacement.ts';
+import type { State } from '../../stored/state.ts';
+import { sortBy } from '../../support/collections.ts';
+import type { Candidate } from '../candidates.ts';
+import type { Selection } from '../selection.ts';
+import { aboveThreshold } from '../threshold.ts';
+import { FLEETING } from './savings.ts';
+import { floorPassedBy, offersFor, swapOf } from './swap.ts';
+
+/** Finds the small nodes that a large one could absorb, so that the next launch for pending pods can be that large one. */
+
+/** Proofs in one pass, and for one pool. */
+const EFFORT = { all: 60, each: 8 };
+
+const priceOf = (candidate: Candidate, selection: Selection) => swapOf([candidate], [], selection).savesPerHour;
+
+function describe(candidate: Candidate, selection: Selection): Mergeable {
+  const { movable } = candidate;
+  const requested = (name: string) => sumBy(movable, ({ spec }) => spec.requests[name] ?? 0);
+  return {
+    requests: { cpu: requested('cpu'), memory: requested('memory'), pods: movable.length },
+    price: priceOf(candidate, selection),
+    restarts: FLEETING.aPod * movable.length,
+  };
+}
+
+/** Those of the nodes that could all be removed, were there an empty node of the offer. It changes nothing. */
+function absorbedBy(offer: Offer, small: readonly Candidate[], selection: Selection): Candidate[] {
+  const { relocation, board } = selection;
+  const old: Candidate[] = [];
+  board.layout.trial(() => {
+    relocation.addPlanned([{ pool: offer.pool, host: hostFrom(offer, '(for a merge)') }]);
+    for (const candidate of small) {
+      if (floorPassedBy({ old: [...old, candidate], bought: [] }, selection)) continue;
+      if (!selection.vacate(candidate, { limitFill: true })) old.push(candidate);
+    }
+    return false;
+  });
+  return old;
+}
+
+/** By the pool of the large node. Nothing while a node is on its way, since that may be meant for them already. */
+export function findMergeable(candidates: readonly Candidate[], selection: Selection): State['mergeable'] {
+  const { world, board } = selection;
+  if (board.market.upcoming.length || world.pools.some((pool) => selection.growingFor(pool).length)) return undefined;
+  const willing = sortBy(
+    candidates.filter((it) => !aboveThreshold(it)),
+    (it) => [-priceOf(it, selection) / it.movable.length, it.node.name],
+  );
+  const found: NonNullable<State['mergeable']> = {};
+  let effort = EFFORT.all;
+  for (const offer of uniqBy(offersFor([], selection), ({ pool }) => pool)) {
+    const { pool, sample } = offer;
+    if (effort <= 0 || !pool.settings.replace.cheaper) continue;
+    const isSmall = ({ node, pool: { settings } }: Candidate) =>
+      2 * (node.allocatable.cpu ?? 0) <= (sample.allocatable.cpu ?? 0) && settings.priority <= pool.settings.priority;
+    const small = willing.filter(isSmall).slice(0, EFFORT.each);
+    effort -= small.length;
+    const old = small.length ? absorbedBy(offer, small, selection) : [];
+    if (old.length) found[pool.name] = old.map((it) => describe(it, selection));
+  }
+  return Object.keys(found).length ? found : undefined;
+}

@@ -1,0 +1,96 @@
+import { sumBy } from 'es-toolkit';
+import { PROFILES } from '../config/profiles.ts';
+import { hasReplacingOwner } from '../model/pod.ts';
+import type { Pool } from '../pools/pool.ts';
+import type { Mergeable } from '../stored/replacement.ts';
+import { groupBy, largest, own, sortBy } from '../support/collections.ts';
+import type { World } from '../world.ts';
+import type { Market, Offer } from './offers.ts';
+import type { Packer, PlannedNode } from './packing/packer.ts';
+import type { RankedNeed } from './packing/ranking.ts';
+import { priceOf } from './packing/ranking.ts';
+import type { Host } from './scheduling/host.ts';
+import type { Layout } from './scheduling/layout.ts';
+
+/**
+ * Pods that come a few at a time would each time get the small node that is cheapest for them, and a small node wastes
+ * more. Under `cheaper` they get a large one instead, if the nodes that consolidation then empties into it pay for that.
+ */
+
+/** More pods than this fill large nodes by themselves. */
+const MOST_PODS = 100;
+
+export interface Merge {
+  readonly pool: Pool;
+  /** How many nodes it is to absorb. */
+  readonly nodes: number;
+  readonly savesPerHour: number;
+}
+
+/** The nodes that the room left on the host holds, taken in turn. */
+function fitting(nodes: readonly Mergeable[], host: Host, fillLimit: number): Mergeable[] {
+  const taken: Mergeable[] = [];
+  const roomFor = (name: string) =>
+    (host.allocatable[name] ?? 0) * (name === 'pods' ? 1 : fillLimit) -
+    sumBy(
+      [...host.pods],
+      ([{ requests }, count]) => count * (requests.find((it) => it.resource === name)?.amount ?? 0),
+    ) -
+    sumBy(taken, ({ requests }) => requests[name] ?? 0);
+  for (const node of nodes) {
+    if (Object.entries(node.requests).every(([name, amount]) => amount <= roomFor(name))) taken.push(node);
+  }
+  return taken;
+}
+
+/** Buys the needs nodes of one pool, if that makes a merge that is worth its restarts. Otherwise it buys nothing. */
+export function buyForMerge(
+  packer: Packer,
+  ranked: readonly RankedNeed[],
+  { layout, market }: { layout: Layout; market: Market },
+  { state, config, overrides, impaired }: World,
+): Merge | undefined {
+  const { mergeable } = state;
+  if (!mergeable || market.upcoming.length || impaired.size) return undefined;
+  if (overrides.pause || overrides.quiet !== undefined) return undefined;
+  const needs = ranked.filter(({ need }) => need.remaining > 0 && !need.barred);
+  const pods = sumBy(needs, ({ need }) => need.remaining);
+  // A job would soon leave its share of the node empty.
+  const areServices = needs.every(({ need }) => need.demand.pods?.every(hasReplacingOwner));
+  if (pods === 0 || pods > MOST_PODS || !areServices) return undefined;
+
+  /** What `judge` makes of the nodes that the packer would buy, if they hold every pod. */
+  const ifBought = <T>(offers: readonly Offer[], judge: (nodes: readonly PlannedNode[]) => T) => {
+    let verdict: T | undefined;
+    layout.trial(() => {
+      const before = packer.planned.length;
+      packer.packByPriority(needs, offers, market.overall);
+      if (needs.every(({ need }) => need.remaining === 0)) verdict = judge(packer.planned.slice(before));
+      return false;
+    });
+    return verdict;
+  };
+  const costOf = (nodes: readonly PlannedNode[]) => sumBy(nodes, ({ offer }) => priceOf(offer));
+  const usual = ifBought(market.extra, (nodes) => nodes);
+  if (!usual) return undefined;
+  const priority = largest(usual, ({ offer }) => offer.pool.settings.priority);
+  const isSure = (offer: Offer) =>
+    !offer.pool.update &&
+    offer.pool.settings.priority >= priority &&
+    needs.every((it) => it.fits.get(offer)?.gamble === false);
+
+  const options = [...groupBy(market.extra.filter(isSure), ({ pool }) => pool)].flatMap(([pool, offers]) => {
+    const small = pool.settings.replace.cheaper && own(mergeable, pool.name);
+    const judge = (nodes: readonly PlannedNode[]) => {
+      const absorbed = fitting(small || [], (nodes.at(-1) as PlannedNode).host, PROFILES[config.profile].fillLimit);
+      const savesPerHour = costOf(usual) + sumBy(absorbed, ({ price }) => price) - costOf(nodes);
+      const gain = savesPerHour - sumBy(absorbed, ({ restarts }) => restarts);
+      const isLarger = costOf(nodes) > costOf(usual);
+      return isLarger && gain > 0 ? [{ offers, gain, merge: { pool, nodes: absorbed.length, savesPerHour } }] : [];
+    };
+    return (small && ifBought(offers, judge)) || [];
+  });
+  const [best] = sortBy(options, ({ gain }) => [-gain]);
+  if (best) packer.packByPriority(needs, best.offers, market.overall);
+  return best?.merge;
+}
