@@ -84,7 +84,11 @@ export function marketOf(world: World, supply: Supply, { layout, hosts }: Board,
       if (!shape) continue;
       const nodes = [{ zone: instance.zone, shape: inZone(shape, instance.zone, snapshot.catalog.zoneIds) }];
       const key = `${instance.zone} ${instance.type} ${instance.template} ${registered}`;
-      for (const { stock } of upsert(booting, key, () => offer('arriving', 0, nodes))) stock.left++;
+      for (const arriving of upsert(booting, key, () => offer('arriving', 0, nodes))) {
+        arriving.stock.left++;
+        // The packer counts it when it fills it, and so meets the zones in the order in which it chose them.
+        arriving.population--;
+      }
     }
 
     const nodes = newNodes(pool, snapshot).filter(({ zone }) => impaired.get(zone)?.kind !== 'shift');
