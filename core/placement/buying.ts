@@ -3,6 +3,7 @@ import { ZONE } from '../model/names.ts';
 import { isUpdatedByEks } from '../pools/pool.ts';
 import type { World } from '../world.ts';
 import type { Market, Offer } from './offers.ts';
+import { buyForOneRound } from './packing/one-round.ts';
 import type { Packer } from './packing/packer.ts';
 import type { RankedNeed } from './packing/ranking.ts';
 
@@ -24,6 +25,7 @@ export function buyNodes(
     );
   const notUpdating = extra.filter(({ pool }) => !isUpdatedByEks(pool));
   const well = notUpdating.filter(({ sample }) => !impaired.has(sample.labels[ZONE] ?? ''));
+  buyForOneRound(packer, needs, well, overall);
   buy(well, needs);
   if (well.length < notUpdating.length) buy(notUpdating, needs);
   if (notUpdating.length < extra.length)

@@ -28,6 +28,8 @@ function demandReason(pool: Pool, { target, capacity }: PoolSize, needs: readonl
   const served = needs.filter(launchedFor);
   const pods = plural(sumBy(served, launchedFor), 'pod');
   const nodes = plural(Math.ceil((target - Math.max(pool.desired, capacity)) / unitOf(pool)), 'node');
+  if (!served.length)
+    return reason('DemandGrew', `${nodes} to spare, since the scheduler is unlikely to find the tightest packing.`);
   // Pods are served oldest first, so the newest of a class is one that a launch is for.
   const newest = (pods: readonly Pod[]) =>
     `${pods.length > 1 ? 'pods like' : 'pod'} ${qualifiedName(pods.at(-1) as Pod)}`;

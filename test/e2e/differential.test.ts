@@ -1,4 +1,4 @@
-import { mapAsync } from 'es-toolkit';
+import { mapAsync, sumBy } from 'es-toolkit';
 import { expect, onTestFinished, test } from 'vitest';
 import { observe } from '../../core/observe/observe.ts';
 import { readSnapshot } from '../../core/pass/read.ts';
@@ -10,7 +10,8 @@ import { groupBy } from '../../core/support/collections.ts';
 import { systemClock } from '../../infra/adapters/clock.ts';
 import { KubernetesCluster } from '../../infra/adapters/kubernetes/cluster.ts';
 import { condition, podOf } from '../../infra/simulator/world/objects.ts';
-import { avoids, configOf, Scene, spreads } from '../support/builders.ts';
+import { configOf, Scene } from '../support/builders.ts';
+import { drawPlan, PRICES } from '../support/plans.ts';
 import { randomOf } from '../support/random.ts';
 import { sleep, until } from '../support/wait.ts';
 import { startControlPlane } from './support/control-plane.ts';
@@ -191,44 +192,17 @@ test("they agree on whether a pod may have an expendable pod's room", { timeout:
   expect(tried.filter(({ spec, status }) => !spec.nodeName && status.nominatedNodeName).length).toBeGreaterThan(2);
 });
 
-function drawDemand(random, plan) {
-  return random.times(random.int(2, 4), (i) => {
-    const app = `p${plan}-${i}`;
-    const rule = random.pick([{}, {}, { affinity: avoids(app) }, { topologySpreadConstraints: spreads(app) }]);
-    const requests = {
-      cpu: random.pick(['300m', '700m', '1', '1800m', '3']),
-      memory: random.pick(['512Mi', '2Gi', '6Gi']),
-    };
-    return {
-      app,
-      count: random.int(1, rule.affinity ? 3 : 7),
-      options: { requests, nodeSelector: { plan: `p${plan}` }, ...rule },
-    };
-  });
-}
-
 test('the scheduler binds every pod onto the planned nodes, with the next passes covering any that it strands', {
   timeout: 600_000,
 }, async () => {
   const stack = await startStack({ daemonSets: [], controllers: false });
   stack.kubelets.bootTime = 0;
   const rounds = [];
+  let cost = 0;
   for (let plan = 0; plan < PLANS; plan++) {
-    const random = randomOf(plan);
-    for (const [i, type] of [
-      'm5.xlarge',
-      'm5.xlarge',
-      random.pick(['c5.2xlarge', 'r5.xlarge', 'm5.4xlarge']),
-    ].entries()) {
-      await stack.addPool({
-        name: `p${plan}-${i}`,
-        type,
-        max: 30,
-        zones: [i === 1 ? 'us-east-1b' : 'us-east-1a'],
-        labels: { plan: `p${plan}` },
-      });
-    }
-    for (const { app, count, options } of drawDemand(random, plan)) await stack.createPending(app, count, options);
+    const { pools, apps } = drawPlan(plan);
+    for (const pool of pools) await stack.addPool(pool);
+    for (const { app, count, options } of apps) await stack.createPending(app, count, options);
     const unbound = async () => (await stack.kube.list('Pod', { fields: { 'spec.nodeName': '' } })).length;
     let launches = 0;
     await until(`plan ${plan} is bound`, async () => {
@@ -239,9 +213,13 @@ test('the scheduler binds every pod onto the planned nodes, with the next passes
       return (await unbound()) === 0;
     });
     rounds.push(launches);
+    cost += sumBy(pools, ({ name, type }) => stack.desired(name) * PRICES[type]);
   }
-  expect(Math.max(...rounds)).toBeLessThanOrEqual(3);
+  const inOne = rounds.filter((it) => it === 1).length;
   console.log(
-    `One round of launches was enough for ${rounds.filter((it) => it === 1).length} of ${PLANS} plans; the most was ${Math.max(...rounds)}`,
+    `One round of launches was enough for ${inOne} of ${PLANS} plans; the most was ${Math.max(...rounds)}. All the nodes cost $${cost.toFixed(2)} an hour`,
   );
+  expect(Math.max(...rounds)).toBeLessThanOrEqual(3);
+  // The scheduler races the nodes and breaks ties at random. one-round.test.ts holds the figure itself, in the simulator.
+  expect(inOne).toBeGreaterThanOrEqual(16);
 });

@@ -34,7 +34,7 @@ const partiesOf = (needs: readonly RankedNeed[]) =>
  */
 export class Packer {
   readonly planned: PlannedNode[] = [];
-  private readonly layout: Layout;
+  readonly layout: Layout;
   private readonly effort: number;
 
   constructor(layout: Layout, effort = EXACT.effort) {
@@ -63,6 +63,24 @@ export class Packer {
       offers,
       overall,
     );
+  }
+
+  /**
+   * Plans just these nodes of the offers, even those that it has no pod for, and packs them as a later pass will when
+   * they are arriving. If that leaves pods over, it changes nothing.
+   */
+  packOnto(needs: readonly RankedNeed[], nodes: readonly Offer[], offers: readonly Offer[], overall: Stock): boolean {
+    const { layout } = this;
+    const byStock = groupBy(nodes, ({ stock }) => stock);
+    const chosen = offers.filter(({ stock }) => byStock.has(stock));
+    const withheld = Array.from(byStock, ([stock, { length }]) => ({ stock, count: stock.left - length }));
+    return layout.trial(() => {
+      for (const { stock, count } of withheld) layout.adjust(stock, 'left', -count);
+      this.packByPriority(needs, chosen, overall);
+      for (const offer of nodes) if (offer.stock.left > 0) this.addNode(offer, overall, () => true);
+      for (const { stock, count } of withheld) layout.adjust(stock, 'left', count);
+      return !needs.some(isWaiting);
+    });
   }
 
   /** Packs all priorities together, which is cheapest, unless that leaves pods over: then the highest go first. */

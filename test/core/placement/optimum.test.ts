@@ -1,6 +1,10 @@
-import { expect, test } from 'vitest';
+import { sumBy } from 'es-toolkit';
+import { expect, test, vi } from 'vitest';
 import { Scene } from '../../support/builders.ts';
+import { withoutRehearsal } from '../../support/plans.ts';
 import { randomOf } from '../../support/random.ts';
+
+vi.mock('../../../core/placement/packing/one-round.ts', { spy: true });
 
 const PROBLEMS = 600;
 
@@ -44,8 +48,9 @@ function drawProblem(random) {
   return { pools, pods: random.times(random.int(3, 10), () => random.pick(shapes)) };
 }
 
-test('plans cost within 2% of the optimum on average and 15% at worst, and a second pass adds nothing', async () => {
-  const excesses = [];
+/** Each problem's cost and its optimum. A second pass must add nothing. */
+async function costs() {
+  const results = [];
   for (let seed = 0; seed < PROBLEMS; seed++) {
     const { pools, pods } = drawProblem(randomOf(seed));
     const scene = new Scene({ daemonSets: [] });
@@ -72,13 +77,16 @@ test('plans cost within 2% of the optimum on average and 15% at worst, and a sec
       plan.pods.filter(({ outcome }) => outcome !== 'launch'),
       `seed ${seed}`,
     ).toEqual([]);
-    excesses.push(
-      pools.reduce((cost, { name, price }) => cost + plan.targets[name] * price, 0) / optimum(pods, pools) - 1,
-    );
+    results.push({ cost: sumBy(pools, ({ name, price }) => plan.targets[name] * price), least: optimum(pods, pools) });
 
     for (const { name } of pools) scene.group(name).DesiredCapacity = plan.targets[name];
     expect((await scene.plan(config)).actions, `seed ${seed}`).toEqual([]);
   }
+  return results;
+}
+
+test('packings cost within 2% of the optimum on average and 15% at worst, and a second pass adds nothing', async () => {
+  const excesses = (await withoutRehearsal(costs)).map(({ cost, least }) => cost / least - 1);
   const mean = excesses.reduce((sum, excess) => sum + excess) / PROBLEMS;
   console.log(
     `Above the optimum: ${(mean * 100).toFixed(2)}% on average, ${(Math.max(...excesses) * 100).toFixed(2)}% at worst`,
@@ -86,4 +94,13 @@ test('plans cost within 2% of the optimum on average and 15% at worst, and a sec
   expect(Math.min(...excesses)).toBeGreaterThan(-1e-9);
   expect(mean).toBeLessThan(0.02);
   expect(Math.max(...excesses)).toBeLessThan(0.15);
+});
+
+test('with room for the scheduler they cost within 3% of it in all, and a second pass still adds nothing', async () => {
+  const results = await costs();
+  const excess = sumBy(results, ({ cost }) => cost) / sumBy(results, ({ least }) => least) - 1;
+  const dearer = results.filter(({ cost, least }) => cost > least + 1e-9).length;
+  console.log(`Above the optimum: ${(excess * 100).toFixed(2)}% in all, from ${dearer} of ${PROBLEMS} problems`);
+  expect(excess).toBeLessThan(0.03);
+  expect(Math.max(...results.map(({ cost, least }) => cost / least))).toBeLessThan(1.6);
 });
