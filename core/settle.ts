@@ -17,7 +17,7 @@ import { settleFormerPools } from './pools/former.ts';
 import type { Launch } from './pools/launch.ts';
 import { unlaunched } from './pools/size.ts';
 import { isFullRead } from './snapshot.ts';
-import { copyState } from './stored/state.ts';
+import { copyState, type State } from './stored/state.ts';
 import { sortBy } from './support/collections.ts';
 import type { World } from './world.ts';
 
@@ -85,6 +85,20 @@ function upkeep(world: World, { heldByDns }: Retirement) {
   };
 }
 
+/** What waiting pods need, in the plan's order. None of it depends on what is retired. */
+export function urgentActions({ withheld }: World, { actions }: Growth): Action[] {
+  return withheld ? [] : ['reopen', 'resize'].flatMap((type) => actions.filter((it) => it.type === type));
+}
+
+const memoriesOf = (launches: readonly Launch[]) =>
+  Object.fromEntries(launches.map(({ pool, memory }) => [pool.name, memory]));
+
+/** The next state if the pass gets no further than growth: what the later stages remember stays as it was. */
+export function stateAfterGrowth({ state, now }: World, wanted: Wanted, growth: Growth): State {
+  const pools = { ...state.pools, ...memoriesOf(growth.launches) };
+  return copyState({ ...state, ...wanted.memory, ...growth.memory, pools, lastPassAt: now });
+}
+
 /** The last stage: joins what the others returned into the plan and the next state. */
 export function settle(world: World, wanted: Wanted, growth: Growth, retirement: Retirement) {
   const { now, withheld } = world;
@@ -116,7 +130,7 @@ export function settle(world: World, wanted: Wanted, growth: Growth, retirement:
     withheld,
     nextLook: withheld ? undefined : nextLook(timers, launches, !wanted.anticipated.length, now),
   };
-  const pools = { ...former.memories, ...Object.fromEntries(launches.map(({ pool, memory }) => [pool.name, memory])) };
+  const pools = { ...former.memories, ...memoriesOf(launches) };
   const memories = { ...wanted.memory, ...growth.memory, ...retirement.memory, ...kept.memory };
   // The pass writes into the state, so it must share nothing with the last one.
   return { plan, state: copyState({ ...world.state, ...memories, pools, notified, lastPassAt: now }) };

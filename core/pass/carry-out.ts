@@ -19,24 +19,34 @@ function resultOf(error: unknown): Result {
   return { outcome: 'failed', detail, hindrance: error instanceof RefusedError ? 'refused' : undefined };
 }
 
-/** Runs the actions type by type. One pool's changes of size go in turn, and stop at the first that goes wrong. */
-export async function carryOut(actions: readonly Action[], execution: Execution): Promise<Map<Action, Result>> {
+/**
+ * Runs the actions type by type, but for those that have an `earlier` result. One pool's changes of size go in turn,
+ * and stop at the first that goes wrong.
+ */
+export async function carryOut(
+  actions: readonly Action[],
+  execution: Execution,
+  earlier?: ReadonlyMap<Action, Result>,
+): Promise<Map<Action, Result>> {
   const results = new Map<Action, Result>();
   const unsafe = new Set<string>();
-  const run = async (action: Action): Promise<Result> => {
+  const attempt = async (action: Action): Promise<Result> => {
     try {
       if (action.type === 'terminate' && unsafe.has(action.pool))
         throw new Outdated('An earlier change to the group failed.');
       return { outcome: 'done', detail: await execute(execution, action) };
     } catch (error) {
-      const result = resultOf(error);
-      const onGroup =
-        action.type === 'terminate'
-          ? !result.hindrance
-          : /^(resize|protect|withdraw|suspend-az-rebalance)$/.test(action.type);
-      if (onGroup && 'pool' in action && action.pool) unsafe.add(action.pool);
-      return result;
+      return resultOf(error);
     }
+  };
+  const run = async (action: Action): Promise<Result> => {
+    const result = earlier?.get(action) ?? (await attempt(action));
+    const onGroup =
+      action.type === 'terminate'
+        ? !result.hindrance
+        : /^(resize|protect|withdraw|suspend-az-rebalance)$/.test(action.type);
+    if (result.outcome !== 'done' && onGroup && 'pool' in action && action.pool) unsafe.add(action.pool);
+    return result;
   };
   for (const stage of groupBy(actions, ({ type }) => type).values()) {
     const lanes = groupBy(stage, (action) =>

@@ -1,20 +1,17 @@
 import type { Config } from '../config/config.ts';
 import type { Action } from '../model/action.ts';
-import { mayLaunch } from '../model/action.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan } from '../model/plan.ts';
-import { rememberProtections } from '../pools/protection.ts';
-import { auditPools } from '../pools/watched.ts';
 import type { Decision, Lease, Ports, Wake } from '../ports.ts';
 import type { Scribe } from '../record/scribe.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { State, Summary } from '../stored/state.ts';
 import { groupBy } from '../support/collections.ts';
 import { InputError } from '../support/errors.ts';
-import { carryOut, type Result } from './carry-out.ts';
+import { Actor } from './actor.ts';
+import type { Result } from './carry-out.ts';
 import { concluded } from './decisions.ts';
-import { gated, withIntended, withRequests } from './gated.ts';
-import { rememberIntent, rememberOutcome } from './intents.ts';
+import { rememberOutcome } from './intents.ts';
 import { Journal } from './journal.ts';
 import { leaveNotes } from './leave-notes.ts';
 import type { ReadOptions } from './read.ts';
@@ -64,12 +61,18 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
   const { store } = ports;
   const startedAt = ports.clock.now();
   const inbox = store.inbox();
-  const { plan, state, snapshot, now } = await readAndDecide(ports, config, previous, {
+  const stopAt = invocation.deadline - STOP_BEFORE_DEADLINE;
+  const actor = new Actor({ ports, config, lease, previous, stopAt });
+  const author = `${invocation.owner} ${previous.lastPassAt}`;
+  const { snapshot, now, ...decision } = await readAndDecide(ports, config, previous, {
     light: invocation.light,
     planner: invocation.planner,
     acts: true,
     inbox,
+    growFirst: (urgent, grounds) =>
+      actor.goAhead(urgent, grounds, new Journal(grounds.state, grounds.now, author).intend(urgent)),
   });
+  const { plan, state } = actor.follow(decision);
   if (plan.withheld?.code === 'WrongCluster') throw new InputError(plan.withheld.message);
 
   state.summary = summaryOf(plan, config);
@@ -83,25 +86,10 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
   const light = !isFullRead(snapshot);
   const took = ports.clock.now() - startedAt;
   if (!light) state.slowPass = took > SLOW_AFTER ? took : undefined;
-  const journal = new Journal(state, now, `${invocation.owner} ${previous.lastPassAt}`);
+  const journal = new Journal(state, now, author);
   const observed = journal.observe(withheld, plan.withheld?.message, light);
   const intended = journal.intend(actions);
-  for (const action of actions) rememberIntent(state, action, now);
-  const guarded = rememberProtections(state, actions, snapshot, now);
-  // The gate's records are taken from the last state, and not from what the planner made of them.
-  const unjoined = auditPools(previous, snapshot, config, now);
-  const requests = actions.flatMap((action) => (mayLaunch(action) ? [[action.pool, now] as const] : []));
-  state.unjoined = withRequests(unjoined, requests, { snapshot, config });
-  state.written = withIntended(previous.written, actions, now);
-  // Saving proves that the lease is still ours, so it comes before anything is written elsewhere.
-  await lease.save(state);
-  await store.record([...observed, ...intended]);
-
-  const stopAt = invocation.deadline - STOP_BEFORE_DEADLINE;
-  const execution = gated(ports, { config, snapshot, guarded, stopAt }, { unjoined, written: previous.written });
-  const results = await carryOut(actions, execution);
-  state.unjoined = withRequests(unjoined, execution.gate.launchedAt, execution);
-  state.written = execution.gate.written;
+  const results = await actor.act(actions, { snapshot, state, now }, [...observed, ...intended]);
   const decisions = concluded(intended, actions, results);
   const news = actions.flatMap((action, i) => {
     const result = results.get(action) as Result;

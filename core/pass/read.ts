@@ -1,13 +1,11 @@
-import { mapAsync } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
-import { decide } from '../decide.ts';
+import { type decide, decideGrowth, type Halfway } from '../decide.ts';
 import { isPending } from '../demand/pending.ts';
-import { mayLaunch } from '../model/action.ts';
+import { type Action, mayLaunch } from '../model/action.ts';
 import type { Catalog } from '../model/catalog.ts';
 import { CATALOG_FORMAT, EMPTY_CATALOG } from '../model/catalog.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf, type Group } from '../model/group.ts';
-import { NODEGROUP_TAG } from '../model/names.ts';
 import type { Plan } from '../model/plan.ts';
 import { entryFor, namesOf } from '../model/pool-names.ts';
 import { strayNodes } from '../observe/warm-pools.ts';
@@ -19,13 +17,13 @@ import type { Clock, Cloud, Cluster } from '../ports.ts';
 import { EMPTY_SNAPSHOT, isFullRead, type Snapshot } from '../snapshot.ts';
 import type { InboxItem } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
-import { own } from '../support/collections.ts';
-import { messageOf } from '../support/errors.ts';
 import { fingerprint } from '../support/text.ts';
+import { askEach } from './ask-each.ts';
 import { readFully, readLightly } from './read-cluster.ts';
 import { keptUpToDate, withParameterImages } from './read-images.ts';
 import { pricesDiffer, withListPrices } from './read-prices.ts';
 import { mayHaveSleepers, readSleep, wakesSoon } from './read-sleep.ts';
+import { updateReader } from './read-updates.ts';
 
 /** The schedule's interval. However steady the events, scale-down gets a full read this often. */
 const FULL_READ_EVERY = MINUTE;
@@ -43,11 +41,21 @@ export interface Sources {
   readonly gaps?: readonly string[];
 }
 
+/** What actions were decided on, and the state to save with them. */
+export interface Grounds {
+  readonly snapshot: Snapshot;
+  readonly state: State;
+  readonly now: number;
+}
+
 export interface ReadOptions {
   readonly light?: boolean;
   /** The plan will be carried out, so its launches must not wait for prices. */
   readonly acts?: boolean;
+  /** Stands in for the whole of `decide`, so nothing goes first. */
   readonly planner?: typeof decide;
+  /** Carries out the reopenings and launches before removals are planned. The plan will hold them too. */
+  growFirst?(actions: readonly Action[], grounds: Grounds): Promise<void>;
   readonly inbox?: Promise<readonly InboxItem[]>;
 }
 
@@ -61,25 +69,6 @@ async function catalogFor(cloud: Cloud, groups: readonly Group[], known: Catalog
   const covers = coverageOf(groups);
   const stale = now - known.readAt >= CATALOG_FRESH_FOR && (wanted || known.problems.length > 0);
   return known.covers === covers && !stale ? known : { ...(await cloud.catalog(groups, known, now)), covers };
-}
-
-/** Asks about each group. One that cannot answer is reported in `errors`, and the rest are served. */
-async function askEach<T>(groups: readonly Group[], ask: (group: Group) => Promise<T | undefined>) {
-  const answers: Record<string, T> = {};
-  const errors: Record<string, string> = {};
-  await mapAsync(
-    groups,
-    async (group) => {
-      try {
-        const answer = await ask(group);
-        if (answer !== undefined) answers[group.name] = answer;
-      } catch (error) {
-        errors[group.name] = messageOf(error);
-      }
-    },
-    { concurrency: 5 },
-  );
-  return { answers, errors };
 }
 
 export async function readSnapshot(sources: Sources, config: Config, state: State, options: ReadOptions = {}) {
@@ -144,26 +133,6 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
   };
 }
 
-/** Whether the plan would be wrong if the group were being updated. */
-function dependsOnUpdate(
-  { name, desired, tags }: Group,
-  { nodes, actions, replacements }: Plan,
-  state: State,
-): boolean {
-  const types = actions.flatMap((it) => ('pool' in it && it.pool === name ? it.type : []));
-  const shrinks =
-    nodes.some((it) => it.removable && it.pool === name) ||
-    types.some((it) => /^(close|drain|terminate|withdraw)$/.test(it));
-  const replaced = replacements.some(
-    (it) => name in it.launch || nodes.some((node) => node.pool === name && it.nodes.includes(node.name)),
-  );
-  if (shrinks || replaced) return true;
-  if (!(NODEGROUP_TAG in tags)) return false;
-  return (
-    types.some((it) => /^resize$|az-rebalance$/.test(it)) || desired !== (own(state.pools, name)?.expected ?? desired)
-  );
-}
-
 interface Deciding extends Pick<ReadOptions, 'acts'> {
   planner(snapshot: Snapshot): ReturnType<typeof decide>;
 }
@@ -191,25 +160,39 @@ async function decideWithPrices(
   return { snapshot, decision: { ...first, state: { ...first.state, catalog: remembered } } };
 }
 
-/** Reads and decides. Whether a group is being updated takes calls of its own, so it is asked only where it matters. */
+/** Reads and decides, and decides again if a price or an update of a group turns out to matter. */
 export async function readAndDecide(sources: Sources, config: Config, state: State, options: ReadOptions = {}) {
-  const read = await readSnapshot(sources, config, state, options);
+  let read: Snapshot = await readSnapshot(sources, config, state, options);
   const now = sources.clock.now();
-  const planner = (snapshot: Snapshot) => (options.planner ?? decide)(snapshot, state, config, now);
+  const withUpdates = updateReader(sources.cloud, state);
+  let last: { snapshot: Snapshot; halfway: Halfway } | undefined;
+  const halfwayFor = (snapshot: Snapshot) => {
+    if (last?.snapshot !== snapshot) last = { snapshot, halfway: decideGrowth(snapshot, state, config, now) };
+    return last.halfway;
+  };
+  const planner = (snapshot: Snapshot) =>
+    options.planner?.(snapshot, state, config, now) ?? halfwayFor(snapshot).finish();
+
+  // After a light read nothing is retired, so there is nothing to go ahead of.
+  const growFirst = isFullRead(read) && !options.planner ? options.growFirst : undefined;
+  while (growFirst && halfwayFor(read).urgent.length) {
+    const { urgent: actions, state: stateSoFar } = halfwayFor(read);
+    const news = await withUpdates(read, { actions, nodes: [], replacements: [] });
+    if (!news) {
+      await growFirst(actions, { snapshot: read, state: stateSoFar(), now });
+      break;
+    }
+    read = news;
+  }
+
   let { snapshot, decision } = await decideWithPrices(sources.cloud, read, config, now, {
     planner,
     acts: options.acts,
   });
-  const asked = new Set<string>();
   for (;;) {
-    const toAsk = snapshot.groups.filter(
-      (group) => !asked.has(group.name) && dependsOnUpdate(group, decision.plan, state),
-    );
-    for (const { name } of toAsk) asked.add(name);
-    const { answers, errors } = await askEach(toAsk, (group) => sources.cloud.updateUnderWay(group));
-    for (const [name, error] of Object.entries(errors)) answers[name] = `what may be an update (${error})`;
-    if (!Object.keys(answers).length) return { ...decision, snapshot, now };
-    snapshot = { ...snapshot, updates: { ...snapshot.updates, ...answers } };
+    const news = await withUpdates(snapshot, decision.plan);
+    if (!news) return { ...decision, snapshot, now };
+    snapshot = news;
     decision = planner(snapshot);
   }
 }
