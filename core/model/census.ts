@@ -7,6 +7,7 @@ export interface Census {
   readonly specs: Set<PodSpec>;
   /** By spec and namespace: when such a pod last got a node. */
   readonly lastBound: Map<PodSpec, Map<string, number>>;
+  readonly namespaces: Set<string>;
   readonly byNode: Map<string, Pod[]>;
   readonly pending: Pod[];
   readonly withClaims: Pod[];
@@ -34,6 +35,7 @@ export function censusOf(pods: readonly Pod[]): Census {
   const census: Census = {
     specs: new Set(),
     lastBound: new Map(),
+    namespaces: new Set(),
     byNode: new Map(),
     pending: [],
     withClaims: [],
@@ -44,6 +46,7 @@ export function censusOf(pods: readonly Pod[]): Census {
   for (const pod of pods) {
     noteSpec(census, pod);
     if (isFinished(pod)) continue;
+    census.namespaces.add(pod.namespace);
     if (pod.nodeName) upsert(census.byNode, pod.nodeName, () => []).push(pod);
     else if (isLive(pod)) census.pending.push(pod);
     if (pod.claims.length) census.withClaims.push(pod);

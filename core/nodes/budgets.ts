@@ -25,9 +25,16 @@ export function indexBudgets(budgets: readonly Budget[]): BudgetsOf {
 export class DisruptionsAllowed {
   private readonly spent = new Map<Budget, number>();
   private readonly budgetsOf: BudgetsOf;
+  /** The namespaces in which some budget has nothing left. The pods of the others need not be looked up. */
+  private readonly strained: Set<string>;
 
-  constructor(budgetsOf: BudgetsOf) {
+  constructor(budgets: readonly Budget[], budgetsOf: BudgetsOf) {
+    this.strained = new Set(budgets.filter((it) => this.isUsedUp(it)).map(({ namespace }) => namespace));
     this.budgetsOf = budgetsOf;
+  }
+
+  private isUsedUp(budget: Budget): boolean {
+    return (this.spent.get(budget) ?? 0) >= budget.disruptionsAllowed;
   }
 
   /** The budget that evicting the pod would draw on, following the Eviction API. */
@@ -40,8 +47,8 @@ export class DisruptionsAllowed {
 
   /** Why the pod cannot be evicted now, if a budget says so. */
   refusal(pod: Pod): Reason | undefined {
-    const budget = this.chargedTo(pod);
-    if (!budget || (this.spent.get(budget) ?? 0) < budget.disruptionsAllowed) return undefined;
+    const budget = this.strained.has(pod.namespace) ? this.chargedTo(pod) : undefined;
+    if (!budget || !this.isUsedUp(budget)) return undefined;
     const state =
       budget.disruptionsAllowed > 0
         ? 'is used up by other nodes that are leaving'
@@ -51,6 +58,8 @@ export class DisruptionsAllowed {
 
   spend(pod: Pod): void {
     const budget = this.chargedTo(pod);
-    if (budget) tally(this.spent, budget, 1);
+    if (!budget) return;
+    tally(this.spent, budget, 1);
+    if (this.isUsedUp(budget)) this.strained.add(budget.namespace);
   }
 }

@@ -61,7 +61,7 @@ export class Selection {
     this.emptying = emptying;
     this.board = board;
     this.order = order;
-    this.disruptions = new DisruptionsAllowed(budgetsOf);
+    this.disruptions = new DisruptionsAllowed(world.snapshot.budgets, budgetsOf);
     const working = world.machines.filter((machine) => isRunning(machine) && machine.notice !== 'interruption');
     for (const { pool, instance } of working) tally(this.staying, pool, instance?.weight ?? 0);
     this.nodesLeft = working.length;

@@ -10,10 +10,9 @@ import { isClosed } from '../world.ts';
 import type { Board } from './board.ts';
 import type { Destination, Need, Route } from './need.ts';
 import { arrivalOf, serve, serveFrom } from './need.ts';
-import type { Request } from './scheduling/host.ts';
+import { Openings } from './openings.ts';
 import { nodeRoom } from './scheduling/layout.ts';
 import type { Party } from './scheduling/parties.ts';
-import { roomByResources } from './scheduling/predicates/resources.ts';
 import { mayStandBy } from './standby.ts';
 import { seatParty, withoutParties } from './together.ts';
 
@@ -23,15 +22,6 @@ const neverPreempts = ({ podClass }: Need) => podClass.spec.neverPreempts === tr
 
 const yetToRefuse = ({ refusedBefore }: Need, nodes: readonly Usable[]) =>
   refusedBefore === undefined ? nodes : nodes.filter(({ machine }) => arrivalOf(machine.node) > refusedBefore);
-
-/** What every one of the needs requests at the least. */
-function leastRequests(needs: readonly Need[]): Request[] {
-  const amountOf = ({ podClass }: Need, index: number) =>
-    podClass.requests.find((it) => it.index === index)?.amount ?? 0;
-  return (needs[0]?.podClass.requests ?? [])
-    .map((request) => ({ ...request, amount: -largest(needs, (need) => -amountOf(need, request.index)) }))
-    .filter(({ amount }) => amount > 0);
-}
 
 const whyOpen = ({ demand }: Need, tier: Machine['serves']) =>
   reason(
@@ -49,6 +39,8 @@ export function serveFromNodes(
   { layout, hosts }: Board,
   tier: Machine['serves'],
 ) {
+  const reopened = new Map<Node, Action>();
+  if (!needs.length) return reopened;
   const usable = (isWanted: (machine: Machine) => boolean, route: Route): Usable[] =>
     machines.flatMap((machine) => {
       const host = isWanted(machine) && hosts.get(machine.node);
@@ -56,15 +48,15 @@ export function serveFromNodes(
         ? [{ host, route, machine }]
         : [];
     });
-  // Most nodes are too full for any of the pods, and need not be tried for each kind.
-  const least = leastRequests(needs);
   // Fullest first, so that the emptiest stay free to go.
-  const open = sortBy(
-    usable(({ phase }) => phase === 'open', 'running').filter(
-      ({ host }) => roomByResources({ requests: least }, host.free) > 0,
+  const openings = new Openings(
+    sortBy(
+      usable(({ phase }) => phase === 'open', 'running'),
+      ({ machine }) => [-machine.pods.length],
     ),
-    ({ machine }) => [-machine.pods.length],
   );
+  const opened: Usable[] = [];
+  const openFor = (need: Need) => yetToRefuse(need, openings.for(need.podClass).concat(opened));
   // Nothing says that an unready node outside our pools has a machine behind it.
   const booting = usable(({ phase, pool }) => phase === 'booting' && pool !== undefined, 'arriving');
   // Those that would have stayed longest anyway come back first.
@@ -75,7 +67,6 @@ export function serveFromNodes(
     -largest(machine.pods, (pod) => pod.createdAt),
   ]);
 
-  const reopened = new Map<Node, Action>();
   const openCapacity = new Map<Pool | undefined, number>();
   for (const { phase, pool, instance } of machines) {
     if (phase === 'open') tally(openCapacity, pool, instance?.weight ?? 0);
@@ -91,7 +82,7 @@ export function serveFromNodes(
     });
     if (!served) return false;
     tally(openCapacity, pool, instance?.weight ?? 0);
-    open.push(destination);
+    opened.push(destination);
     const why = whyOpen(need, tier);
     reopened.set(node, { type: 'reopen', node: node.name, uid: node.uid, pool: pool?.name, reason: why });
     return true;
@@ -99,11 +90,11 @@ export function serveFromNodes(
 
   const serveTogether = (need: Need, party: Party<Need>) => {
     const seat = (destination: Usable) => seatParty(layout, party, destination);
-    if (yetToRefuse(need, open).some(seat)) return;
+    if (openFor(need).some(seat)) return;
     if (!yetToRefuse(need, closed).some((it) => reopen(need, it, () => seat(it)))) booting.some(seat);
   };
   const serveAlone = (need: Need) => {
-    serveFrom(layout, need, yetToRefuse(need, open));
+    serveFrom(layout, need, openFor(need));
     if (need.demand.untried) return;
     for (const { host, machine } of need.standsBy ? closed : []) {
       if (need.remaining === 0 || !mayStandBy(machine) || reopened.has(machine.node)) continue;
@@ -112,11 +103,11 @@ export function serveFromNodes(
       serve(layout, need, { host, route: 'running' });
       layout.setTaints(host, taints);
     }
-    for (let before = Infinity; need.remaining > 0 && open.length !== before && closed.length; ) {
-      before = open.length;
+    for (let before = Infinity; need.remaining > 0 && opened.length !== before && closed.length; ) {
+      before = opened.length;
       for (const it of yetToRefuse(need, closed))
         if (need.remaining > 0) reopen(need, it, () => serve(layout, need, it) > 0);
-      if (open.length > before) serveFrom(layout, need, yetToRefuse(need, open));
+      if (opened.length > before) serveFrom(layout, need, openFor(need));
     }
     serveFrom(layout, need, booting);
   };
@@ -136,6 +127,7 @@ export function serveFromNodes(
     for (const party of [...need.parties]) serveTogether(need, party);
     withoutParties(layout, [need], () => serveAlone(need));
     if (yields) countFillers(-1);
+    for (const { host } of need.seats) openings.update(host);
   }
   return reopened;
 }

@@ -1,8 +1,5 @@
 import type { Host, PodClass } from '../../placement/scheduling/host.ts';
-import { type Layout, nodeRoom } from '../../placement/scheduling/layout.ts';
-import { nodeAffinity } from '../../placement/scheduling/predicates/node-affinity.ts';
-import { taints } from '../../placement/scheduling/predicates/taints.ts';
-import { NO_RULES } from '../../placement/scheduling/topology.ts';
+import { type Layout, nodeRoom, suits } from '../../placement/scheduling/layout.ts';
 import { NO_VOLUMES } from '../../placement/scheduling/volumes.ts';
 import type { Pool } from '../../pools/pool.ts';
 import { upsert } from '../../support/collections.ts';
@@ -52,10 +49,8 @@ export class Destinations<T extends Place> {
 
   /** The nodes whose labels and taints suit the class. Thousands of workloads share a few dozen answers. */
   suiting(podClass: PodClass): readonly T[] {
-    const suits = ({ host }: T) =>
-      nodeAffinity.room(podClass, host, NO_RULES) > 0 && taints.room(podClass, host, NO_RULES) > 0;
     // A node that is closed for a trial may be open again later.
-    return upsert(this.suited, podClass.taste, () => this.nodes.filter((node) => !node.open || suits(node)));
+    return upsert(this.suited, podClass.taste, () => this.nodes.filter((node) => !node.open || suits(podClass, node.host)));
   }
 
   /** The nodes from `at` on may have room for the class. The one at `at` has. */

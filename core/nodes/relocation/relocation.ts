@@ -11,14 +11,14 @@ import type { Party } from '../../placement/scheduling/parties.ts';
 import { partiesAmong, placeParty } from '../../placement/scheduling/parties.ts';
 import type { Pool } from '../../pools/pool.ts';
 import { closedTaint } from '../../stored/marks.ts';
-import { groupBy, largest, sortBy, tally, upsert } from '../../support/collections.ts';
+import { groupBy, sortBy, tally, upsert } from '../../support/collections.ts';
 import type { Compute, Machine } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
 import { evictionOrder } from '../eviction-order.ts';
 import type { Moved } from './destinations.ts';
 import { Destinations, prune } from './destinations.ts';
 import type { Displaced } from './displaced.ts';
-import { isDropped, isMoved } from './displaced.ts';
+import { inOrderOfProof, isDropped, isMoved, largestOf } from './displaced.ts';
 import { addCompute, FillLimit } from './fill-limit.ts';
 import { closestObjection, lastZones, sharedClaim } from './nowhere.ts';
 import { favourites } from './rehearsal.ts';
@@ -109,33 +109,31 @@ export class Relocation {
     const node = this.nodes.get(host);
     // The scheduler favours empty nodes, so evicted pods would take a pool's headroom before room elsewhere.
     const keepsRoom = this.poolsKeepingRoom.has(candidate.pool.name);
+    const displacedAs = (pod: Pod, count: number, jobs = false): Displaced => ({
+      podClass: layout.classOf(pod),
+      count,
+      pod,
+      jobs,
+      within: jobs || keepsRoom ? candidate.pool : undefined,
+    });
+    const rulesOut = (displaced: Displaced | undefined) => displaced && this.rulesOut(displaced, candidate, options);
+    const oneOf = (pod: Pod | undefined, jobs = false) => pod && displacedAs(pod, 1, jobs);
+    // Most nodes fail on one pod, and it is not worth sorting the others.
+    const plain = rulesOut(oneOf(candidate.waited[0], true)) ?? rulesOut(oneOf(largestOf(candidate.movable, host)));
+    if (plain) return plain;
+
     const own = (pods: readonly Pod[], jobs = false) =>
-      [...groupBy(pods, (pod) => (pod.handover ? pod : layout.classOf(pod))).values()].map(([pod, ...more]) => ({
-        podClass: layout.classOf(pod as Pod),
-        count: more.length + 1,
-        pod,
-        jobs,
-        within: jobs || keepsRoom ? candidate.pool : undefined,
-      }));
+      Array.from(groupBy(pods, (pod) => (pod.handover ? pod : layout.classOf(pod))).values(), (alike) =>
+        displacedAs(alike[0] as Pod, alike.length, jobs),
+      );
     const all: Displaced[] = [
       ...own([...candidate.movable, ...candidate.returned]),
       ...own(candidate.waited, true),
       ...(node?.planned ?? []),
     ];
-    const size = ({ podClass }: Displaced) =>
-      largest(podClass.requests, ({ resource, amount }) => amount / (host.allocatable[resource] ?? amount));
-
-    const follows = ({ podClass }: Displaced) => podClass.spec.affinity.length > 0;
-    const order = sortBy(all, (it) => [follows(it), -size(it)]);
-
-    const first = order.find((it) => !isDropped(it));
-    const hopeless =
-      first &&
-      !options.force?.(first) &&
-      !first.podClass.volumes.shared.length &&
-      this.isHopeless(first, candidate, options.limitFill);
-    this.moved.clear();
-    if (first && hopeless) return { displaced: first, reason: this.explain(first, hopeless.full) };
+    const order = inOrderOfProof(all, host);
+    const hopeless = rulesOut(order.find((it) => !isDropped(it)));
+    if (hopeless) return hopeless;
 
     const spread = new Set(
       all
@@ -196,6 +194,13 @@ export class Relocation {
       this.destinations.filter((it) => it.suiting(podClass).length),
     );
     return this.planned.length ? [...real, ...this.planned] : real;
+  }
+
+  private rulesOut(displaced: Displaced, from: Candidate, options: VacateOptions): Obstacle | undefined {
+    if (options.force?.(displaced) || displaced.podClass.volumes.shared.length) return undefined;
+    const hopeless = this.isHopeless(displaced, from, options.limitFill);
+    this.moved.clear();
+    return hopeless && { displaced, reason: this.explain(displaced, hopeless.full) };
   }
 
   /**

@@ -4,9 +4,9 @@ import type { Host, PodClass } from './host.ts';
 /** The hosts that a spread constraint looks at, and the topology domains that they form. */
 export class Domains {
   readonly members = new Set<Host>();
+  readonly includes: (host: Host) => boolean;
   private readonly hostsIn = new Map<string, number>();
   private readonly topologyKey: string;
-  private readonly includes: (host: Host) => boolean;
 
   constructor(topologyKey: string, includes: (host: Host) => boolean) {
     this.topologyKey = topologyKey;

@@ -7,8 +7,10 @@ import { tally } from '../../support/collections.ts';
 import { Classifier } from './classifier.ts';
 import type { Host, PodClass } from './host.ts';
 import { NODE_PREDICATES, PREDICATES, TOPOLOGY_PREDICATES } from './predicates/index.ts';
+import { nodeAffinity } from './predicates/node-affinity.ts';
 import type { Predicate } from './predicates/predicate.ts';
 import { roomByResources } from './predicates/resources.ts';
+import { taints } from './predicates/taints.ts';
 import { NO_RULES, Topology, type TopologyRules } from './topology.ts';
 import { volumeResolver } from './volumes.ts';
 
@@ -24,6 +26,10 @@ function roomBy(predicates: readonly Predicate[], podClass: PodClass, host: Host
   }
   return room;
 }
+
+/** Whether the host's labels and taints let the pod on. Classes of one taste get the same answer. */
+export const suits = (podClass: PodClass, host: Host): boolean =>
+  nodeAffinity.room(podClass, host, NO_RULES) > 0 && taints.room(podClass, host, NO_RULES) > 0;
 
 /** How many more such pods the host could take if no other host existed. Adding pods never raises it. */
 export function nodeRoom(podClass: PodClass, host: Host): number {
@@ -81,9 +87,8 @@ export class Layout {
   setTaints(host: Host, taints: readonly Taint[]): void {
     const before = host.taints;
     const swap = (next: readonly Taint[]) => {
-      this.topology.removeHost(host);
       host.taints = next;
-      this.topology.addHost(host);
+      this.topology.retaint(host);
     };
     swap(taints);
     this.onUndo(() => swap(before));

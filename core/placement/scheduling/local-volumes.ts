@@ -1,3 +1,4 @@
+import { memoize } from 'es-toolkit';
 import { HOSTNAME } from '../../model/names.ts';
 import type { Node } from '../../model/node.ts';
 import type { Volume } from '../../model/objects.ts';
@@ -31,12 +32,16 @@ export function localVolumeFinder(nodes: readonly Node[]): HomesOf {
       return index.every(([, having]) => having.length === 1) && (index.length > 1 || index.some(holdsName));
     });
 
+  // Thousands of volumes use the same few keys.
+  const meaningOf = memoize((key: string) => {
+    if (key === NODE_NAME_FIELD || NAMES_A_NODE.test(key)) return 'node';
+    return NAMES_A_PLACE.test(key) ? 'place' : 'unknown';
+  });
+
   return ({ nodeSelectors, onNodeDisk }) => {
     const namesNodes = ({ key, operator }: Requirement) =>
       operator === 'In' &&
-      (key === NODE_NAME_FIELD ||
-        NAMES_A_NODE.test(key) ||
-        (!NAMES_A_PLACE.test(key) && (onNodeDisk || identifiesNodes(key))));
+      (meaningOf(key) === 'node' || (meaningOf(key) === 'unknown' && (onNodeDisk || identifiesNodes(key))));
     const named = (term: Selector) => {
       const { key, values } = term.find(namesNodes) as Requirement;
       return values.flatMap((value) => nodesBy(key).get(value) ?? []);

@@ -41,6 +41,7 @@ export class Topology {
   private readonly namespaceLabels: Map<string, Labels>;
   private readonly classesByLabel = new Map<string, PodClass[]>();
   private readonly domains = new Map<string, Domains>();
+  private readonly honoringTaints: Domains[] = [];
   private readonly counters = new Map<string, DomainCounter>();
   private readonly counterIndex = new SelectorIndex<DomainCounter>();
   private readonly repellents = new Map<string, Repellent>();
@@ -81,10 +82,15 @@ export class Topology {
     this.hosts.delete(host);
   }
 
+  /** Call it when a host's taints have changed. Few spreads honor them, so its pods seldom need counting again. */
+  retaint(host: Host): void {
+    if (this.honoringTaints.every((domains) => domains.members.has(host) === domains.includes(host))) return;
+    this.removeHost(host);
+    this.addHost(host);
+  }
+
   count(host: Host, podClass: PodClass, change: number): void {
-    const count = (podClass.hosts.get(host) ?? 0) + change;
-    if (count === 0) podClass.hosts.delete(host);
-    else podClass.hosts.set(host, count);
+    podClass.hosts.add(host, change);
     for (const counter of podClass.counters) counter.add(host, change);
   }
 
@@ -151,6 +157,7 @@ export class Topology {
         !(tolerations && untolerated(host.taints, tolerations));
       const created = new Domains(topologyKey, includes);
       for (const host of this.hosts) created.add(host);
+      if (tolerations) this.honoringTaints.push(created);
       return created;
     });
     return upsert(this.counters, JSON.stringify([domainsKey, namespace, selector]), () => {

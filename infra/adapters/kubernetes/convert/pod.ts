@@ -37,10 +37,15 @@ function ownerOf({ ownerReferences, annotations }: Raw<'Pod'>['metadata'], nodeN
   return owner && { kind: owner.kind, name: owner.name };
 }
 
-/** Cuts pods down to the model. Equal specs and labels become one object, which saves both memory and work. */
+/**
+ * Cuts pods down to the model. Equal specs, labels, owners and names become one object. That saves memory, and a
+ * decision goes through all pods several times, where it mostly waits for memory.
+ */
 export class PodReader {
   private readonly specs = new Map<string, PodSpec>();
   private readonly labels = new Map<string, Labels>();
+  private readonly owners = new Map<string, Pod['owner']>();
+  private readonly texts = new Map<string, string>();
   private readonly onProblem: (problem: string) => void;
 
   constructor(onProblem: (problem: string) => void) {
@@ -49,7 +54,8 @@ export class PodReader {
 
   read(raw: Raw<'Pod'>): Pod {
     const { metadata, spec, status } = raw;
-    const { name, namespace = 'default' } = metadata;
+    const { name } = metadata;
+    const namespace = this.shared(metadata.namespace ?? 'default');
     const labels = upsert(this.labels, JSON.stringify(metadata.labels ?? {}), () => metadata.labels ?? {});
     const handover = handoverMark.decode(metadata.annotations?.[HANDOVER_ANNOTATION]);
     const owner = ownerOf(metadata, spec.nodeName) ?? (handover && { kind: 'ReplicaSet', name: handover.replicaSet });
@@ -69,12 +75,12 @@ export class PodReader {
       uid: metadata.uid ?? `${namespace}/${name}`,
       labels,
       annotations,
-      owner,
+      owner: owner && this.sharedOwner(owner),
       handover,
       spec: podSpec,
       claims: claims.length ? claims : NOTHING,
       localVolumes: localVolumes.length ? localVolumes : NOTHING,
-      nodeName: spec.nodeName || undefined,
+      nodeName: spec.nodeName ? this.shared(spec.nodeName) : undefined,
       nominatedNodeName: status?.nominatedNodeName || undefined,
       phase: status?.phase ?? 'Pending',
       ready: conditionOf(status?.conditions, 'Ready')?.status === 'True',
@@ -88,6 +94,14 @@ export class PodReader {
       memoryLimit,
       autoscalerFlags: autoscalerFlagsOf(spec),
     };
+  }
+
+  private shared(text: string): string {
+    return upsert(this.texts, text, () => text);
+  }
+
+  private sharedOwner(owner: NonNullable<Pod['owner']>): Pod['owner'] {
+    return upsert(this.owners, `${owner.kind}/${owner.name}`, () => owner);
   }
 
   private readSpec(raw: Raw<'Pod'>, namespace: string, labels: Labels, isAgent: boolean) {
