@@ -10,9 +10,10 @@ import type { World } from '../../world.ts';
 const REMEMBERED_FOR = 5 * MINUTE;
 
 /** By node: when it last held a pod of a sleeping namespace. */
-export function vacatedNodes({ machines, overrides, state, now }: World): SleepMemory['vacated'] {
+export function vacatedNodes({ machines, census, overrides, state, now }: World): SleepMemory['vacated'] {
+  const isNight = [...census.namespaces].some((name) => overrides.nightOf(name));
   const entries = machines.flatMap(({ node, pods }) => {
-    const holdsOne = pods.some((pod) => !isNodeAgent(pod) && overrides.nightOf(pod.namespace));
+    const holdsOne = isNight && pods.some((pod) => !isNodeAgent(pod) && overrides.nightOf(pod.namespace));
     const at = own(state.sleep?.vacated ?? {}, node.name) ?? -Infinity;
     if (holdsOne) return [[node.name, now] as const];
     return now - at < REMEMBERED_FOR ? [[node.name, at] as const] : [];
