@@ -51,8 +51,14 @@ export function hpaTargets(snapshot: Snapshot): { targets: HpaTarget[]; warnings
   for (const target of targets) {
     upsert(indexes, target.hpa.namespace, () => new SelectorIndex()).add(target.workload.selector, target);
   }
+  // Replicas come in a row and share their labels object.
+  let last: Pod | undefined;
+  let selecting: readonly HpaTarget[] = [];
   for (const pod of targets.length ? snapshot.pods : []) {
-    if (isLive(pod)) for (const target of indexes.get(pod.namespace)?.matching(pod.labels) ?? []) target.pods.push(pod);
+    if (pod.labels !== last?.labels || pod.namespace !== last.namespace)
+      selecting = indexes.get(pod.namespace)?.matching(pod.labels) ?? [];
+    last = pod;
+    if (isLive(pod)) for (const target of selecting) target.pods.push(pod);
   }
   return { targets, warnings };
 }

@@ -21,13 +21,13 @@ export class Allowance {
   private readonly disruptions: DisruptionsAllowed;
   private readonly left: Record<'closings' | 'drains' | 'terminations', number>;
 
-  constructor({ machines, config, snapshot }: World, launches: readonly Launch[], budgetsOf: BudgetsOf, handovers: Handovers) {
+  constructor({ machines, config }: World, launches: readonly Launch[], budgetsOf: BudgetsOf, handovers: Handovers) {
     this.handovers = handovers;
     const profile = PROFILES[config.profile];
     const draining = machines.filter((machine) => isClosed(machine) && hasBegunDrain(machine.node));
     const terminating = machines.filter(({ phase, instance }) => phase === 'terminating' && instance);
     this.sizes = new Map(launches.map(({ pool, size }) => [pool, size]));
-    this.disruptions = new DisruptionsAllowed(snapshot.budgets, budgetsOf);
+    this.disruptions = new DisruptionsAllowed(budgetsOf);
     this.left = {
       closings: CLOSINGS_PER_PASS,
       drains: profile.drains - draining.length,

@@ -10,14 +10,18 @@ const NONE: readonly Budget[] = [];
 export type BudgetsOf = (pod: Pod) => readonly Budget[];
 
 export function indexBudgets(budgets: readonly Budget[]): BudgetsOf {
-  const namespaces = new Map<string, { index: SelectorIndex<Budget>; known: Map<Labels, Budget[]> }>();
-  for (const budget of budgets) {
-    const { index } = upsert(namespaces, budget.namespace, () => ({ index: new SelectorIndex(), known: new Map() }));
-    index.add(budget.selector, budget);
-  }
+  if (!budgets.length) return () => NONE;
+  const indexes = new Map<string, SelectorIndex<Budget>>();
+  for (const budget of budgets)
+    upsert(indexes, budget.namespace, () => new SelectorIndex()).add(budget.selector, budget);
+  // Replicas share their labels object, and seldom with another namespace.
+  const known = new Map<Labels, { namespace: string; found: readonly Budget[] }>();
   return ({ namespace, labels }) => {
-    const found = namespaces.get(namespace);
-    return found ? upsert(found.known, labels, () => found.index.matching(labels)) : NONE;
+    const last = known.get(labels);
+    if (last?.namespace === namespace) return last.found;
+    const found = indexes.get(namespace)?.matching(labels) ?? NONE;
+    known.set(labels, { namespace, found: found.length ? found : NONE });
+    return found;
   };
 }
 
@@ -25,16 +29,13 @@ export function indexBudgets(budgets: readonly Budget[]): BudgetsOf {
 export class DisruptionsAllowed {
   private readonly spent = new Map<Budget, number>();
   private readonly budgetsOf: BudgetsOf;
-  /** The namespaces in which some budget has nothing left. The pods of the others need not be looked up. */
-  private readonly strained: Set<string>;
 
-  constructor(budgets: readonly Budget[], budgetsOf: BudgetsOf) {
-    this.strained = new Set(budgets.filter((it) => this.isUsedUp(it)).map(({ namespace }) => namespace));
+  constructor(budgetsOf: BudgetsOf) {
     this.budgetsOf = budgetsOf;
   }
 
-  private isUsedUp(budget: Budget): boolean {
-    return (this.spent.get(budget) ?? 0) >= budget.disruptionsAllowed;
+  isUsedUp(budget: Budget): boolean {
+    return budget.disruptionsAllowed <= (this.spent.get(budget) ?? 0);
   }
 
   /** The budget that evicting the pod would draw on, following the Eviction API. */
@@ -47,7 +48,7 @@ export class DisruptionsAllowed {
 
   /** Why the pod cannot be evicted now, if a budget says so. */
   refusal(pod: Pod): Reason | undefined {
-    const budget = this.strained.has(pod.namespace) ? this.chargedTo(pod) : undefined;
+    const budget = this.chargedTo(pod);
     if (!budget || !this.isUsedUp(budget)) return undefined;
     const state =
       budget.disruptionsAllowed > 0
@@ -58,8 +59,6 @@ export class DisruptionsAllowed {
 
   spend(pod: Pod): void {
     const budget = this.chargedTo(pod);
-    if (!budget) return;
-    tally(this.spent, budget, 1);
-    if (this.isUsedUp(budget)) this.strained.add(budget.namespace);
+    if (budget) tally(this.spent, budget, 1);
   }
 }

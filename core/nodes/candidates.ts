@@ -2,6 +2,7 @@ import { hasBegunDrain } from '../model/closure.ts';
 import { HOUR } from '../model/duration.ts';
 import type { Instance } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
+import type { Budget } from '../model/objects.ts';
 import { CORDON } from '../model/taint.ts';
 import type { Pool } from '../pools/pool.ts';
 import { sortBy } from '../support/collections.ts';
@@ -19,6 +20,8 @@ export interface Candidate extends Occupants {
   readonly node: Node;
   readonly pool: Pool;
   readonly instance: Instance;
+  /** Those of its movable pods. */
+  readonly budgets: readonly Budget[];
 }
 
 export function candidateOf(machine: Machine, context: RuleContext, now: number): Candidate | undefined {
@@ -26,7 +29,10 @@ export function candidateOf(machine: Machine, context: RuleContext, now: number)
   if (!pool || !instance) return undefined;
 
   const occupants = occupantsOf(pods, node.closure, forPool(context, pool.settings), now);
-  return { machine, node, pool, instance, ...occupants, pin: occupants.pin ?? context.localVolumeOn(node.name) };
+  const budgets: Budget[] = [];
+  for (const pod of occupants.movable) for (const budget of context.budgetsOf(pod)) budgets.push(budget);
+  const pin = occupants.pin ?? context.localVolumeOn(node.name);
+  return { machine, node, pool, instance, budgets, ...occupants, pin };
 }
 
 /**

@@ -61,7 +61,7 @@ export class Selection {
     this.emptying = emptying;
     this.board = board;
     this.order = order;
-    this.disruptions = new DisruptionsAllowed(world.snapshot.budgets, budgetsOf);
+    this.disruptions = new DisruptionsAllowed(budgetsOf);
     const working = world.machines.filter((machine) => isRunning(machine) && machine.notice !== 'interruption');
     for (const { pool, instance } of working) tally(this.staying, pool, instance?.weight ?? 0);
     this.nodesLeft = working.length;
@@ -107,11 +107,11 @@ export class Selection {
     return this.holdOnDisruption(candidate, cause);
   }
 
-  holdOnDisruption({ movable, pool }: Candidate, { handsOver }: Evicting): Reason | undefined {
+  holdOnDisruption({ movable, budgets, pool }: Candidate, { handsOver }: Evicting): Reason | undefined {
     const { quiet } = this.world.overrides;
     if (quiet !== undefined && !movable.every(isFiller))
       return reason('QuietWindow', `The schedule ${quiet} forbids moving its pods for now.`);
-    if (!this.world.snapshot.budgets.length) return undefined;
+    if (!budgets.some((budget) => this.disruptions.isUsedUp(budget))) return undefined;
     const startsFirst = (pod: Pod) => handsOver && pool.settings.startBeforeEvict && this.handovers.isWanted(pod);
     const blocked = movable.find((pod) => this.disruptions.refusal(pod) && !startsFirst(pod));
     return blocked && (blameDnsAutoscaler(blocked, this.world) ?? this.disruptions.refusal(blocked));

@@ -54,6 +54,7 @@ export function serveFromNodes(
       usable(({ phase }) => phase === 'open', 'running'),
       ({ machine }) => [-machine.pods.length],
     ),
+    layout,
   );
   const opened: Usable[] = [];
   const openFor = (need: Need) => yetToRefuse(need, openings.for(need.podClass).concat(opened));

@@ -69,6 +69,11 @@ export class Layout {
     return this.topology.rulesOf(podClass);
   }
 
+  /** Never below zero, so that a pod which asks for none of it fits an overcommitted host too. */
+  freeOn(host: Host, resource: string): number {
+    return Math.max(0, host.free[this.classifier.indexOf(resource)] ?? 0);
+  }
+
   /** A host that holds `pods`, and is not part of the cluster until it is added. */
   createHost(name: string, shape: NodeShape, pool: string | undefined, pods: Iterable<PodClass>): Host {
     const { labels, variants, taints, allocatable, attachLimits } = shape;

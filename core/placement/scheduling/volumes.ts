@@ -1,7 +1,8 @@
-import { isLive, type Pod, type PodShape, qualifiedName } from '../../model/pod.ts';
+import type { Claim } from '../../model/objects.ts';
+import { isLive, type Pod, type PodShape } from '../../model/pod.ts';
 import { NODE_NAME_FIELD, type NodeSelector, selectorOf } from '../../model/selector.ts';
 import type { Snapshot } from '../../snapshot.ts';
-import { tally } from '../../support/collections.ts';
+import { upsert } from '../../support/collections.ts';
 import type { Attachment, SharedClaim, VolumeNeeds } from './host.ts';
 import { localVolumeFinder } from './local-volumes.ts';
 
@@ -12,29 +13,40 @@ interface ResolvedClaim extends Pick<VolumeNeeds, 'selectors' | 'local'> {
   readonly singleNode: boolean;
 }
 
+interface Use {
+  claim?: Claim;
+  users: number;
+  /** The pod that has the claim, or else the one that has waited longest for it. */
+  holder?: Pod;
+}
+
 /** Follows a pod's claims to where its volumes can be used and what they attach. */
 export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[]): (pod: PodShape) => VolumeNeeds {
-  const claims = new Map(snapshot.claims.map((claim) => [qualifiedName(claim), claim]));
+  // By namespace and then by name, which spares joining the two for each of thousands of pods.
+  const uses = new Map<string, Map<string, Use>>();
+  const useOf = (namespace: string, name: string) =>
+    upsert(
+      upsert(uses, namespace, () => new Map<string, Use>()),
+      name,
+      (): Use => ({ users: 0 }),
+    );
+  for (const claim of snapshot.claims) useOf(claim.namespace, claim.name).claim = claim;
   const volumes = new Map(snapshot.volumes.map((volume) => [volume.name, volume]));
   const classes = new Map(snapshot.storageClasses.map((storageClass) => [storageClass.name, storageClass]));
   const homesOf = localVolumeFinder(snapshot.nodes);
-  const users = new Map<string, number>();
-  /** The pod that has each claim, or else the one that has waited longest for it. */
-  const holders = new Map<string, Pod>();
   const comesFirst = (pod: Pod, other: Pod | undefined) =>
     pod.nodeName || (isLive(pod) && !pod.gated && (!other || (!other.nodeName && pod.createdAt < other.createdAt)));
   for (const pod of podsWithClaims) {
     for (const claim of new Set(pod.claims)) {
-      const name = `${pod.namespace}/${claim}`;
-      tally(users, name, 1);
-      if (comesFirst(pod, holders.get(name))) holders.set(name, pod);
+      const use = useOf(pod.namespace, claim);
+      use.users++;
+      if (comesFirst(pod, use.holder)) use.holder = pod;
     }
   }
 
-  function resolve(pod: PodShape, name: string): ResolvedClaim | string {
-    const claim = claims.get(name);
+  function resolve(pod: PodShape, name: string, { claim, holder }: Use): ResolvedClaim | string {
     if (!claim) return `its claim ${name} was not found`;
-    if (claim.singlePod && (holders.get(name) ?? pod) !== pod) return `another pod holds its claim ${name}`;
+    if (claim.singlePod && (holder ?? pod) !== pod) return `another pod holds its claim ${name}`;
     if (claim.volumeName) {
       const volume = volumes.get(claim.volumeName);
       if (!volume) return `the volume ${claim.volumeName} of its claim ${name} was not found`;
@@ -63,7 +75,8 @@ export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[
     let local: VolumeNeeds['local'];
     for (const claim of new Set(pod.claims)) {
       const name = `${pod.namespace}/${claim}`;
-      const found = resolve(pod, name);
+      const use = useOf(pod.namespace, claim);
+      const found = resolve(pod, name, use);
       if (typeof found === 'string') {
         blocked ??= found;
         continue;
@@ -71,9 +84,9 @@ export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[
       const { driver } = found;
       selectors.push(...found.selectors);
       local ??= found.local;
-      const sharedClaim = (users.get(name) ?? 0) > 1 ? name : undefined;
+      const sharedClaim = use.users > 1 ? name : undefined;
       if (driver) attachments.push({ driver, sharedClaim });
-      if (sharedClaim && found.singleNode && !claims.get(name)?.singlePod) shared.push({ claim: name, driver });
+      if (sharedClaim && found.singleNode && !use.claim?.singlePod) shared.push({ claim: name, driver });
     }
     return { selectors, attachments, shared, blocked, local };
   };
