@@ -32,7 +32,7 @@ export function nodeNotes(plans: readonly NodePlan[], machines: readonly Machine
   const notes: Note[] = [];
   for (const [i, { pool, reason }] of plans.entries()) {
     const node = machines[i]?.node;
-    if (!node || !pool || /^(LightRead|Terminating|Booting)$/.test(reason.code)) continue;
+    if (!node || !pool || /^(LightRead|AwaitingProof|Terminating|Booting)$/.test(reason.code)) continue;
     if (notes.length < NOTES_PER_PASS && node.annotations[REASON_ANNOTATION] !== formatReason(reason)) {
       notes.push({ type: 'node', node: node.name, uid: node.uid, reason });
     }

@@ -49,6 +49,7 @@ export const REASON_CODES = [
   'BudgetExhausted',
   'UnmodelledRule',
   'NowhereToGo',
+  'AwaitingProof',
   'DnsAutoscaler',
   'PoolTooFull',
   'AboveThreshold',

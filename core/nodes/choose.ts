@@ -36,6 +36,7 @@ export interface Choice {
   readonly proposals: readonly Proposal[];
   readonly searchedInVain?: VainSearch;
   readonly mergeable?: State['mergeable'];
+  readonly proveFrom?: string;
 }
 
 /** The replacements that hold on top of every removal, among the nodes that would otherwise stay or wait for jobs. */
@@ -111,5 +112,5 @@ export function choose(candidates: readonly Candidate[], givens: Givens): Choice
   const proposed = staying.size ? propose(staying, fates, selection) : { proposals: [] };
   for (const [candidate, memory] of memories)
     if (memory) fates.set(candidate, { ...(fates.get(candidate) as Fate), remember: memory });
-  return { fates, resumed, ...proposed };
+  return { fates, resumed, ...proposed, proveFrom: selection.proveFrom };
 }

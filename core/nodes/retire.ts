@@ -37,7 +37,7 @@ export interface Retirement {
   readonly heldByDns?: Reason;
   readonly actions: readonly Action[];
   readonly timers: readonly number[];
-  readonly memory: Pick<State, 'nodes' | 'replacements' | 'searchedInVain' | 'mergeable'>;
+  readonly memory: Pick<State, 'nodes' | 'replacements' | 'searchedInVain' | 'mergeable' | 'proveFrom'>;
 }
 
 function poolBrake({ name, update, group, beingReplaced }: Pool): Reason | undefined {
@@ -134,6 +134,7 @@ export function retire(observed: World, emptying: Emptying, growth: Growth, boar
       replacements: records.length ? records : undefined,
       searchedInVain: (choice ?? state).searchedInVain,
       mergeable: (isFullRead(snapshot) ? choice : state)?.mergeable,
+      proveFrom: (choice ?? state).proveFrom,
     },
   };
 }

@@ -21,6 +21,7 @@ import { blameDnsAutoscaler } from './dns-autoscaler.ts';
 import type { Handovers } from './handovers.ts';
 import type { Obstacle, VacateOptions } from './relocation/relocation.ts';
 import { Relocation } from './relocation/relocation.ts';
+import { Turns } from './turns.ts';
 
 export const runsOnlySystem = ({ wait, movable }: Candidate, { systemNamespaces }: Config): boolean =>
   !wait && movable.every((pod) => isFiller(pod) || systemNamespaces.includes(pod.namespace));
@@ -46,6 +47,7 @@ export class Selection {
   readonly world: World;
   readonly emptying: Emptying;
   readonly board: Handed;
+  private readonly turns: Turns;
   private readonly handovers: Handovers;
   private readonly order: readonly Candidate[];
   private readonly disruptions: DisruptionsAllowed;
@@ -61,6 +63,7 @@ export class Selection {
     this.emptying = emptying;
     this.board = board;
     this.order = order;
+    this.turns = new Turns(order, world.state.proveFrom);
     this.disruptions = new DisruptionsAllowed(budgetsOf);
     const working = world.machines.filter((machine) => isRunning(machine) && machine.notice !== 'interruption');
     for (const { pool, instance } of working) tally(this.staying, pool, instance?.weight ?? 0);
@@ -115,6 +118,16 @@ export class Selection {
     const startsFirst = (pod: Pod) => handsOver && pool.settings.startBeforeEvict && this.handovers.isWanted(pod);
     const blocked = movable.find((pod) => this.disruptions.refusal(pod) && !startsFirst(pod));
     return blocked && (blameDnsAutoscaler(blocked, this.world) ?? this.disruptions.refusal(blocked));
+  }
+
+  /** Why it is left to a later pass to find out whether its pods fit elsewhere. */
+  holdOnProof(candidate: Candidate): Reason | undefined {
+    return this.turns.hold(candidate, this.proofs?.steps ?? 0);
+  }
+
+  /** The node at which the next pass goes on, if this one has not got through all. */
+  get proveFrom(): string | undefined {
+    return this.turns.next;
   }
 
   /** Built on first use: a cluster that is growing, or at its floors, needs no proof. */

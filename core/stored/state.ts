@@ -111,6 +111,8 @@ export interface State {
   searchedInVain?: VainSearch;
   /** By the pool of the larger node. */
   mergeable?: Record<string, Mergeable[]>;
+  /** The node at which the search for removals ran out of effort, and goes on. */
+  proveFrom?: string;
   /** By reservation or Spark driver: fingerprints of the pods that have used it up. */
   consumed: Record<string, string[]>;
   /** By HPA: when its floor was last written. Many writes mean that someone keeps lowering it. */

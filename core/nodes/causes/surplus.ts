@@ -62,6 +62,8 @@ export const surplus: Cause = {
     if (givenUp) return givenUp;
     const needed = neededAgain(candidate, selection) ?? (draining ? undefined : aboveThreshold(candidate));
     if (needed) return kept(needed);
+    const putOff = selection.holdOnProof(candidate);
+    if (putOff) return kept(putOff);
 
     const obstacle = selection.vacate(candidate, {
       rehearse: !draining && candidate.pool.settings.replace.cheaper,

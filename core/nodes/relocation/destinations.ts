@@ -4,6 +4,9 @@ import { NO_VOLUMES } from '../../placement/scheduling/volumes.ts';
 import type { Pool } from '../../pools/pool.ts';
 import { upsert } from '../../support/collections.ts';
 
+/** Passing a node that is full is this much cheaper than trying one. */
+const PASSED_IN_A_STEP = 16;
+
 interface Place {
   readonly host: Host;
   readonly open: boolean;
@@ -17,11 +20,16 @@ interface Cursor<T> {
   at: number;
 }
 
-/** The cursors that have moved, each with its class. */
-export type Moved<T> = Map<Cursor<T>, PodClass>;
+/** What the destinations of one consolidation share. */
+export interface Search<T> {
+  /** The cursors that have moved, each with its class. */
+  readonly moved: Map<Cursor<T>, PodClass>;
+  /** How many times a host has been tried for a pod. */
+  steps: number;
+}
 
 /** Forgets the nodes that are full for each class. A failed trial takes its cursors back, so call this after one. */
-export function prune<T extends Place>(moved: Moved<T>): void {
+export function prune<T extends Place>({ moved }: Search<T>): void {
   for (const [cursor, podClass] of moved) {
     cursor.nodes = cursor.nodes.filter((node, i) => i >= cursor.at && node.open && nodeRoom(podClass, node.host) > 0);
     cursor.at = 0;
@@ -38,11 +46,11 @@ export class Destinations<T extends Place> {
   private readonly layout: Layout;
   private readonly cursors = new Map<unknown, Cursor<T>>();
   private readonly suited = new Map<string, readonly T[]>();
-  private readonly moved: Moved<T>;
+  private readonly search: Search<T>;
 
-  constructor(layout: Layout, pool: Pool | undefined, nodes: readonly T[], moved: Moved<T>) {
+  constructor(layout: Layout, pool: Pool | undefined, nodes: readonly T[], search: Search<T>) {
     this.layout = layout;
-    this.moved = moved;
+    this.search = search;
     this.pool = pool;
     this.nodes = nodes;
   }
@@ -50,7 +58,9 @@ export class Destinations<T extends Place> {
   /** The nodes whose labels and taints suit the class. Thousands of workloads share a few dozen answers. */
   suiting(podClass: PodClass): readonly T[] {
     // A node that is closed for a trial may be open again later.
-    return upsert(this.suited, podClass.taste, () => this.nodes.filter((node) => !node.open || suits(podClass, node.host)));
+    return upsert(this.suited, podClass.taste, () =>
+      this.nodes.filter((node) => !node.open || suits(podClass, node.host)),
+    );
   }
 
   /** The nodes from `at` on may have room for the class. The one at `at` has. */
@@ -60,8 +70,9 @@ export class Destinations<T extends Place> {
     let { at } = cursor;
     for (let node = nodes[at]; node && !(node.open && nodeRoom(podClass, node.host) > 0); node = nodes[at]) at++;
     if (at === cursor.at) return cursor;
+    this.search.steps += (at - cursor.at) / PASSED_IN_A_STEP;
     this.layout.adjust(cursor, 'at', at - cursor.at);
-    this.moved.set(cursor, podClass);
+    this.search.moved.set(cursor, podClass);
     return cursor;
   }
 }

@@ -15,7 +15,7 @@ import { groupBy, sortBy, tally, upsert } from '../../support/collections.ts';
 import type { Compute, Machine } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
 import { evictionOrder } from '../eviction-order.ts';
-import type { Moved } from './destinations.ts';
+import type { Search } from './destinations.ts';
 import { Destinations, prune } from './destinations.ts';
 import type { Displaced } from './displaced.ts';
 import { inOrderOfProof, isDropped, isMoved, largestOf } from './displaced.ts';
@@ -63,7 +63,7 @@ export class Relocation {
   private readonly destinations: Destinations<OpenNode>[];
   private readonly planned: Destinations<OpenNode>[] = [];
   private readonly byTaste = new Map<string, Destinations<OpenNode>[]>();
-  private readonly moved: Moved<OpenNode> = new Map();
+  private readonly search: Search<OpenNode> = { moved: new Map(), steps: 0 };
   private readonly poolsKeepingRoom: ReadonlySet<string | undefined>;
   private readonly objections = new Map<PodClass, string>();
 
@@ -94,9 +94,13 @@ export class Relocation {
     const staying = [...this.nodes.values()].filter((node) => !candidates.has(node));
     this.destinations = [staying, candidates].flatMap((nodes) =>
       [...groupBy(nodes, ({ pool }) => pool)].map(
-        ([pool, members]) => new Destinations(layout, pool, members, this.moved),
+        ([pool, members]) => new Destinations(layout, pool, members, this.search),
       ),
     );
+  }
+
+  get steps(): number {
+    return this.search.steps;
   }
 
   /**
@@ -156,8 +160,8 @@ export class Relocation {
         );
         return !obstacle;
       });
-      if (obstacle) prune(this.moved);
-      this.moved.clear();
+      if (obstacle) prune(this.search);
+      this.search.moved.clear();
       return obstacle;
     };
     if (options.rehearse) return attempt(sortBy(all, (it) => evictionOrder(it.podClass.spec, host.allocatable)));
@@ -181,7 +185,7 @@ export class Relocation {
       this.zones.locate(host);
       this.nodes.set(host, node);
       this.count(node, 1);
-      this.planned.push(new Destinations(this.layout, pool, [node], this.moved));
+      this.planned.push(new Destinations(this.layout, pool, [node], this.search));
       this.layout.onUndo(() => {
         this.nodes.delete(host);
         this.planned.pop();
@@ -199,7 +203,7 @@ export class Relocation {
   private rulesOut(displaced: Displaced, from: Candidate, options: VacateOptions): Obstacle | undefined {
     if (options.force?.(displaced) || displaced.podClass.volumes.shared.length) return undefined;
     const hopeless = this.isHopeless(displaced, from, options.limitFill);
-    this.moved.clear();
+    this.search.moved.clear();
     return hopeless && { displaced, reason: this.explain(displaced, hopeless.full) };
   }
 
@@ -318,6 +322,7 @@ export class Relocation {
       if (members.some(({ within }) => within && within !== inPool.pool)) return false;
       const { nodes, at } = inPool.cursorFor(podClass);
       return nodes.slice(at).some((node) => {
+        this.search.steps++;
         const place = (displaced: Displaced, count: number) => {
           const room =
             limitFill && displaced.pod ? this.fillLimit.room(inPool.pool, displaced.podClass.spec.requests) : count;
@@ -365,6 +370,7 @@ export class Relocation {
     let moved = 0;
     for (let i = from; moved < most && i < nodes.length; i++) {
       const node = nodes[i] as OpenNode;
+      this.search.steps++;
       const count = node.open && node.arrivedAt > refusedBefore ? layout.place(node.host, podClass, most - moved) : 0;
       if (count === 0) continue;
       moved += count;
