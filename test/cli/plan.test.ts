@@ -36,6 +36,14 @@ describe('a dump reads the same', async () => {
     ['as JSON documents in a row', list.items.map((it) => JSON.stringify(it, null, 4)).join('\n')],
     ['with a BOM and CRLF', `\ufeff${yaml.replaceAll('\n', '\r\n')}`],
     ['in UTF-16', Buffer.from(`\ufeff${json}`, 'utf16le')],
+    [
+      'with nulls for absent fields',
+      {
+        ...list,
+        metadata: null,
+        items: list.items.map((it) => ({ ...it, metadata: { ...it.metadata, deletionTimestamp: null }, extra: null })),
+      },
+    ],
     ['in another order', { ...list, items: list.items.toReversed() }],
   ])('%s', async (_, cluster) => {
     expect(clean.pools).toMatchObject([{ name: 'agents', desired: 0, target: 3 }, { name: 'idle' }]);

@@ -1,3 +1,4 @@
+import { memoize } from 'es-toolkit';
 import * as z from 'zod';
 import { check, formatPath, parseValue } from '../../../core/config/check.ts';
 import { InputError } from '../../../core/support/errors.ts';
@@ -7,6 +8,7 @@ import { MemoryApi } from '../kubernetes/memory-api.ts';
 import { redact } from '../kubernetes/redact.ts';
 import { type Kind, type Raw, SCHEMAS } from '../kubernetes/schema/index.ts';
 import { piecesOf } from './documents.ts';
+import { withoutNulls } from './parse.ts';
 import { refuseRecord } from './record.ts';
 
 export const SNAPSHOT_KIND = 'LowtideSnapshot';
@@ -46,11 +48,15 @@ function parseAt<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
   );
 }
 
+const compiledSchemaOf = memoize((kind: Kind) => z.compile(SCHEMAS[kind] as z.ZodType));
+
 /** Checks an object, and keeps only what Lowtide reads and may pass on. */
 export function trimObject<K extends Kind>(kind: K, value: unknown, place: string): Raw<K> | undefined {
-  const object = parseAt(SCHEMAS[kind] as z.ZodType, value, place) as Raw<K>;
+  const schema = compiledSchemaOf(kind);
+  // Nulls are seldom in the fields that are read, so only an object that fails is copied without them.
+  const object = (schema.safeParse(value).data ?? parseAt(schema, withoutNulls(value, place), place)) as Raw<K>;
   if (!CLUSTER_SCOPED.test(kind)) object.metadata.namespace ??= 'default';
-  return redact(kind, { ...object, kind });
+  return redact(kind, Object.assign(object, { kind }));
 }
 
 export function addRecords(records: AwsRecords, kind: RecordKind, values: unknown, place: string): void {
@@ -60,9 +66,11 @@ export function addRecords(records: AwsRecords, kind: RecordKind, values: unknow
 }
 
 function addObject(dump: Dump, value: unknown, place: string, listKind?: string): void {
-  const { kind = listKind, metadata } = isFields(value) ? value : ({} as Fields);
+  const fields: Fields = isFields(value) ? value : {};
+  const kind = fields.kind ?? listKind;
   if (typeof kind !== 'string') throw new InputError(`${place}: an item has no kind. Is the file cut short?`);
-  const { namespace, name = '' } = isFields(metadata) ? metadata : ({} as Fields);
+  const metadata: Fields = isFields(fields.metadata) ? fields.metadata : {};
+  const [namespace, name] = [metadata.namespace, metadata.name ?? ''];
   if (!isKind(kind)) {
     // Other kinds are of no interest, but a mistyped Pod would make its node look empty.
     const letters = kind.normalize('NFKC').replace(/\W/g, '').toLowerCase();
@@ -107,6 +115,12 @@ function addDocument(dump: Dump, value: unknown, place: string): boolean {
   return present.length > 0 || 'WarmPoolConfiguration' in value;
 }
 
+/** A document without nulls. A list's items are nearly all of a dump, and are left to `trimObject`. */
+function tidied(value: unknown, place: string): unknown {
+  if (!isFields(value) || !Array.isArray(value.items)) return withoutNulls(value, place);
+  return { ...(withoutNulls({ ...value, items: null }, place) as Fields), items: value.items };
+}
+
 /** Reads files of any of the accepted sorts, knowing each by its content. */
 export function readDump(files: readonly string[]): Dump {
   const dump: Dump = { kube: new MemoryApi(), aws: noRecords() };
@@ -115,10 +129,11 @@ export function readDump(files: readonly string[]): Dump {
     let empty = true;
     for (const { value, line, isItem } of piecesOf(file)) {
       empty = false;
-      if (isItem) addObject(dump, value, `${file}:${line}`);
-      else if (!addDocument(dump, value, `${file}:${line}`)) {
+      const place = `${file}:${line}`;
+      if (isItem) addObject(dump, value, place);
+      else if (!addDocument(dump, tidied(value, place), place)) {
         throw new InputError(
-          `${file}:${line}: is not kubectl output, AWS CLI output or a Lowtide snapshot. A config goes after --config.`,
+          `${place}: is not kubectl output, AWS CLI output or a Lowtide snapshot. A config goes after --config.`,
         );
       }
     }

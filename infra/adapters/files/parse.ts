@@ -36,14 +36,18 @@ export function refusePasted(text: string, file: string, line: number): void {
   if (mark) throw new InputError(`${file}:${line + text.slice(0, mark.offset).split('\n').length - 1}: ${mark.cause}`);
 }
 
-/** The JSON or YAML documents in `text`, which starts at `line` of its file. */
+/**
+ * The JSON or YAML documents in `text`, which starts at `line` of its file. JSON keeps its nulls, since copying it
+ * takes longer than parsing it, and only YAML has aliases to bound.
+ */
 export function parse(text: string, file: string, line: number): unknown[] {
   const fail = (cause: string, at = line): never => {
     throw new InputError(`${file}:${at}: ${cause}`);
   };
   let values: unknown[];
   try {
-    values = [JSON.parse(text)];
+    const value: unknown = JSON.parse(text);
+    return value === null ? [] : [value];
   } catch {
     // YAML reads JSON too, with comments, and says where it went wrong.
     try {

@@ -23,7 +23,7 @@ function* linesOf(file: string): Generator<string> {
 }
 
 function openingOf(file: string) {
-  const [chunk = ''] = textChunks(file, MOST_BYTES);
+  const [chunk = ''] = textChunks(file, MOST_BYTES, 4096);
   const [, version, at, cluster] = OPENING.exec(chunk) ?? [];
   return version ? { version: Number(version), at: Number(at), cluster } : undefined;
 }

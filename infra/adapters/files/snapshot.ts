@@ -13,11 +13,9 @@ import { collect, type KubeApi, RESOURCES, SLEEP_KINDS } from '../kubernetes/api
 import { CONFIG_MAPS } from '../kubernetes/redact.ts';
 import type { Kind, Raw } from '../kubernetes/schema/index.ts';
 import { addRecords, SNAPSHOT_KIND, SNAPSHOT_VERSION, trimObject } from './dump.ts';
-import { withoutNulls } from './parse.ts';
 
 async function readObjects(api: KubeApi, kind: Kind): Promise<Raw[]> {
-  const trim = (raw: Raw | undefined) =>
-    raw && trimObject(kind, withoutNulls(raw, kind), `${kind} ${raw.metadata.name}`);
+  const trim = (raw: Raw | undefined) => raw && trimObject(kind, raw, `${kind} ${raw.metadata.name}`);
   if (kind !== 'ConfigMap')
     return collect(api, kind, kind === 'Event' ? { fields: { reason: 'FailedCreate' } } : {}, trim);
   const found = await Promise.all(CONFIG_MAPS.map((name) => api.get(kind, { namespace: 'kube-system', name })));

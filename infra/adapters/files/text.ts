@@ -2,7 +2,8 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { InputError, messageOf } from '../../../core/support/errors.ts';
 
-const CHUNK_BYTES = 1 << 20;
+/** A page of pods fits in one, and then need not be joined. */
+const CHUNK_BYTES = 8 * 2 ** 20;
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -14,13 +15,14 @@ export const formatBytes = (bytes: number): string =>
   bytes >= 2 ** 30 ? `${bytes / 2 ** 30} GiB` : `${bytes / 2 ** 20} MiB`;
 
 /** A file's text in pieces, in the encoding that its byte order mark gives. Pipes work too. */
-export function* textChunks(file: string, mostBytes: number): Generator<string> {
+export function* textChunks(file: string, mostBytes: number, chunkBytes = CHUNK_BYTES): Generator<string> {
   const tooLarge = new InputError(`${file}: is larger than the limit of ${formatBytes(mostBytes)}`);
   let descriptor: number | undefined;
   try {
     descriptor = openSync(file, 'r');
-    if (fstatSync(descriptor).size > mostBytes) throw tooLarge;
-    const buffer = Buffer.alloc(CHUNK_BYTES);
+    const known = fstatSync(descriptor).size;
+    if (known > mostBytes) throw tooLarge;
+    const buffer = Buffer.alloc(Math.min(known || Infinity, chunkBytes));
     let decoder: InstanceType<typeof TextDecoder> | undefined;
     for (let total = 0, size = readSync(descriptor, buffer); size > 0; size = readSync(descriptor, buffer)) {
       total += size;
