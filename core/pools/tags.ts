@@ -39,8 +39,9 @@ function readOption(options: TemplateTags['options'], name: string, value: strin
 
 export function readTemplateTags(group: Group): TemplateTags {
   const tags: TemplateTags = { labels: {}, taints: [], resources: {}, options: {}, problems: [] };
-  for (const [key, value] of Object.entries(group.tags).sort()) {
-    if (!key.startsWith(TEMPLATE_TAG)) continue;
+  const keys = Object.keys(group.tags).filter((key) => key.startsWith(TEMPLATE_TAG));
+  for (const key of keys.sort()) {
+    const value = group.tags[key] ?? '';
     const [kind, ...rest] = key.slice(TEMPLATE_TAG.length).split('/');
     const name = rest.join('/');
     try {

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { memoize } from 'es-toolkit';
 import { DAY, HOUR, MINUTE } from '../../core/model/duration.ts';
 import { GiB } from '../../core/model/quantity.ts';
 import { parseHistory } from '../../infra/simulator/scenarios/history.ts';
@@ -35,6 +36,7 @@ async function run(scenario, fields) {
   const before = process.cpuUsage();
   const totals = await simulate(scenario, configOf({ pools: [{ name: '*', ...fields }] }));
   const { user, system } = process.cpuUsage(before);
+  console.error(`  ${JSON.stringify(fields)}: ${totals.nodeMinutes} node-minutes, ${totals.wait.mean} s`);
   return { ...totals, cpu: (user + system) / 1e6 };
 }
 
@@ -52,27 +54,33 @@ export async function burstyTarget({ trace }) {
   ];
 }
 
-/** What fixed headroom costs at this mean wait, between the nearest two of 0, 8, 16, 32… pods. */
-async function fixedCost(scenario, wait, idleAfter) {
-  let longer;
-  for (let pods = 0; pods <= 1024; pods = Math.max(8, 2 * pods)) {
-    const next = await run(scenario, { idleAfter, headroom: { pods, ...usualSize(scenario, 'default') } });
-    if (next.wait.mean <= wait) {
-      const share = longer ? (longer.wait.mean - wait) / (longer.wait.mean - next.wait.mean) : 1;
-      return share * next.nodeMinutes + (1 - share) * (longer?.nodeMinutes ?? 0);
-    }
-    longer = next;
-  }
-  return Infinity;
+const HEADROOMS = [0, 4, 8, 16, 32, 64, 128, 256, 512, 1024];
+
+/**
+ * What fixed headroom costs at this mean wait, between the nearest two sizes. Each pod of headroom takes about the same
+ * share off the wait. The search begins at the step `from`, and says at which it ended.
+ */
+async function fixedCost(scenario, wait, idleAfter, from) {
+  const at = memoize((step) =>
+    run(scenario, { idleAfter, headroom: { pods: HEADROOMS[step], ...usualSize(scenario, 'default') } }),
+  );
+  const meets = async (step) => (await at(step)).wait.mean <= wait;
+  let step = from;
+  while (!(await meets(step))) if (++step === HEADROOMS.length) return { cost: Infinity, step: from };
+  while (step > 0 && (await meets(step - 1))) step--;
+  const [longer, shorter] = [await at(Math.max(0, step - 1)), await at(step)];
+  const share = step ? Math.log(longer.wait.mean / wait) / Math.log(longer.wait.mean / shorter.wait.mean) : 1;
+  return { cost: share * shorter.nodeMinutes + (1 - share) * longer.nodeMinutes, step };
 }
 
-/** For philly. Finding the best fixed setting takes a dozen runs or so. */
+/** For philly. Finding the best fixed setting takes about eight runs. */
 export async function steadyTarget({ trace }) {
   const scenario = scenarioOf(trace);
   const [plain, aimed] = [await run(scenario, {}), await run(scenario, { waitTarget: '5s' })];
-  const costs = [];
-  for (const idleAfter of ['2m', '10m', '30m']) costs.push(await fixedCost(scenario, aimed.wait.mean, idleAfter));
-  const fixed = Math.round(Math.min(...costs));
+  const tried = [];
+  for (const idleAfter of ['2m', '10m', '30m'])
+    tried.push(await fixedCost(scenario, aimed.wait.mean, idleAfter, tried.at(-1)?.step ?? 4));
+  const fixed = Math.round(Math.min(...tried.map(({ cost }) => cost)));
   return [
     result('simulating the defaults', plain.cpu, 'CPU-s', trace && 40),
     result('the best fixed setting that waits as long', fixed, 'node-minutes'),

@@ -20,6 +20,12 @@ interface Decided {
   readonly calmUntil: number;
 }
 
+/** No result shows a node's reason annotation, and each new one would be a change that takes another pass. */
+const decideUnannotated: typeof decide = (...given) => {
+  const { plan, state } = decide(...given);
+  return { plan: { ...plan, notes: plan.notes.filter(({ type }) => type !== 'node') }, state };
+};
+
 const isIdle = ({ actions, notes, pods }: Plan) => actions.length + notes.length + pods.length === 0;
 
 /** All that a pass leaves behind, less the times that merely say that it ran. */
@@ -50,7 +56,7 @@ export class QuietPasses {
   /** `decide`, watched. */
   readonly planner: typeof decide = (snapshot, previous, config, now) => {
     const { cluster, clock } = this.world;
-    const decision = decide(snapshot, previous, config, now);
+    const decision = decideUnannotated(snapshot, previous, config, now);
     // With a reservation or a pending pod, a pass also reads the catalog again.
     const isQuiet =
       isFullRead(snapshot) && isIdle(decision.plan) && !snapshot.inbox.some(({ until = Infinity }) => until > now);
@@ -76,7 +82,7 @@ export class QuietPasses {
     const trace = traceOf(last);
     for (let passes = Math.ceil((end - now) / MINUTE); passes > 0; passes = Math.floor(passes / 2)) {
       const at = now + (passes - 1) * MINUTE;
-      const later = decide(last.snapshot, last.state, last.config, at);
+      const later = decideUnannotated(last.snapshot, last.state, last.config, at);
       if (!isIdle(later.plan) || traceOf(later) !== trace) continue;
       this.provenUntil = at;
       return true;
