@@ -380,3 +380,15 @@ test('no node is drained into room that only a preemption would free', async () 
   const scene = work().running('filler', 'system-1', sized('filler', '3', { priority: -100 }));
   expect((await scene.running('web', 'work-1', sized('web', '2')).plan()).removable).toEqual([]);
 });
+
+test('a budget does not hold a pod with the same labels in another namespace', async () => {
+  const plan = await new Scene()
+    .withSystemNode()
+    .pool('work', { nodes: 3 })
+    .running('web', 'work-1', replica('web', { namespace: 'held' }))
+    .running('web', 'work-2', replica('web', { namespace: 'free' }))
+    .running('web-2', 'work-3', replica('web', { namespace: 'held' }))
+    .budget('web', 'web', { namespace: 'held', allowed: 0 })
+    .plan();
+  expect(plan.removable).toEqual(['work-2']);
+});

@@ -357,3 +357,12 @@ test.each([
   }
   expect((await scene.plan()).targets).toEqual({ ci: target });
 });
+
+test('a pod that asks for no memory fits a node whose memory is overcommitted', async () => {
+  const plan = await new Scene()
+    .pool('a', { nodes: 1 })
+    .running('hog', 'a-1', { requests: { memory: '64Gi' } })
+    .pending('light', { requests: { cpu: '1' } })
+    .plan();
+  expect(plan.pod('light').outcome).toBe('fits');
+});
