@@ -2,7 +2,6 @@ import { decide } from '../../core/decide.ts';
 import { readSnapshot } from '../../core/pass/read.ts';
 import { initialState } from '../../core/stored/state.ts';
 import { avoids, configOf, HOSTNAME, NOW, replica, Scene, spreads } from '../support/builders.ts';
-import { ordinaryCluster } from './ordinary-cluster.ts';
 import { median, result, timed } from './results.ts';
 
 const ZONES = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
@@ -59,46 +58,29 @@ function halfUsed() {
   return clusterOf(5000, resident, { apps: 10, zoned: true });
 }
 
-/** The median of five decisions over one snapshot, and the last plan. */
-async function timeDecide(scene, fields = {}) {
-  const [config, state] = [configOf(fields), initialState()];
-  const snapshot = await readSnapshot(scene.sources(), config, state);
+/** Empties the scene, so that the collector has no more to go through than in a pass. */
+export async function snapshotOf(scene) {
+  const snapshot = await readSnapshot(scene.sources(), configOf(), initialState());
   scene.kube = undefined;
+  return snapshot;
+}
+
+/** The median of five decisions over one snapshot, and the last plan. */
+export async function timeDecide(snapshot, fields = {}, time = timed) {
+  const [config, state] = [configOf(fields), initialState()];
   let plan;
   const times = [];
-  for (let i = 0; i < 5; i++) times.push(await timed(() => ({ plan } = decide(snapshot, state, config, NOW))));
+  for (let i = 0; i < 5; i++) times.push(await time(() => ({ plan } = decide(snapshot, state, config, NOW))));
   if (plan.pods.some(({ outcome }) => outcome === 'unplaceable')) throw new Error('The plan left pods without a node');
   return { time: median(times), first: times[0], plan };
 }
 
-export async function ordinaryBenchmarks() {
-  const time = async (draw, fields = {}) => (await timeDecide(ordinaryCluster(draw), fields)).time;
-  const [quiet, busy] = [
-    { nodes: 5000, pending: 6, shapes: 2 },
-    { nodes: 5000, pending: 3000, shapes: 1000 },
-  ];
-  const [consolidating, growing] = [await time(quiet), await time(busy)];
-  return [
-    result('decide: 5,000 ordinary nodes on a quiet day', consolidating, 'ms', 2000),
-    result('  with replacement on', await time(quiet, { replace: { cheaper: true, outdated: true } }), 'ms', 4000),
-    result(
-      '  against a tenth of the nodes',
-      consolidating / (await time({ ...quiet, nodes: 500, pools: 30 })),
-      'times',
-      15,
-    ),
-    result('with 3,000 pending pods in 1,000 shapes', growing, 'ms', 3000),
-    result('  against a tenth of the shapes', growing / (await time({ ...busy, shapes: 100 })), 'times', 15),
-    result('with 5,000 pending pods that each have a label', await time({ ...quiet, builds: 5000 }), 'ms', 3000),
-  ];
-}
-
 /** Few shapes and no budgets, on nodes that are full or half empty. */
 export async function decideBenchmarks() {
-  const small = await timeDecide(thousand());
-  const tenth = await timeDecide(mixed(500));
-  const large = await timeDecide(mixed(5000));
-  const consolidating = await timeDecide(halfUsed(), { profile: 'optimize-utilization' });
+  const small = await timeDecide(await snapshotOf(thousand()));
+  const tenth = await timeDecide(await snapshotOf(mixed(500)));
+  const large = await timeDecide(await snapshotOf(mixed(5000)));
+  const consolidating = await timeDecide(await snapshotOf(halfUsed()), { profile: 'optimize-utilization' });
   return [
     result('decide: 1,000 nodes, 30,000 pods, 3,000 pending', small.time, 'ms', 150),
     result('  its first run in a process', small.first, 'ms'),

@@ -32,7 +32,7 @@ export function heavy(pod, { managed = true } = {}) {
     spec: {
       ...pod.spec,
       containers: [container],
-      volumes: volumeMounts.map(({ name }) => ({ name, configMap: { name } })),
+      volumes: [...(pod.spec.volumes ?? []), ...volumeMounts.map(({ name }) => ({ name, configMap: { name } }))],
     },
   };
 }

@@ -23,6 +23,8 @@ function addPools(scene, nodes, pools) {
       slots.set(`${team} ${zone}`, list);
       for (let i = 1; i <= size; i++) {
         const { allocatable } = scene.kube.find('Node', { name: `${name}-${i}` }).status;
+        const drivers = [{ name: 'ebs.csi.aws.com', allocatable: { count: 25 } }];
+        scene.add('CSINode', { metadata: { name: `${name}-${i}` }, spec: { drivers } });
         const room = (resource) => FULL_AT * parseAmount(resource, allocatable[resource]);
         list.push({
           name: `${name}-${i}`,
@@ -78,11 +80,29 @@ function runReplica(scene, workload, ordinal, slots, random) {
   Object.assign(node, { cpu: node.cpu - cpu, memory: node.memory - memory, pods: node.pods - 1 });
   node.apps.add(name);
   const pod = `${name}-${ordinal}`;
+  const labels = { ...options.labels, 'statefulset.kubernetes.io/pod-name': pod };
   scene.running(pod, node.name, {
     ...options,
-    ...(kind === 'StatefulSet' && addVolume(scene, pod, options.namespace, zone)),
+    ...(kind === 'StatefulSet' && { labels, ...addVolume(scene, pod, options.namespace, zone) }),
   });
   return true;
+}
+
+/** Two in five Deployments have an HPA, which is content. */
+function addController(scene, { name, kind, running, options: { owner, labels, ...options } }, random) {
+  scene.deployment(name, { ...options, replicas: running, kind: kind === 'StatefulSet' ? kind : 'Deployment' });
+  if (kind === 'StatefulSet' || !random.chance(0.4)) return;
+  const target = { type: 'Utilization', averageUtilization: 70 };
+  scene.add('HorizontalPodAutoscaler', {
+    metadata: { name, namespace: options.namespace },
+    spec: {
+      scaleTargetRef: { kind: 'Deployment', name },
+      minReplicas: 1,
+      maxReplicas: 3 * running + 1,
+      metrics: [{ type: 'Resource', resource: { name: 'cpu', target } }],
+    },
+    status: { currentReplicas: running, desiredReplicas: running },
+  });
 }
 
 /** `builds` are pending bare pods, each with a label of its own. */
@@ -103,8 +123,10 @@ export function ordinaryCluster({ nodes, pending, shapes, pools = 99, budgets = 
   }));
   const turns = workloads.flatMap((it) => random.times(it.wanted, () => [random.next(), it])).sort(([a], [b]) => a - b);
   for (const [, it] of turns) if (runReplica(scene, it, it.running, slots, random)) it.running++;
-  for (const { name, kind, running, options } of workloads) {
-    if (kind !== 'Job' && random.chance(budgets))
+  for (const workload of workloads.filter(({ kind }) => kind !== 'Job')) {
+    const { name, running, options } = workload;
+    addController(scene, workload, random);
+    if (random.chance(budgets))
       scene.budget(name, name, { namespace: options.namespace, allowed: Math.ceil(running / 5) });
   }
   for (let i = 0; i < shapes; i++) {

@@ -15,19 +15,27 @@ import { clusterOf } from './decide.ts';
 import { heavy } from './heavy-pod.ts';
 import { median, memoryOf, result, timed } from './results.ts';
 
-/** Runs a function against a server that replays a scene's objects, and hands watches to `onWatch`. */
-async function withReplay(scene, { name, shipped = false, onWatch = () => undefined }, measure) {
-  const lists = new Map();
-  for (const [kind, [, plural]] of Object.entries(RESOURCES)) {
-    const batches = chunk(scene.kube.all(kind), kind === 'Pod' || name === 'reconcile' ? 500 : 100);
-    const page = (items, i) => ({
+/** A kind's objects as the API server's pages, with pods of a real size. */
+export function* pagesOf(scene, kind, size = 500) {
+  const batches = chunk(scene.kube.all(kind), size);
+  for (const [i, items] of (batches.length ? batches : [[]]).entries()) {
+    yield JSON.stringify({
+      kind: `${kind}List`,
       metadata: { resourceVersion: '1', continue: i + 1 < batches.length ? String(i + 1) : '' },
       // The API server names the kind on the list, and not on each item.
       items: items.map(({ apiVersion, kind: _, ...item }) => (kind === 'Pod' ? heavy(item) : item)),
     });
+  }
+}
+
+/** Runs a function against a server that replays a scene's objects, and hands watches to `onWatch`. */
+export async function withReplay(scene, { name, shipped = false, flags = [], onWatch = () => undefined }, measure) {
+  const lists = new Map();
+  for (const [kind, [, plural]] of Object.entries(RESOURCES)) {
+    const pages = pagesOf(scene, kind, kind === 'Pod' || name === 'reconcile' ? 500 : 100);
     lists.set(
       plural,
-      (batches.length ? batches : [[]]).map((items, i) => gzipSync(JSON.stringify(page(items, i)), { level: 1 })),
+      Array.from(pages, (page) => gzipSync(page, { level: 1 })),
     );
   }
   const server = await startHttps(({ request, response, url, reply }) => {
@@ -45,7 +53,7 @@ async function withReplay(scene, { name, shipped = false, onWatch = () => undefi
   process.env.AWS_ENDPOINT_URL = aws.url;
   await ensureTable(openTable('lowtide'));
   const LOWTIDE_CONFIG = shipped ? '' : join(scratch({ 'config.json': { cluster: 'demo' } }), 'config.json');
-  const lambda = new Lambda(name, { LOWTIDE_TABLE: 'lowtide', LOWTIDE_CLUSTER: 'demo', LOWTIDE_CONFIG });
+  const lambda = new Lambda(name, { LOWTIDE_TABLE: 'lowtide', LOWTIDE_CLUSTER: 'demo', LOWTIDE_CONFIG }, flags);
   try {
     return await measure(lambda, aws);
   } finally {

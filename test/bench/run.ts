@@ -8,8 +8,9 @@ import installTools, { tool } from '../e2e/support/tools.ts';
 import { autoscalerDriver } from './autoscaler-driver.ts';
 import { bundle } from './bundle.ts';
 import { ciDay, ciDraws } from './ci-day.ts';
-import { decideBenchmarks, ordinaryBenchmarks } from './decide.ts';
+import { decideBenchmarks } from './decide.ts';
 import { lowtideDriver } from './lowtide-driver.ts';
+import { ordinaryDecisions, ordinaryPass, ordinaryPlan } from './ordinary.ts';
 import { recordCost, recordedWeek } from './record.ts';
 import { fiveThousand, forwarderChurn, idlePass } from './replay.ts';
 import { format } from './results.ts';
@@ -42,7 +43,9 @@ const HEAD_TO_HEAD = {
 };
 const ALL = {
   decide: decideBenchmarks,
-  ordinary: ordinaryBenchmarks,
+  ordinary: ordinaryDecisions,
+  'ordinary-plan': ordinaryPlan,
+  'ordinary-pass': ordinaryPass,
   bundle,
   idle: idlePass,
   sleep: sleepAndWake,

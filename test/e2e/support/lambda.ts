@@ -12,7 +12,7 @@ const ONE_PASS = 44_000;
 const { functions } = parse(readFileSync('serverless.yml', 'utf8'), { logLevel: 'silent' });
 
 /** The limits that the Lambda runtime gives Node's heap in a function of this many MB. */
-const heapLimits = (size) => [
+export const heapLimits = (size) => [
   `--max-semi-space-size=${Math.floor(size / 20)}`,
   `--max-old-space-size=${Math.floor(size * 0.9)}`,
 ];
