@@ -81,12 +81,7 @@ test.each([
     '...world.pools.flatMap(switchAzRebalance),',
     /\(az-rebalance\)/,
   ],
-  [
-    'recording intent first',
-    'core/pass/pass.ts',
-    'await store.record([...observed, ...intended]);',
-    /was recorded first/,
-  ],
+  ['recording intent first', 'core/pass/actor.ts', 'await ports.store.record(entries);', /was recorded first/],
 ])('the checkers notice when %s is removed', { timeout: 240_000 }, async (_, file, line, symptom, instead = '') => {
   const mutant = await without(file, line, instead);
   let violation;

@@ -5,7 +5,7 @@ import { STORM } from './workload.ts';
 
 /** A service that grows a pod at a time on a small and a large pool of its own, under `cheaper`. It draws apart. */
 export function addGrowingService(seed, world, config, situations) {
-  const random = randomOf(seed + 67_000_000);
+  const random = randomOf(seed + 67_800_000);
   if (!random.chance(0.08)) return;
   const { cluster, clock } = world;
   const own = {

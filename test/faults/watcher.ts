@@ -154,7 +154,8 @@ export class Watcher {
     const since = this.world.clock.now() - DEMAND_ECHOES_FOR;
     const isOne = ({ pool, at, reason }) =>
       pool === name && at > since && /^(Cheaper|Outdated|TooOld|LaunchRepeated)$/.test(reason.code);
-    return this.config.replace !== undefined && this.recorded.some(isOne);
+    const mayReplace = [this.config, ...this.config.pools].some(({ replace }) => replace !== undefined);
+    return mayReplace && this.recorded.some(isOne);
   }
 
   podsLost(pods, how, pastBudgets) {

@@ -1,3 +1,4 @@
+import { MINUTE } from '../../model/duration.ts';
 import type { Reason, ReasonCode } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
 import { sortBy } from '../../support/collections.ts';
@@ -15,8 +16,14 @@ import { floorPassedBy, offersFor, price, prove, swapOf } from './swap.ts';
 
 /** Nodes that are outdated or too old. They go one for one, in their own pool if it can launch. */
 
-/** Proofs in one pass. Nodes that wait longer get theirs as the first ones go. */
+/** Proofs in one pass. Half are for the first nodes, and half go round the rest, since the first may stay blocked. */
 const EFFORT = 100;
+
+function hasTurn(position: number, nodes: number, now: number): boolean {
+  const half = EFFORT / 2;
+  const turn = Math.floor(position / half);
+  return turn === 0 || turn === 1 + (Math.floor(now / MINUTE) % Math.ceil(nodes / half - 1));
+}
 
 const because = (code: ReasonCode, { message }: Reason, more: string) => reason(code, `${message} ${more}`);
 
@@ -51,12 +58,8 @@ export function planRenewals(staying: ReadonlyMap<Candidate, Reason | undefined>
   const fates = new Map<Candidate, Fate>();
   const proposals: Proposal[] = [];
   let mayClose = atOnce(world);
-  let effort = EFFORT;
-  for (const { candidate, objection, cause, reason: why } of sortBy(expired, ({ candidate: { node } }) => [
-    !node.closure,
-    node.createdAt,
-    node.name,
-  ])) {
+  const queue = sortBy(expired, ({ candidate: { node } }) => [!node.closure, node.createdAt, node.name]);
+  for (const [position, { candidate, objection, cause, reason: why }] of queue.entries()) {
     const { wait, node } = candidate;
     const blocked = (message: string) =>
       fates.set(candidate, kept(because('ReplacementBlocked', why, `It is not replaced: ${message}`)));
@@ -73,7 +76,8 @@ export function planRenewals(staying: ReadonlyMap<Candidate, Reason | undefined>
       // A job that never ends must not hold up the other nodes.
       const overdue = node.closure?.cause === cause.name && world.now - node.closure.since > LONGEST_WAIT;
       fates.set(candidate, overdue || mayClose-- > 0 ? { is: 'kept-closed', cause, reason: closed } : inLine);
-    } else if (world.overrides.quiet !== undefined || effort-- <= 0) fates.set(candidate, inLine);
+    } else if (world.overrides.quiet !== undefined || !hasTurn(position, queue.length, world.now))
+      fates.set(candidate, inLine);
     else {
       const swap = renew(candidate, selection);
       if (typeof swap === 'string') blocked(swap);

@@ -21,10 +21,10 @@ function fourSmall(options = web()) {
 }
 
 /** The launch for one more pod, in the pass after one that found nothing to do. */
-async function launchAfter(scene, before = config(), { then = before, pod = web(), inbox } = {}) {
+async function launchAfter(scene, before = config(), { after = before, pod = web(), inbox } = {}) {
   const quiet = await scene.plan(before);
   expect(quiet.actions).toEqual([]);
-  const plan = await scene.pending('new', pod).plan(then, { state: quiet.state, now: NOW + 30_000, inbox });
+  const plan = await scene.pending('new', pod).plan(after, { state: quiet.state, now: NOW + 30_000, inbox });
   return plan.done('resize');
 }
 
@@ -46,7 +46,7 @@ describe('a launch under cheaper', () => {
     ['they select their pool', () => launchAfter(fourSmall(web({ nodeSelector: { pool: 'small' } })))],
     ['a budget holds them', () => launchAfter(fourSmall().budget('web', 'web', { allowed: 0 }))],
     ['the pod is a build', () => launchAfter(fourSmall(), config(), { pod: { requests: { cpu: '2' } } })],
-    ['a quiet window has opened', () => launchAfter(fourSmall(), config(), { then: config(quiet) })],
+    ['a quiet window has opened', () => launchAfter(fourSmall(), config(), { after: config(quiet) })],
     ['scale-down has been paused', () => launchAfter(fourSmall(), config(), { inbox: pause })],
   ])('is of a small node when %s', async (_, launches) => {
     expect((await launches()).map(({ pool }) => pool)).toEqual(['small']);

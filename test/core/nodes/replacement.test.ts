@@ -308,3 +308,12 @@ test('a quiet window launches no successor, even for an empty node', async () =>
     scene.plan({ replace: { outdated: true }, schedules: [{ name: 'sale', days: 'mon-sun', quiet }] });
   expect([(await planWith(false)).targets, (await planWith(true)).targets]).toEqual([{ web: 2 }, { web: 1 }]);
 });
+
+test('gives a node its turn behind more blocked ones than a pass can try', async () => {
+  const scene = new Scene().pool('full', { nodes: 120, max: 120 }).pool('roomy', { nodes: 1 });
+  const tied = (pool) => replica(pool, { ...cpu('3'), nodeSelector: { pool } });
+  for (let i = 1; i <= 120; i++) scene.running(`web-${i}`, `full-${i}`, tied('full'));
+  scene.running('api', 'roomy-1', tied('roomy'));
+  const plans = [0, 1].map((minute) => scene.plan({ replace: { maxAge: '1h' } }, { now: NOW + minute * 60_000 }));
+  expect((await Promise.all(plans)).flatMap(listed)).toEqual([[['roomy-1'], { roomy: 1 }]]);
+});
