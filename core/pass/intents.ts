@@ -30,6 +30,7 @@ export function rememberIntent(state: State, action: Action, now: number): void 
     case 'terminate':
       state.terminating[action.instance] = { at: now, decrement: action.decrement };
       if (action.decrement) pool.expected = (pool.expected ?? 0) - action.weight;
+      if (action.decrement) pool.shrankAt = now;
       if (action.expect === 'unregistered') pool.replacedAt = now;
       break;
     case 'suspend-az-rebalance':

@@ -34,6 +34,7 @@ export interface PoolMemory {
   /** What the static pods of one of its nodes request. */
   staticPods?: Resources;
   grewAt?: number;
+  shrankAt?: number;
   /** The last size written, because reads may lag behind it. */
   resize?: { to: number; at: number; confirmed: boolean };
   /** The desired capacity to expect, if nobody else changes it. */

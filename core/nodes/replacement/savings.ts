@@ -8,6 +8,7 @@ import type { Pool } from '../../pools/pool.ts';
 import type { VainSearch } from '../../stored/replacement.ts';
 import { largest, sortBy } from '../../support/collections.ts';
 import { fingerprint, listOf, plural } from '../../support/text.ts';
+import type { World } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
 import { cheaper } from '../causes/cheaper.ts';
 import type { Selection } from '../selection.ts';
@@ -31,6 +32,21 @@ const LEAST_SAVING = 0.005;
 const LASTING = { share: 0.4, aPod: 0.001, age: 3 };
 export const FLEETING = { aPod: 0.012, age: 15 };
 
+/**
+ * While the load falls, a half-used node will soon go altogether, and pods that went to a smaller one meanwhile restart
+ * twice. So for a while after a removal, giving up room for less than this share must save more for each pod.
+ */
+const FALLING = { for: HOUR, share: 0.6, aPod: 0.02 };
+
+const isFalling = ({ pools, now }: World) =>
+  pools.some(
+    ({ settings, memory: { shrankAt = -Infinity } }) => settings.replace.cheaper && now - shrankAt < FALLING.for,
+  );
+
+const givesUpRoom = ({ old, bought }: Swap) =>
+  sumBy(bought, ({ sample }) => sample.allocatable.cpu ?? 0) <
+  0.9 * sumBy(old, ({ node }) => node.allocatable.cpu ?? 0);
+
 const OLD_ENOUGH = 30 * MINUTE;
 
 function isOlder({ node, pool: { settings } }: Candidate, age: number, now: number): boolean {
@@ -50,7 +66,7 @@ const podsOn = (old: readonly Candidate[]) =>
   sumBy(old, ({ movable }) => movable.filter((pod) => !isFiller(pod)).length);
 
 /** What a swap saves beyond the cost of its restarts. Undefined unless it is worth them. */
-function gainOf(swap: Swap, now: number): number | undefined {
+function gainOf(swap: Swap, world: World): number | undefined {
   const { old, bought, savesPerHour } = swap;
   const isLoose = ({ pool }: { pool: Pool }) => /^(spot|estimate)$/.test(pool.template?.priceSource ?? 'estimate');
   const margin = [...old, ...bought].some(isLoose) ? MARGIN.loose : MARGIN.firm;
@@ -59,9 +75,10 @@ function gainOf(swap: Swap, now: number): number | undefined {
   // Buying again what is being given up only packs the same pods tighter.
   if ((!lasts || old.length > 1) && bought.some(({ pool }) => old.some((it) => it.pool === pool))) return undefined;
   const { aPod, age } = lasts ? LASTING : FLEETING;
-  const gain = savesPerHour - aPod * podsOn(old);
+  const isHasty = savesPerHour < FALLING.share * before && givesUpRoom(swap) && isFalling(world);
+  const gain = savesPerHour - (isHasty ? FALLING.aPod : aPod) * podsOn(old);
   return bought.length &&
-    old.every((it) => isOlder(it, age, now)) &&
+    old.every((it) => isOlder(it, age, world.now)) &&
     gain >= LEAST_SAVING &&
     savesPerHour >= margin * before
     ? gain
@@ -114,6 +131,7 @@ function situationOf(candidates: readonly Candidate[], { world, board }: Selecti
       nodes,
       offers,
       candidates.map((it) => [it.node.uid, isOlder(it, FLEETING.age, world.now)]),
+      isFalling(world),
       Math.floor(world.now / HOUR),
     ]),
   );
@@ -147,7 +165,7 @@ export function findSavings(
     const sets = queue.slice(0, most).map((_, i) => queue.slice(0, i + 1));
     const swaps = sets.flatMap((old) => {
       const swap = price(old, offersFor(old, selection), selection, mostFor(old, selection));
-      const gain = swap && !floorPassedBy(swap, selection) ? gainOf(swap, now) : undefined;
+      const gain = swap && !floorPassedBy(swap, selection) ? gainOf(swap, selection.world) : undefined;
       return swap && gain ? [{ swap, gain }] : [];
     });
     const best = sortBy(swaps, ({ gain }) => [-gain]).find(

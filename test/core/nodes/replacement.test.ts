@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { initialState } from '../../../core/stored/state.ts';
 import { avoids, NOW, replica, Scene, STOCK_OUT, ZONE } from '../../support/builders.ts';
 import { publishVersion } from '../../support/launch-templates.ts';
 import { Simulation } from '../../support/simulation.ts';
@@ -100,6 +101,20 @@ describe('cheaper', () => {
     const { state } = await oversized().plan(config({ price: 0.2 }));
     const after = async (minutes) => listed(await oversized().plan(config(), { state, now: NOW + minutes * 60_000 }));
     expect([await after(4), await after(5)]).toEqual([[], [[['big-1'], { small: 1 }]]]);
+  });
+
+  test('takes a smaller node for many pods only an hour after the last removal, but a cheaper like one at once', async () => {
+    const after = async (minutes, type) => {
+      const scene = new Scene()
+        .pool('big', { type: 'm5.4xlarge', nodes: 1 })
+        .pool('small', { type })
+        .running('web', 'big-1', replica('web', { ...cpu('250m'), count: 25 }));
+      const state = { ...initialState(), pools: { big: { shrankAt: NOW - minutes * 60_000 } } };
+      return (await scene.plan(config({}, { price: 0.384 }), { state })).replacements.length;
+    };
+    expect([await after(59, 'm5.2xlarge'), await after(60, 'm5.2xlarge'), await after(1, 'm5.4xlarge')]).toEqual([
+      0, 1, 1,
+    ]);
   });
 
   const pinned = (amount) => replica('db', { ...cpu(amount), annotations: { 'karpenter.sh/do-not-disrupt': 'true' } });
