@@ -91,7 +91,12 @@ function resumed(before: Attempt, now: number): Attempt {
 function suspended(before: Attempt, { state, now }: World): Attempt | undefined {
   const { absentSince = state.lastPassAt ?? now, fitsSince = absentSince, fittedFor = 0 } = before;
   if (before.launchedAt === undefined || now - absentSince >= REMEMBER_FOR) return undefined;
-  return { ...before, absentSince, fitsSince: undefined, fittedFor: fittedFor + absentSince - fitsSince };
+  const fitted = fittedFor + absentSince - fitsSince;
+  const attempt = { ...before, absentSince, fitsSince: undefined, fittedFor: fitted };
+  // A pod that gives up sooner than BIND_WITHIN would otherwise cost two launches for each strike.
+  if (!attempt.awaiting || fitted < BIND_WITHIN / 2) return attempt;
+  strike(attempt, now);
+  return { ...attempt, fittedFor: undefined };
 }
 
 /** An attempt ends when some of the pods that it began with have gone, and a pod of their kind has got a node. */

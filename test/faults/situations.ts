@@ -168,6 +168,9 @@ function nodeGroupUpdate({ world, random, watcher, during, groups, faults }) {
   });
   const mayGrow = () =>
     clock.now() - waitedAt < 7 * MINUTE || cluster.all('Pod').some((it) => !it.spec.nodeName && hasWaited(it));
+  // No read can show a resize by someone else that comes just before the write.
+  const isGrowth = ({ operation, desired }) =>
+    desired >= group.DesiredCapacity || (operation === 'SetDesiredCapacity' && watcher.disturbed.has(nameOf(group)));
   const end = () => {
     record.status = 'ACTIVE';
     lift();
@@ -178,7 +181,7 @@ function nodeGroupUpdate({ world, random, watcher, during, groups, faults }) {
     (write) =>
       write.group === group &&
       write.operation !== 'SetInstanceProtection' &&
-      !(write.desired >= group.DesiredCapacity && (mayGrow() || write.life.failedCalls.has('DescribeNodegroup'))),
+      !(isGrowth(write) && (mayGrow() || write.life.failedCalls.has('DescribeNodegroup'))),
   );
 }
 

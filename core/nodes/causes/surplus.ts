@@ -9,6 +9,7 @@ import { listOf, plural } from '../../support/text.ts';
 import type { Candidate } from '../candidates.ts';
 import { LONGEST_WAIT } from '../candidates.ts';
 import { blameDnsAutoscaler } from '../dns-autoscaler.ts';
+import { isMoved } from '../relocation/displaced.ts';
 import { restOf } from '../rest.ts';
 import type { Selection } from '../selection.ts';
 import { runsOnlySystem } from '../selection.ts';
@@ -75,6 +76,8 @@ export const surplus: Cause = {
     const { pod } = obstacle.displaced;
     const why =
       wait ?? blameDnsAutoscaler(pod, world) ?? (pod && selection.holdOnLastWorker(candidate)) ?? obstacle.reason;
-    return kept(why, draining ? restOf(node, world.state, world.now).rest : undefined);
+    // Spare room is seated elsewhere while the node is closed, so the proof may hold again as soon as it is open.
+    const mayFlap = node.closure && isMoved(obstacle.displaced) && obstacle.displaced.within;
+    return kept(why, draining || mayFlap ? restOf(node, world.state, world.now).rest : undefined);
   },
 };
