@@ -264,7 +264,12 @@ export class Watcher {
     if (method === 'evict' || method === 'deletePod') {
       const node = this.world.cluster.find('Pod', first)?.spec.nodeName ?? '';
       this.changed(`${method} ${first.name} from ${node}`, life);
-      this.expectDecision(['drain', 'terminate'], node);
+      // A pod that was handed over and has lost its ReplicaSet is evicted in place of being handed back.
+      const orphaned = this.world.cluster.find('Pod', first)?.metadata.annotations?.['lowtide/handover'];
+      const isHandedBack = ({ type, subject, outcome }) =>
+        type === 'hand-back' && subject.endsWith(`/${first.name}`) && outcome === 'intended';
+      if (!orphaned || ![...this.world.store.decisions.values()].some(isHandedBack))
+        this.expectDecision(['drain', 'terminate'], node);
     } else if (patch?.metadata?.annotations?.['lowtide/asleep'] !== undefined) {
       this.changed(`${ref.name} gets ${JSON.stringify(patch.spec)}`, life);
       this.lastDemandAt = this.world.clock.now();
