@@ -28,14 +28,11 @@ export interface Merge {
 }
 
 /** The nodes that the room left on the host holds, taken in turn. */
-function fitting(nodes: readonly Mergeable[], host: Host, fillLimit: number): Mergeable[] {
+function fitting(nodes: readonly Mergeable[], host: Host, layout: Layout, fillLimit: number): Mergeable[] {
   const taken: Mergeable[] = [];
   const roomFor = (name: string) =>
-    (host.allocatable[name] ?? 0) * (name === 'pods' ? 1 : fillLimit) -
-    sumBy(
-      [...host.pods],
-      ([{ requests }, count]) => count * (requests.find((it) => it.resource === name)?.amount ?? 0),
-    ) -
+    layout.freeOn(host, name) -
+    (name === 'pods' ? 0 : (host.allocatable[name] ?? 0) * (1 - fillLimit)) -
     sumBy(taken, ({ requests }) => requests[name] ?? 0);
   for (const node of nodes) {
     if (Object.entries(node.requests).every(([name, amount]) => amount <= roomFor(name))) taken.push(node);
@@ -82,7 +79,12 @@ export function buyForMerge(
   const options = [...groupBy(market.extra.filter(isSure), ({ pool }) => pool)].flatMap(([pool, offers]) => {
     const small = pool.settings.replace.cheaper && own(mergeable, pool.name);
     const judge = (nodes: readonly PlannedNode[]) => {
-      const absorbed = fitting(small || [], (nodes.at(-1) as PlannedNode).host, PROFILES[config.profile].fillLimit);
+      const absorbed = fitting(
+        small || [],
+        (nodes.at(-1) as PlannedNode).host,
+        layout,
+        PROFILES[config.profile].fillLimit,
+      );
       const savesPerHour = costOf(usual) + sumBy(absorbed, ({ price }) => price) - costOf(nodes);
       const gain = savesPerHour - sumBy(absorbed, ({ restarts }) => restarts);
       const isLarger = costOf(nodes) > costOf(usual);
