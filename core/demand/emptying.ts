@@ -1,13 +1,12 @@
+import { keepsClusterUp, wakeUpBlocker } from '../drain/empty-cluster.ts';
+import { forEmptying, forPool, occupantsOf, ruleContextOf } from '../drain/occupants.ts';
+import { optOut } from '../drain/opt-out.ts';
 import { mayRunOn } from '../model/admission.ts';
 import type { Demands, Emptying } from '../model/demand.ts';
 import type { PodShape } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
-import { candidateOf } from '../nodes/candidates.ts';
-import { keepsClusterUp, wakeUpBlocker } from '../nodes/empty-cluster.ts';
-import { forEmptying, forPool, ruleContextOf } from '../nodes/occupants.ts';
-import { optOut } from '../nodes/opt-out.ts';
-import { volumeResolver } from '../placement/scheduling/volumes.ts';
 import { daemonShapes, newNodes, usableOf } from '../pools/new-node.ts';
+import { volumeResolver } from '../scheduling/volumes.ts';
 import type { Machine, World } from '../world.ts';
 import { isWorker } from '../world.ts';
 
@@ -43,8 +42,9 @@ function isIdle(world: World, { pending, anticipated }: Demands): boolean {
   const holdsOnlySystem = (machine: Machine) => {
     const rules = forPool(context, machine.pool?.settings);
     if (!machine.read || machine.pods.some((pod) => keepsClusterUp(pod, rules))) return false;
-    const candidate = candidateOf(machine, forEmptying(context), now);
-    return candidate !== undefined && !candidate.pin && !candidate.wait && !optOut(machine.node);
+    const { pool, node, pods } = machine;
+    const { pin, wait } = occupantsOf(pods, node.closure, forEmptying(context), now);
+    return pool !== undefined && !(pin ?? wait ?? context.localVolumeOn(node.name) ?? optOut(node));
   };
   if (pools.some(({ floor }) => floor.size > 0) || !machines.filter(isWorker).every(holdsOnlySystem)) return false;
   const isServable = servability(world);

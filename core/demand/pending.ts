@@ -1,11 +1,9 @@
 import { formatDuration, parseDuration } from '../model/duration.ts';
 import { SCALE_UP_DELAY } from '../model/names.ts';
-import { isExpendable, isLive, isNodeAgent, type Pod } from '../model/pod.ts';
+import { isExpendable, isNodeAgent, type Pod } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import { sortBy } from '../support/collections.ts';
 import type { World } from '../world.ts';
-
-export const isPending = (pod: Pod): boolean => !pod.nodeName && isLive(pod);
 
 function scaleUpDelay(pod: Pod): number {
   try {

@@ -3,7 +3,7 @@ import { parseValue } from '../config/check.ts';
 import { count, labels, name, podSize, requestsOf, strict } from '../config/fields.ts';
 import type { Demand } from '../model/demand.ts';
 import { MINUTE } from '../model/duration.ts';
-import { EXECUTORS_ANNOTATION, SPARK_ROLE } from '../model/names.ts';
+import { EXECUTORS_ANNOTATION, SPARK_APP_LABEL, SPARK_ROLE } from '../model/names.ts';
 import type { SparkApplication } from '../model/objects.ts';
 import type { PodShape } from '../model/pod.ts';
 import { isExpendable, isLive, type Pod, qualifiedName } from '../model/pod.ts';
@@ -15,8 +15,6 @@ import { InputError, messageOf } from '../support/errors.ts';
 import type { World } from '../world.ts';
 import type { Consumption } from './consumption.ts';
 import { demandFor, evenPart, sizedTemplate } from './sized.ts';
-
-export const SPARK_APP_LABEL = 'sparkoperator.k8s.io/app-name';
 
 /** A driver that has not asked for its executors by then is stuck, and must not hold their nodes. */
 const EXPECT_FOR = 15 * MINUTE;
@@ -39,15 +37,7 @@ const isExecutor = (pod: Pod) => pod.labels[SPARK_ROLE] === 'executor';
 /** A driver that waits in a queue, or for spare room, asks for no node itself. */
 const isHeldBack = (driver: Pod) => !driver.nodeName && (driver.gated || isExpendable(driver));
 
-/** A demand for executors. `driver` is a pod, or the shape of another demand. */
-interface Executors extends Demand {
-  readonly driver: PodShape | undefined;
-}
-
-const isForExecutors = (demand: Demand): demand is Executors => 'driver' in demand;
-export const driverOf = (demand: Demand): PodShape | undefined => (isForExecutors(demand) ? demand.driver : undefined);
-
-const drivenBy = (driver: PodShape | undefined, demands: readonly Demand[]): Executors[] =>
+const drivenBy = (driver: PodShape | undefined, demands: readonly Demand[]): Demand[] =>
   demands.map((demand) => ({ ...demand, driver }));
 
 function applicationDemand(app: SparkApplication, world: World, consumption: Consumption): Demand[] {

@@ -1,8 +1,8 @@
 import { mayRunOn } from '../model/admission.ts';
+import { arrivalOf } from '../model/node.ts';
 import { isExpendable, isLive, isNodeAgent, type Pod, type PodShape } from '../model/pod.ts';
 import type { Resources } from '../model/resources.ts';
 import { shareOf } from '../model/resources.ts';
-import { arrivalOf } from '../placement/need.ts';
 import { daemonShapes, usableOf } from '../pools/new-node.ts';
 import type { Pool } from '../pools/pool.ts';
 import { upsert } from '../support/collections.ts';

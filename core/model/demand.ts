@@ -11,6 +11,8 @@ export interface Demand {
   readonly pool?: string;
   /** The pending pods, oldest first. Absent for pods that are only anticipated. */
   readonly pods?: readonly Pod[];
+  /** For executors: their driver, which is a pod or the shape of another demand. */
+  readonly driver?: PodShape;
   /** Room that is kept in a pool for no pods in particular. */
   readonly spare?: boolean;
   /** The scheduler has not refused these pods, so they keep room and launch nothing. */

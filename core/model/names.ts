@@ -13,6 +13,7 @@ export const EBS_DRIVER = 'ebs.csi.aws.com';
 export const TEMPLATE_HASH = 'pod-template-hash';
 export const JENKINS_AGENT = 'jenkins/label';
 export const SPARK_ROLE = 'spark-role';
+export const SPARK_APP_LABEL = 'sparkoperator.k8s.io/app-name';
 
 const AUTOSCALER = 'cluster-autoscaler.kubernetes.io';
 export const SAFE_TO_EVICT = `${AUTOSCALER}/safe-to-evict`;

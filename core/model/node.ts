@@ -53,3 +53,6 @@ export function selectsNode(terms: NodeSelector, node: NodeShape, name: string, 
 /** Older releases of Karpenter call a node pool a provisioner. */
 export const isKarpenters = ({ labels }: Node): boolean =>
   'karpenter.sh/nodepool' in labels || 'karpenter.sh/provisioner-name' in labels;
+
+/** A Node that is back from a warm pool is as old as its first life, and ready only since now. */
+export const arrivalOf = ({ createdAt, readySince }: Node): number => Math.max(createdAt, readySince);

@@ -141,6 +141,7 @@ export const qualifiedName = (object: { namespace: string; name: string }): stri
 export const isFinished = (pod: Pod): boolean => pod.phase === 'Succeeded' || pod.phase === 'Failed';
 /** It has not ended, and nobody has asked it to. */
 export const isLive = (pod: Pod): boolean => !isFinished(pod) && pod.deletedAt === undefined;
+export const isPending = (pod: Pod): boolean => !pod.nodeName && isLive(pod);
 /** Pods that exist because their node does: a DaemonSet's, mirror pods, and those that another controller marks so. */
 export const isNodeAgent = ({ owner, annotations }: Pick<Pod, 'owner' | 'annotations'>): boolean =>
   owner?.kind === 'DaemonSet' || owner?.kind === 'Node' || annotations[DAEMON_POD] === 'true';

@@ -1,4 +1,6 @@
 import { PROFILES } from '../config/profiles.ts';
+import type { BudgetsOf } from '../drain/budgets.ts';
+import { DisruptionsAllowed } from '../drain/budgets.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Pod } from '../model/pod.ts';
 import type { Launch } from '../pools/launch.ts';
@@ -7,8 +9,6 @@ import type { PoolSize } from '../pools/size.ts';
 import { sizeAsRead } from '../pools/size.ts';
 import type { World } from '../world.ts';
 import { isClosed } from '../world.ts';
-import type { BudgetsOf } from './budgets.ts';
-import { DisruptionsAllowed } from './budgets.ts';
 import type { Handovers } from './handovers.ts';
 
 /** Keeps a pass on a large cluster short. The next one goes on. */

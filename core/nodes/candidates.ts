@@ -1,3 +1,5 @@
+import { forPool, type Occupants, occupantsOf } from '../drain/occupants.ts';
+import type { RuleContext } from '../drain/rules/rule.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import { HOUR } from '../model/duration.ts';
 import type { Instance } from '../model/group.ts';
@@ -7,8 +9,6 @@ import { CORDON } from '../model/taint.ts';
 import type { Pool } from '../pools/pool.ts';
 import { sortBy } from '../support/collections.ts';
 import type { Machine } from '../world.ts';
-import type { RuleContext } from './drain-rules/rule.ts';
-import { forPool, type Occupants, occupantsOf } from './occupants.ts';
 import { utilization } from './utilization.ts';
 
 /** A node stays closed this long for its jobs, and a pod that has run this long is not expected to end soon. */

@@ -1,4 +1,5 @@
 import { once } from 'es-toolkit';
+import type { BudgetsOf } from '../drain/budgets.ts';
 import type { Action } from '../model/action.ts';
 import { TEMPLATE_HASH } from '../model/names.ts';
 import type { Budget, Workload } from '../model/objects.ts';
@@ -10,7 +11,6 @@ import { untolerated } from '../model/taint.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { isFullRead } from '../snapshot.ts';
 import { closedTaint } from '../stored/marks.ts';
-import type { BudgetsOf } from './budgets.ts';
 
 /**
  * `startBeforeEvict`. Without its template's hash, a pod is let go by its ReplicaSet, which starts another, while

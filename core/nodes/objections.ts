@@ -1,3 +1,4 @@
+import { optOut } from '../drain/opt-out.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import { formatDuration, MINUTE } from '../model/duration.ts';
 import { qualifiedName } from '../model/pod.ts';
@@ -8,7 +9,6 @@ import { own } from '../support/collections.ts';
 import { listOf, timestamp } from '../support/text.ts';
 import type { World } from '../world.ts';
 import type { Candidate } from './candidates.ts';
-import { optOut } from './opt-out.ts';
 import { restOf } from './rest.ts';
 
 /** Long enough for a slow replacement to become ready and free its budget. */

@@ -1,3 +1,5 @@
+import { forEmptying, ruleContextOf } from '../drain/occupants.ts';
+import type { RuleContext } from '../drain/rules/rule.ts';
 import type { Action } from '../model/action.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Emptying } from '../model/demand.ts';
@@ -18,11 +20,9 @@ import type { Fate } from './causes/cause.ts';
 import { kept, untouched } from './causes/cause.ts';
 import { askCauses } from './causes/index.ts';
 import { choose } from './choose.ts';
-import type { RuleContext } from './drain-rules/rule.ts';
 import { Handovers } from './handovers.ts';
 import type { NodeStep } from './life-cycle.ts';
 import { advanceNode } from './life-cycle.ts';
-import { forEmptying, ruleContextOf } from './occupants.ts';
 import { beginReplacements } from './replacement/begin.ts';
 import { replacementPlan } from './replacement/proposal.ts';
 import { restOf } from './rest.ts';

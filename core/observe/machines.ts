@@ -3,6 +3,7 @@ import { hasBegunDrain } from '../model/closure.ts';
 import { isMember } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
 import { isFiller, type Pod } from '../model/pod.ts';
+// biome-ignore lint/plugin: a cause says in its own file whether its nodes reopen, and that is data.
 import { mannerOf } from '../nodes/causes/index.ts';
 import { isArriving } from '../pools/arriving.ts';
 import type { Pool } from '../pools/pool.ts';

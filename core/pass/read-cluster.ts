@@ -1,12 +1,11 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
-import { isPending } from '../demand/pending.ts';
-import { SPARK_APP_LABEL } from '../demand/spark.ts';
 import { MINUTE } from '../model/duration.ts';
 import type { Group } from '../model/group.ts';
-import { EXECUTORS_ANNOTATION } from '../model/names.ts';
+import { EXECUTORS_ANNOTATION, SPARK_APP_LABEL } from '../model/names.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
+import { isPending } from '../model/pod.ts';
 import { MATCH_NOTHING } from '../model/selector.ts';
 import { isStartupTaint } from '../model/taint.ts';
 import type { Cluster, Listing, PodQuery } from '../ports.ts';

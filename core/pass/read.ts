@@ -1,12 +1,12 @@
 import type { Config } from '../config/config.ts';
 import { type decide, decideGrowth, type Halfway } from '../decide.ts';
-import { isPending } from '../demand/pending.ts';
 import { type Action, mayLaunch } from '../model/action.ts';
 import type { Catalog } from '../model/catalog.ts';
 import { CATALOG_FORMAT, EMPTY_CATALOG } from '../model/catalog.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf, type Group } from '../model/group.ts';
 import type { Plan } from '../model/plan.ts';
+import { isPending } from '../model/pod.ts';
 import { entryFor, namesOf } from '../model/pool-names.ts';
 import { strayNodes } from '../observe/warm-pools.ts';
 import { markedGroups } from '../pools/former.ts';

@@ -1,12 +1,12 @@
+import { keepsClusterUp } from '../drain/empty-cluster.ts';
+import { forEmptying, forPool, occupantsOf, ruleContextOf } from '../drain/occupants.ts';
+import { optOut } from '../drain/opt-out.ts';
 import type { Drain, NodeRef, PodRef, Terminate } from '../model/action.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Group } from '../model/group.ts';
 import { EVICT_DAEMON } from '../model/names.ts';
 import { isLive, isNodeAgent, qualifiedName } from '../model/pod.ts';
 import { mannerOf } from '../nodes/causes/index.ts';
-import { keepsClusterUp } from '../nodes/empty-cluster.ts';
-import { forEmptying, forPool, occupantsOf, ruleContextOf } from '../nodes/occupants.ts';
-import { optOut } from '../nodes/opt-out.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { messageOf, Outdated, RefusedError } from '../support/errors.ts';
 import { checkTime, type Execution } from './execution.ts';

@@ -1,7 +1,9 @@
 import { once } from 'es-toolkit';
 import { formatDuration, HOUR, MINUTE } from '../model/duration.ts';
+import { arrivalOf } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
+import type { Need } from '../packing/need.ts';
 import type { Launch } from '../pools/launch.ts';
 import type { Attempt } from '../stored/attempt.ts';
 import type { State } from '../stored/state.ts';
@@ -9,8 +11,6 @@ import { groupBy, largest, own } from '../support/collections.ts';
 import { fingerprint, truncate } from '../support/text.ts';
 import type { Machine, World } from '../world.ts';
 import { holdsWork, isRunning } from '../world.ts';
-import type { Need } from './need.ts';
-import { arrivalOf } from './need.ts';
 import { bindingsSince, isKind, kindOf } from './pod-kind.ts';
 
 /** Breaks runaways: pods that Lowtide believes it can help, and that the scheduler goes on refusing. */

@@ -1,11 +1,11 @@
 import { MINUTE } from '../model/duration.ts';
 import { ZONE } from '../model/names.ts';
+import type { Market, Offer } from '../packing/offer.ts';
+import { buyForOneRound } from '../packing/one-round.ts';
+import type { Packer } from '../packing/packer.ts';
+import type { RankedNeed } from '../packing/ranking.ts';
 import { isUpdatedByEks } from '../pools/pool.ts';
 import type { World } from '../world.ts';
-import type { Market, Offer } from './offers.ts';
-import { buyForOneRound } from './packing/one-round.ts';
-import type { Packer } from './packing/packer.ts';
-import type { RankedNeed } from './packing/ranking.ts';
 
 /** An update's surge has room for the pods that it moves. One that still waits after this needs a node of its own. */
 const STAND_BACK_FOR = 10 * MINUTE;

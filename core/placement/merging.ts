@@ -1,16 +1,16 @@
 import { sumBy } from 'es-toolkit';
 import { PROFILES } from '../config/profiles.ts';
 import { hasReplacingOwner } from '../model/pod.ts';
+import type { Market, Offer } from '../packing/offer.ts';
+import type { Packer, PlannedNode } from '../packing/packer.ts';
+import type { RankedNeed } from '../packing/ranking.ts';
+import { priceOf } from '../packing/ranking.ts';
 import type { Pool } from '../pools/pool.ts';
+import type { Host } from '../scheduling/host.ts';
+import type { Layout } from '../scheduling/layout.ts';
 import type { Mergeable } from '../stored/replacement.ts';
 import { groupBy, largest, own, sortBy } from '../support/collections.ts';
 import type { World } from '../world.ts';
-import type { Market, Offer } from './offers.ts';
-import type { Packer, PlannedNode } from './packing/packer.ts';
-import type { RankedNeed } from './packing/ranking.ts';
-import { priceOf } from './packing/ranking.ts';
-import type { Host } from './scheduling/host.ts';
-import type { Layout } from './scheduling/layout.ts';
 
 /**
  * Pods that come a few at a time would each time get the small node that is cheapest for them, and a small node wastes

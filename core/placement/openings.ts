@@ -1,7 +1,7 @@
+import type { Destination } from '../packing/need.ts';
+import type { Host, PodClass } from '../scheduling/host.ts';
+import { type Layout, suits } from '../scheduling/layout.ts';
 import { upsert } from '../support/collections.ts';
-import type { Destination } from './need.ts';
-import type { Host, PodClass } from './scheduling/host.ts';
-import { type Layout, suits } from './scheduling/layout.ts';
 
 const [UNKNOWN, SUITS, REPELS] = [0, 1, 2];
 

@@ -3,15 +3,16 @@ import type { DemandPlan, PodOutcome, PodPlan } from '../model/plan.ts';
 import { type Pod, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import { formatResources } from '../model/resources.ts';
+import { awaitsDriver } from '../packing/drivers.ts';
+import type { Need, Seats } from '../packing/need.ts';
+import type { Market } from '../packing/offer.ts';
+import { hostFrom } from '../packing/offer.ts';
+import { sizeOf } from '../packing/seating.ts';
 import type { Launch } from '../pools/launch.ts';
+import type { Layout } from '../scheduling/layout.ts';
+import { nodeRoom } from '../scheduling/layout.ts';
+import { placeParty } from '../scheduling/parties.ts';
 import { listOf, plural } from '../support/text.ts';
-import { awaitsDriver } from './drivers.ts';
-import type { Need, Seats } from './need.ts';
-import { hostFrom, type Market } from './offers.ts';
-import type { Layout } from './scheduling/layout.ts';
-import { nodeRoom } from './scheduling/layout.ts';
-import { placeParty } from './scheduling/parties.ts';
-import { sizeOf } from './together.ts';
 
 /** Turns seats into the plan's account of each pod. */
 

@@ -1,8 +1,8 @@
 import type { Census } from '../model/census.ts';
 import type { PodSpec } from '../model/pod.ts';
 import type { Selector } from '../model/selector.ts';
+import type { PodClass } from '../scheduling/host.ts';
 import { fingerprint } from '../support/text.ts';
-import type { PodClass } from './scheduling/host.ts';
 
 /** Names pods by what they ask of a node, so that the name outlives any one pod, owner or run. */
 

@@ -4,6 +4,7 @@ import type { Pod } from '../model/pod.ts';
 import { qualifiedName } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
+import type { Need } from '../packing/need.ts';
 import type { Launch } from '../pools/launch.ts';
 import type { Pool } from '../pools/pool.ts';
 import { unitOf } from '../pools/pool.ts';
@@ -12,7 +13,6 @@ import type { PoolSize } from '../pools/size.ts';
 import { grownBy, request } from '../pools/size.ts';
 import { listOf, plural } from '../support/text.ts';
 import type { Merge } from './merging.ts';
-import type { Need } from './need.ts';
 
 function reasonWithoutDemand(pool: Pool, { target, capacity }: PoolSize): Reason {
   if (target === pool.desired) return reason('LaunchRepeated', 'An earlier request may not have reached AWS.');

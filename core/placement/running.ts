@@ -1,20 +1,20 @@
 import type { Action } from '../model/action.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Node } from '../model/node.ts';
-import { isForeign } from '../model/node.ts';
+import { arrivalOf, isForeign } from '../model/node.ts';
 import { reason } from '../model/reason.ts';
+import type { Destination, Need, Route } from '../packing/need.ts';
+import { serve, serveFrom } from '../packing/need.ts';
+import { seatParty, withoutParties } from '../packing/seating.ts';
 import type { Pool } from '../pools/pool.ts';
+import { nodeRoom } from '../scheduling/layout.ts';
+import type { Party } from '../scheduling/parties.ts';
 import { largest, sortBy, tally } from '../support/collections.ts';
 import type { Machine } from '../world.ts';
 import { isClosed } from '../world.ts';
 import type { Board } from './board.ts';
-import type { Destination, Need, Route } from './need.ts';
-import { arrivalOf, serve, serveFrom } from './need.ts';
 import { Openings } from './openings.ts';
-import { nodeRoom } from './scheduling/layout.ts';
-import type { Party } from './scheduling/parties.ts';
 import { mayStandBy } from './standby.ts';
-import { seatParty, withoutParties } from './together.ts';
 
 type Usable = Destination & { readonly machine: Machine };
 

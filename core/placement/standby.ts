@@ -2,13 +2,13 @@ import type { Action } from '../model/action.ts';
 import type { Node } from '../model/node.ts';
 import { isLive, isNodeAgent } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
+import type { Need } from '../packing/need.ts';
+import type { Host } from '../scheduling/host.ts';
+import type { Layout } from '../scheduling/layout.ts';
+import { roomByResources } from '../scheduling/predicates/resources.ts';
 import { closedTaint } from '../stored/marks.ts';
 import { groupBy, sortBy } from '../support/collections.ts';
 import { holdsWork, type Machine, type World } from '../world.ts';
-import type { Need } from './need.ts';
-import type { Host } from './scheduling/host.ts';
-import type { Layout } from './scheduling/layout.ts';
-import { roomByResources } from './scheduling/predicates/resources.ts';
 
 /**
  * The scheduler favours empty nodes. If spare room is kept for large pods, each small pod would land on the node that

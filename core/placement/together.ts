@@ -1,17 +1,15 @@
-import { sumBy } from 'es-toolkit';
 import { mayRunOn } from '../model/admission.ts';
 import { EBS_DRIVER, HOSTNAME } from '../model/names.ts';
 import { isLive, type Pod, type PodShape, qualifiedName } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
+import type { Need } from '../packing/need.ts';
 import { newNodes } from '../pools/new-node.ts';
-import { tally } from '../support/collections.ts';
+import type { Host, SharedClaim } from '../scheduling/host.ts';
+import type { Layout } from '../scheduling/layout.ts';
+import { type Party, partiesAmong, placeParty } from '../scheduling/parties.ts';
 import { isRunning, type World } from '../world.ts';
-import { type Destination, type Need, serve } from './need.ts';
-import type { Host, SharedClaim } from './scheduling/host.ts';
-import type { Layout } from './scheduling/layout.ts';
-import { type Party, partiesAmong, placeParty } from './scheduling/parties.ts';
 
-/** Serves the waiting pods that must share a host: all on one, or none. */
+/** Finds the waiting pods that must share a host. */
 
 /** Network file systems take ReadWriteOnce claims and mount them anywhere, so only EBS may deny a pod a launch. */
 const attachesOnce = ({ driver }: SharedClaim) => driver === EBS_DRIVER;
@@ -73,26 +71,4 @@ export function formParties(needs: readonly Need[], world: World, daemons: reado
     if (!party.claim && !hosts.some((host) => wouldHold(party, host, layout))) continue;
     for (const need of party.members.keys()) need.parties.add(party);
   }
-}
-
-export const sizeOf = ({ members }: Party<Need>): number => sumBy([...members.values()], (count) => count);
-
-/** Seats the whole party there, or changes nothing. */
-export function seatParty(layout: Layout, party: Party<Need>, destination: Destination): boolean {
-  const seat = (need: Need, count: number) => serve(layout, need, destination, count);
-  if (!placeParty(party, destination.host, layout, seat)) return false;
-  for (const { parties } of party.members.keys()) {
-    parties.delete(party);
-    layout.onUndo(() => parties.add(party));
-  }
-  return true;
-}
-
-/** Runs `serveAlone` while the pods of parties that have no seats are out of the needs' counts. */
-export function withoutParties(layout: Layout, needs: readonly Need[], serveAlone: () => void): void {
-  const held = new Map<Need, number>();
-  for (const need of needs) for (const { members } of need.parties) tally(held, need, members.get(need) ?? 0);
-  for (const [need, count] of held) layout.adjust(need, 'remaining', -count);
-  serveAlone();
-  for (const [need, count] of held) layout.adjust(need, 'remaining', count);
 }

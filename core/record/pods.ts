@@ -1,8 +1,8 @@
+import { judge } from '../drain/rules/index.ts';
+import type { RuleContext } from '../drain/rules/rule.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SPARK_ROLE, TEMPLATE_HASH } from '../model/names.ts';
 import { hasReplacingOwner, isLive, isNodeAgent, type Pod, type PodSpec, podRulesOf } from '../model/pod.ts';
-import { judge } from '../nodes/drain-rules/index.ts';
-import type { RuleContext } from '../nodes/drain-rules/rule.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { OUTSIDE, type Picture, type RecordedShape } from '../stored/record.ts';
 import { pickBy, upsert } from '../support/collections.ts';

@@ -4,7 +4,7 @@ import { observe } from '../../core/observe/observe.ts';
 import { readSnapshot } from '../../core/pass/read.ts';
 import { setUpBoard } from '../../core/placement/board.ts';
 import { serveFromNodes } from '../../core/placement/running.ts';
-import { PREDICATES } from '../../core/placement/scheduling/predicates/index.ts';
+import { PREDICATES } from '../../core/scheduling/predicates/index.ts';
 import { initialState } from '../../core/stored/state.ts';
 import { groupBy } from '../../core/support/collections.ts';
 import { systemClock } from '../../infra/adapters/clock.ts';

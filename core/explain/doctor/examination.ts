@@ -1,14 +1,14 @@
 import type { Config } from '../../config/config.ts';
+import { forPool, ruleContextOf } from '../../drain/occupants.ts';
+import { judge } from '../../drain/rules/index.ts';
+import type { RuleContext, Verdict } from '../../drain/rules/rule.ts';
+import { runsToCompletion } from '../../drain/rules/runs-to-completion.ts';
 import type { NodeShape } from '../../model/node.ts';
 import type { Workload } from '../../model/objects.ts';
 import type { Plan } from '../../model/plan.ts';
 import { isLive, isNodeAgent, type Pod } from '../../model/pod.ts';
 import type { Resources } from '../../model/resources.ts';
 import { matches, selectorOf } from '../../model/selector.ts';
-import { judge } from '../../nodes/drain-rules/index.ts';
-import type { RuleContext, Verdict } from '../../nodes/drain-rules/rule.ts';
-import { runsToCompletion } from '../../nodes/drain-rules/runs-to-completion.ts';
-import { forPool, ruleContextOf } from '../../nodes/occupants.ts';
 import { observe } from '../../observe/observe.ts';
 import { limitsOf } from '../../overrides/pool-limits.ts';
 import { poolConfigOf } from '../../pools/managed.ts';

@@ -4,7 +4,7 @@ import { formatDuration } from '../../model/duration.ts';
 import { isFiller, qualifiedName } from '../../model/pod.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
-import type { Need } from '../../placement/need.ts';
+import type { Need } from '../../packing/need.ts';
 import { listOf, plural } from '../../support/text.ts';
 import type { Candidate } from '../candidates.ts';
 import { LONGEST_WAIT } from '../candidates.ts';

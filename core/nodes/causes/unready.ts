@@ -1,7 +1,7 @@
+import { optOut } from '../../drain/opt-out.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { reason } from '../../model/reason.ts';
 import { wouldPassFloor } from '../../pools/size.ts';
-import { optOut } from '../opt-out.ts';
 import type { Cause } from './cause.ts';
 import { leaving, untouched } from './cause.ts';
 

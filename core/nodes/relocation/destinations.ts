@@ -1,7 +1,7 @@
-import type { Host, PodClass } from '../../placement/scheduling/host.ts';
-import { type Layout, nodeRoom, suits } from '../../placement/scheduling/layout.ts';
-import { NO_VOLUMES } from '../../placement/scheduling/volumes.ts';
 import type { Pool } from '../../pools/pool.ts';
+import type { Host, PodClass } from '../../scheduling/host.ts';
+import { type Layout, nodeRoom, suits } from '../../scheduling/layout.ts';
+import { NO_VOLUMES } from '../../scheduling/volumes.ts';
 import { upsert } from '../../support/collections.ts';
 
 /** Passing a node that is full is this much cheaper than trying one. */

@@ -1,6 +1,6 @@
 import { isFiller, type Pod, type PodSpec } from '../../model/pod.ts';
-import type { Host, PodClass } from '../../placement/scheduling/host.ts';
 import type { Pool } from '../../pools/pool.ts';
+import type { Host, PodClass } from '../../scheduling/host.ts';
 import { sortBy } from '../../support/collections.ts';
 
 /** Like pods that need a place if their host goes. */

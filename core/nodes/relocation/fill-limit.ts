@@ -1,7 +1,7 @@
 import type { Resources } from '../../model/resources.ts';
-import type { Host } from '../../placement/scheduling/host.ts';
-import type { Layout } from '../../placement/scheduling/layout.ts';
 import type { Pool } from '../../pools/pool.ts';
+import type { Host } from '../../scheduling/host.ts';
+import type { Layout } from '../../scheduling/layout.ts';
 import { upsert } from '../../support/collections.ts';
 import type { Compute } from '../../world.ts';
 

@@ -1,6 +1,6 @@
-import type { Host, PodClass } from '../../placement/scheduling/host.ts';
-import { nodeRoom } from '../../placement/scheduling/layout.ts';
-import { resourceScore } from '../../placement/scheduling/score.ts';
+import type { Host, PodClass } from '../../scheduling/host.ts';
+import { nodeRoom } from '../../scheduling/layout.ts';
+import { resourceScore } from '../../scheduling/score.ts';
 import { sortBy } from '../../support/collections.ts';
 import type { Compute } from '../../world.ts';
 import type { Destinations } from './destinations.ts';

@@ -1,9 +1,9 @@
 import { ZONE, ZONE_LABELS } from '../../model/names.ts';
 import { isExpendable, type ZoneRule } from '../../model/pod.ts';
+import type { Need } from '../../packing/need.ts';
 import type { Board } from '../../placement/board.ts';
-import type { Need } from '../../placement/need.ts';
-import type { Host, PodClass } from '../../placement/scheduling/host.ts';
-import type { Layout } from '../../placement/scheduling/layout.ts';
+import type { Host, PodClass } from '../../scheduling/host.ts';
+import type { Layout } from '../../scheduling/layout.ts';
 import { groupBy, tally, upsert } from '../../support/collections.ts';
 import { isRunning, type Machine } from '../../world.ts';
 

@@ -1,6 +1,6 @@
-import type { Need } from '../../placement/need.ts';
-import type { Offer } from '../../placement/offers.ts';
-import { priceOf } from '../../placement/packing/ranking.ts';
+import type { Need } from '../../packing/need.ts';
+import type { Offer } from '../../packing/offer.ts';
+import { priceOf } from '../../packing/ranking.ts';
 import { tally } from '../../support/collections.ts';
 
 /** With many kinds of node the search is given up, and the packer is asked after all. */

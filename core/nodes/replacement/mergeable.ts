@@ -1,6 +1,6 @@
 import { sumBy, uniqBy } from 'es-toolkit';
-import type { Offer } from '../../placement/offers.ts';
-import { hostFrom } from '../../placement/offers.ts';
+import type { Offer } from '../../packing/offer.ts';
+import { hostFrom } from '../../packing/offer.ts';
 import type { Mergeable } from '../../stored/replacement.ts';
 import type { State } from '../../stored/state.ts';
 import { sortBy } from '../../support/collections.ts';

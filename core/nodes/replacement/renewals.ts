@@ -1,3 +1,4 @@
+import { optOut } from '../../drain/opt-out.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Reason, ReasonCode } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
@@ -7,7 +8,6 @@ import { LONGEST_WAIT } from '../candidates.ts';
 import type { Fate } from '../causes/cause.ts';
 import { kept } from '../causes/cause.ts';
 import { expiryOf } from '../causes/index.ts';
-import { optOut } from '../opt-out.ts';
 import type { Selection } from '../selection.ts';
 import type { Proposal } from './proposal.ts';
 import { atOnce, holdAfterFailure } from './proposal.ts';

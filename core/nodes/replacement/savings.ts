@@ -1,9 +1,9 @@
 import { sumBy } from 'es-toolkit';
 import { HOUR, MINUTE } from '../../model/duration.ts';
+import { arrivalOf } from '../../model/node.ts';
 import { isFiller } from '../../model/pod.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
-import { arrivalOf } from '../../placement/need.ts';
 import type { Pool } from '../../pools/pool.ts';
 import type { VainSearch } from '../../stored/replacement.ts';
 import { largest, sortBy } from '../../support/collections.ts';

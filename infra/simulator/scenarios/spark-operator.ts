@@ -1,5 +1,5 @@
-import { SPARK_APP_LABEL } from '../../../core/demand/spark.ts';
 import { SECOND } from '../../../core/model/duration.ts';
+import { SPARK_APP_LABEL } from '../../../core/model/names.ts';
 import type { PodTemplate } from '../../../core/model/pod.ts';
 import { timestamp } from '../../../core/support/text.ts';
 import { toSparkApplication } from '../../adapters/kubernetes/convert/spark.ts';

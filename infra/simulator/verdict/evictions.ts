@@ -1,9 +1,9 @@
 import { once } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
+import { judge } from '../../../core/drain/rules/index.ts';
 import type { Pod } from '../../../core/model/pod.ts';
 import { qualifiedName } from '../../../core/model/pod.ts';
 import type { Reason } from '../../../core/model/reason.ts';
-import { judge } from '../../../core/nodes/drain-rules/index.ts';
 import { STRICTEST } from '../../../core/record/pods.ts';
 import { groupBy } from '../../../core/support/collections.ts';
 import { configuredFor } from './groups.ts';

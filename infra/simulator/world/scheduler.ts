@@ -1,8 +1,8 @@
 import { sumBy } from 'es-toolkit';
 import { isExpendable, isFinished, isLive, type Pod } from '../../../core/model/pod.ts';
-import type { Host, PodClass } from '../../../core/placement/scheduling/host.ts';
-import { Layout, nodeRoom } from '../../../core/placement/scheduling/layout.ts';
-import { resourceScore } from '../../../core/placement/scheduling/score.ts';
+import type { Host, PodClass } from '../../../core/scheduling/host.ts';
+import { Layout, nodeRoom } from '../../../core/scheduling/layout.ts';
+import { resourceScore } from '../../../core/scheduling/score.ts';
 import { EMPTY_SNAPSHOT } from '../../../core/snapshot.ts';
 import { closedTaint } from '../../../core/stored/marks.ts';
 import { groupBy, sortBy, tally } from '../../../core/support/collections.ts';

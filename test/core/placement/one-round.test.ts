@@ -5,7 +5,7 @@ import { drawPlan, PRICES, withoutRehearsal } from '../../support/plans.ts';
 import { randomOf } from '../../support/random.ts';
 import { Simulation } from '../../support/simulation.ts';
 
-vi.mock('../../../core/placement/packing/one-round.ts', { spy: true });
+vi.mock('../../../core/packing/one-round.ts', { spy: true });
 
 const PLANS = 100;
 

@@ -4,7 +4,7 @@ import { Scene } from '../../support/builders.ts';
 import { withoutRehearsal } from '../../support/plans.ts';
 import { randomOf } from '../../support/random.ts';
 
-vi.mock('../../../core/placement/packing/one-round.ts', { spy: true });
+vi.mock('../../../core/packing/one-round.ts', { spy: true });
 
 const PROBLEMS = 600;
 

@@ -1,5 +1,5 @@
+import { indexBudgets } from '../../../drain/budgets.ts';
 import type { Budget } from '../../../model/objects.ts';
-import { indexBudgets } from '../../../nodes/budgets.ts';
 import { type Check, type Examination, shrinks } from '../examination.ts';
 import { kubectl, patch } from '../fixes.ts';
 import { ownerOf, titleOf } from '../object-ref.ts';

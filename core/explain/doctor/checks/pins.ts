@@ -1,3 +1,4 @@
+import { optOut } from '../../../drain/opt-out.ts';
 import { DAY } from '../../../model/duration.ts';
 import {
   DO_NOT_DISRUPT,
@@ -7,7 +8,6 @@ import {
   TO_BE_DELETED_TAINT,
 } from '../../../model/names.ts';
 import { entryFor, namesOf } from '../../../model/pool-names.ts';
-import { optOut } from '../../../nodes/opt-out.ts';
 import { poolConfigOf } from '../../../pools/managed.ts';
 import { pickBy } from '../../../support/collections.ts';
 import { sh } from '../../../support/quoting.ts';

@@ -1,6 +1,6 @@
-import { isPending } from '../../../demand/pending.ts';
 import { admit, mayRunOn } from '../../../model/admission.ts';
 import { isForeign } from '../../../model/node.ts';
+import { isPending } from '../../../model/pod.ts';
 import { formatAmount } from '../../../model/quantity.ts';
 import type { Resources } from '../../../model/resources.ts';
 import { sortBy } from '../../../support/collections.ts';

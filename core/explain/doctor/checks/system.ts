@@ -1,8 +1,8 @@
 import { sumBy } from 'es-toolkit';
+import { wakeUpBlocker } from '../../../drain/empty-cluster.ts';
 import { mayRunOn } from '../../../model/admission.ts';
 import { isLive, isNodeAgent } from '../../../model/pod.ts';
 import { insistentDnsAutoscaler, relaxedValues } from '../../../nodes/dns-autoscaler.ts';
-import { wakeUpBlocker } from '../../../nodes/empty-cluster.ts';
 import { unitOf } from '../../../pools/pool.ts';
 import { sh } from '../../../support/quoting.ts';
 import type { Machine } from '../../../world.ts';

@@ -1,0 +1,222 @@
+import { sumBy } from 'es-toolkit';
+import { type Layout, nodeRoom } from '../scheduling/layout.ts';
+import type { Party } from '../scheduling/parties.ts';
+import { groupBy, largest, sortBy } from '../support/collections.ts';
+import { awaitsDriver } from './drivers.ts';
+import { cheapestNodes, type Purchase, problemSize } from './exact.ts';
+import type { Need } from './need.ts';
+import { type Destination, serve, serveFrom } from './need.ts';
+import type { Offer, Stock } from './offer.ts';
+import { hostFrom } from './offer.ts';
+import { groupOffers, groupsByRank, independentSets, type OfferGroup } from './offer-groups.ts';
+import { bestPattern, holdsPattern } from './patterns.ts';
+import { priceOf, type RankedNeed } from './ranking.ts';
+import { seatParty, withoutParties } from './seating.ts';
+
+/** The exact search takes over below this size, with this much effort. Each node deepens its recursion. */
+const EXACT = { size: 1000, pods: 200, effort: 60_000 };
+
+export interface PlannedNode extends Destination {
+  readonly offer: Offer;
+}
+
+const isWaiting = ({ need }: RankedNeed) => need.remaining > 0;
+
+/** The largest first. */
+const partiesOf = (needs: readonly RankedNeed[]) =>
+  sortBy(new Set(needs.flatMap(({ need }) => [...need.parties])), ({ members }) => [
+    -sumBy([...members], ([{ podClass }, count]) => count * (podClass.spec.requests.cpu ?? 0)),
+  ]);
+
+/**
+ * Chooses nodes for needs. It takes the hardest need, fills one node of each group around it, and buys the node that
+ * gives the most value for its price, as often as it can be filled that way. When little is left, an exact search
+ * finishes. Arithmetic only proposes: each pod is placed through the layout, under every rule.
+ */
+export class Packer {
+  readonly planned: PlannedNode[] = [];
+  readonly layout: Layout;
+  private readonly effort: number;
+
+  constructor(layout: Layout, effort = EXACT.effort) {
+    this.layout = layout;
+    this.effort = effort;
+  }
+
+  /** Serves the needs from the offers, but launches nothing for executors whose driver is left without a node. */
+  packByPriority(needs: readonly RankedNeed[], offers: readonly Offer[], overall: Stock): void {
+    let driverless = new Set<RankedNeed>();
+    const launchesFor = ({ need }: RankedNeed) => need.seats.some(({ route }) => route === 'launch');
+    const kept = this.layout.trial(() => {
+      this.packTiers(needs, offers, overall);
+      driverless = new Set(needs.filter(({ need }) => awaitsDriver(need)));
+      return ![...driverless].some(launchesFor);
+    });
+    if (kept) return;
+    // They may have taken the very nodes that their driver needed.
+    this.packByPriority(
+      needs.filter((it) => !driverless.has(it)),
+      offers,
+      overall,
+    );
+    this.packTiers(
+      [...driverless].filter(({ need }) => !awaitsDriver(need)),
+      offers,
+      overall,
+    );
+  }
+
+  /**
+   * Plans just these nodes of the offers, even those that it has no pod for, and packs them as a later pass will when
+   * they are arriving. If that leaves pods over, it changes nothing.
+   */
+  packOnto(needs: readonly RankedNeed[], nodes: readonly Offer[], offers: readonly Offer[], overall: Stock): boolean {
+    const { layout } = this;
+    const byStock = groupBy(nodes, ({ stock }) => stock);
+    const chosen = offers.filter(({ stock }) => byStock.has(stock));
+    const withheld = Array.from(byStock, ([stock, { length }]) => ({ stock, count: stock.left - length }));
+    return layout.trial(() => {
+      for (const { stock, count } of withheld) layout.adjust(stock, 'left', -count);
+      this.packByPriority(needs, chosen, overall);
+      for (const offer of nodes) if (offer.stock.left > 0) this.addNode(offer, overall, () => true);
+      for (const { stock, count } of withheld) layout.adjust(stock, 'left', count);
+      return !needs.some(isWaiting);
+    });
+  }
+
+  /** Packs all priorities together, which is cheapest, unless that leaves pods over: then the highest go first. */
+  private packTiers(needs: readonly RankedNeed[], offers: readonly Offer[], overall: Stock): void {
+    const ranks = new Map(needs.map((ranked) => [ranked.need, ranked]));
+    const pack = (tier: readonly RankedNeed[]) => {
+      for (const party of partiesOf(tier)) this.packParty(party, ranks, offers, overall);
+      withoutParties(
+        this.layout,
+        tier.map(({ need }) => need),
+        () => this.pack(tier, offers, overall),
+      );
+    };
+    const tiers = sortBy(
+      groupBy(needs, ({ need }) => need.priority),
+      ([priority]) => [-priority],
+    );
+    const lowest = tiers.at(-1)?.[0];
+    const together = this.layout.trial(() => {
+      pack(needs);
+      return needs.every(({ need }) => need.remaining === 0 || need.priority === lowest);
+    });
+    if (!together) for (const [, tier] of tiers) pack(tier);
+  }
+
+  /** Seats the party on a node that is planned already, or else on the cheapest of the best rank that holds it. */
+  private packParty(
+    party: Party<Need>,
+    ranks: ReadonlyMap<Need, RankedNeed>,
+    offers: readonly Offer[],
+    overall: Stock,
+  ): void {
+    const { layout } = this;
+    const needs = [...party.members.keys()];
+    const rankOf = (offer: Offer) => largest(needs, (need) => ranks.get(need)?.fits.get(offer)?.rank ?? Infinity);
+    if (this.planned.some((node) => seatParty(layout, party, node)) || overall.left <= 0) return;
+    const stocked = offers.filter((offer) => offer.stock.left > 0 && rankOf(offer) < Infinity);
+    const bought = sortBy(stocked, (offer) => [rankOf(offer), priceOf(offer), offer.population]).find((offer) =>
+      this.addNode(offer, overall, (node) => seatParty(layout, party, node)),
+    );
+    for (const need of needs) if (bought && ranks.get(need)?.fits.get(bought)?.gamble) need.gambles = true;
+  }
+
+  private pack(needs: readonly RankedNeed[], offers: readonly Offer[], overall: Stock): void {
+    // A pod that must join another may have had to wait for it, so go round again while that helps.
+    for (let before = -1; this.planned.length > before; ) {
+      const waiting = needs.filter((ranked) => isWaiting(ranked) && (before < 0 || !ranked.plain));
+      before = this.planned.length;
+      for (const set of independentSets(waiting)) this.packSet(set, groupOffers(offers, set), overall);
+    }
+  }
+
+  private packSet(set: readonly RankedNeed[], groups: readonly OfferGroup[], overall: Stock): void {
+    let exactBelow = EXACT.size;
+    for (const [position, seed] of set.entries()) {
+      let roomy = serveFrom(this.layout, seed.need, this.planned);
+      while (isWaiting(seed) && overall.left > 0) {
+        const needs = set.slice(position).filter(isWaiting);
+        const isSmall = () =>
+          problemSize(needs) <= exactBelow && needs.every(({ plain, need }) => plain && need.remaining <= EXACT.pods);
+        if (isSmall()) {
+          // The others' share of the nodes planned so far comes first.
+          for (const { need } of needs) serveFrom(this.layout, need, this.planned);
+          const steps = cheapestNodes(needs, groups, overall, { left: this.effort });
+          if (!steps) exactBelow = problemSize(needs) / 4;
+          else if (steps.map((step) => this.buy(step, needs, overall)).every(Boolean)) return;
+          else exactBelow = 0;
+          continue;
+        }
+
+        const first = this.planned.length;
+        const step = this.buyBest(seed, needs, groups, overall);
+        if (!step) break;
+        const canRepeat = () => step.pattern.every((count, i) => count <= (needs[i]?.need.remaining ?? 0));
+        const isFull = () =>
+          this.planned.slice(-1).every(({ host }) => host.pods.get(seed.need.podClass) === step.pattern[0]);
+        while (canRepeat() && isFull() && !isSmall() && this.buy(step, needs, overall));
+        const added = this.planned.slice(first).filter(({ host }) => nodeRoom(seed.need.podClass, host) > 0);
+        roomy = serveFrom(this.layout, seed.need, [...roomy, ...added]);
+      }
+    }
+  }
+
+  private buyBest(
+    seed: RankedNeed,
+    needs: readonly RankedNeed[],
+    groups: readonly OfferGroup[],
+    overall: Stock,
+  ): Purchase | undefined {
+    const wanted = needs.map(({ need }) => need.remaining);
+    for (const equals of groupsByRank(groups, seed)) {
+      const steps = equals.map((group) => ({ group, ...bestPattern(group.offer, needs, wanted) }));
+      const byValue = sortBy(steps, ({ group, value }) => [-value / priceOf(group.offer)]);
+      const bought = byValue.find((step) => this.buy(step, needs, overall));
+      if (bought) return bought;
+    }
+    return undefined;
+  }
+
+  /** Adds one node of the group, in the emptiest zone where the pattern's first pod may run, and fills it. */
+  private buy({ group, pattern }: Purchase, needs: readonly RankedNeed[], overall: Stock): boolean {
+    const { layout } = this;
+    const first = pattern.findIndex((count) => count > 0);
+    const used = needs.filter((_, i) => pattern[i]);
+    const isAsGood = (offer: Offer) =>
+      used.every(({ fits }) => fits.get(offer)?.rank === fits.get(group.offer)?.rank) &&
+      holdsPattern(offer, used, pattern.filter(Boolean));
+    const stocked = [...group.offers, ...group.nearly.filter(isAsGood)].filter(
+      ({ stock }) => stock.left > 0 && overall.left > 0,
+    );
+    return sortBy(stocked, ({ population }) => [population]).some((offer) =>
+      this.addNode(offer, overall, (node) => {
+        for (const [i, { need, fits }] of needs.entries()) {
+          const placed = pattern[i] ? serve(layout, need, node, pattern[i]) : 0;
+          if (i === first && placed === 0) return false;
+          if (placed && fits.get(offer)?.gamble) need.gambles = true;
+        }
+        return true;
+      }),
+    );
+  }
+
+  /** Plans one node of the offer, unless `fill` finds no use for it. */
+  private addNode(offer: Offer, overall: Stock, fill: (node: PlannedNode) => boolean): boolean {
+    const { layout } = this;
+    return layout.trial(() => {
+      const node = { offer, route: offer.route, host: hostFrom(offer, `(new ${this.planned.length})`) };
+      layout.add(node.host);
+      if (!fill(node)) return false;
+      layout.adjust(offer.stock, 'left', -1);
+      layout.adjust(overall, 'left', -1);
+      layout.adjust(offer, 'population', 1);
+      this.planned.push(node);
+      layout.onUndo(() => this.planned.pop());
+      return true;
+    });
+  }
+}

@@ -1,0 +1,95 @@
+import type { PodShape, PodSpec } from '../model/pod.ts';
+import { podRulesOf } from '../model/pod.ts';
+import type { Labels } from '../model/selector.ts';
+
+import { upsert } from '../support/collections.ts';
+import type { PodClass, Request, VolumeNeeds } from './host.ts';
+import { NO_VOLUMES } from './volumes.ts';
+import { Whereabouts } from './whereabouts.ts';
+
+interface SpecEntry {
+  readonly requests: readonly Request[];
+  readonly classes: Map<string, PodClass>;
+  /** A shortcut for the many pods that share their labels object. */
+  readonly byLabels: Map<Labels, PodClass>;
+}
+
+/** Sorts pods into classes. Labels that no rule selects on, such as a build's number, do not split a class. */
+export class Classifier {
+  private readonly resources = new Map<string, number>();
+  private readonly selectedKeys = new Set<string>();
+  private readonly bySpec = new Map<PodSpec, SpecEntry>();
+  /** The last class seen with these labels. Nearly always, a workload's labels go with one spec. */
+  private readonly byLabels = new Map<Labels, PodClass>();
+  /** Following a pod's claims is slow, and each pod is asked about more than once. */
+  private readonly byShape = new Map<PodShape, PodClass>();
+  private readonly byText = new Map<string, SpecEntry>();
+  /** Equal tastes are one string, which makes them cheap as keys. */
+  private readonly tastes = new Map<string, string>();
+  private readonly volumesOf: (pod: PodShape) => VolumeNeeds;
+  private readonly onNewClass: (podClass: PodClass) => void;
+
+  /** `specs` are those of all the pods that will be classified. */
+  constructor(specs: readonly PodSpec[], volumesOf: Classifier['volumesOf'], onNewClass: Classifier['onNewClass']) {
+    this.volumesOf = volumesOf;
+    this.onNewClass = onNewClass;
+
+    for (const { selector } of specs.flatMap(podRulesOf)) for (const { key } of selector) this.selectedKeys.add(key);
+  }
+
+  indexOf(resource: string): number {
+    return upsert(this.resources, resource, () => this.resources.size);
+  }
+
+  classOf(shape: PodShape, pool?: string): PodClass {
+    const ordinary = !shape.claims.length && shape.deletedAt === undefined && pool === undefined;
+    const known = ordinary ? this.byLabels.get(shape.labels) : this.byShape.get(shape);
+    if (known?.spec === shape.spec && known.namespace === shape.namespace && known.pool === pool) return known;
+
+    const entry = this.bySpec.get(shape.spec) ?? this.addSpec(shape.spec);
+    const met = ordinary ? entry.byLabels.get(shape.labels) : known;
+    const podClass = met?.namespace === shape.namespace && met.pool === pool ? met : this.classify(shape, entry, pool);
+    if (ordinary) {
+      entry.byLabels.set(shape.labels, podClass);
+      this.byLabels.set(shape.labels, podClass);
+    } else this.byShape.set(shape, podClass);
+    return podClass;
+  }
+
+  private classify(shape: PodShape, entry: SpecEntry, pool: string | undefined): PodClass {
+    const { namespace, spec } = shape;
+    const terminating = shape.deletedAt !== undefined;
+    const selected = Object.entries(shape.labels).filter(([key]) => this.selectedKeys.has(key));
+    const volumes = this.volumesOf(shape);
+    const rest = JSON.stringify([namespace, selected.sort(), volumes === NO_VOLUMES || volumes, terminating, pool]);
+    return upsert(entry.classes, rest, () => {
+      const taste = JSON.stringify([spec.nodeSelectors, spec.tolerations, pool]);
+      const created: PodClass = {
+        namespace,
+        labels: Object.fromEntries(selected),
+        spec,
+        requests: entry.requests,
+        volumes,
+        terminating,
+        pool,
+        taste: upsert(this.tastes, taste, () => taste),
+        hosts: new Whereabouts(),
+        counters: [],
+      };
+      this.onNewClass(created);
+      return created;
+    });
+  }
+
+  private addSpec(spec: PodSpec): SpecEntry {
+    const entry = upsert(this.byText, JSON.stringify(spec), () => ({
+      requests: Object.entries({ ...spec.requests, pods: 1 })
+        .filter(([, amount]) => amount > 0)
+        .map(([resource, amount]) => ({ resource, index: this.indexOf(resource), amount })),
+      classes: new Map(),
+      byLabels: new Map(),
+    }));
+    this.bySpec.set(spec, entry);
+    return entry;
+  }
+}
