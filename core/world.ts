@@ -7,6 +7,7 @@ import { isControlPlane, isForeign } from './model/node.ts';
 import type { Pod } from './model/pod.ts';
 import { isNodeAgent } from './model/pod.ts';
 import type { Reason } from './model/reason.ts';
+import type { Compute } from './model/resources.ts';
 import type { Night } from './overrides/sleep/nights.ts';
 import type { Subject } from './overrides/sleep/subjects.ts';
 import type { Member, Pool } from './pools/pool.ts';
@@ -15,8 +16,6 @@ import type { Pause, SpotNotice } from './stored/inbox.ts';
 import type { State } from './stored/state.ts';
 
 /** What `observe` makes of a snapshot and the state. Every later stage reads it, and none changes it. */
-
-export type Compute = Record<'cpu' | 'memory', number>;
 
 /** Where a node is in its life. It follows from the Node, our marks on it and the state, and is never stored. */
 export type NodePhase = 'booting' | 'open' | 'unready' | 'closed' | 'draining' | 'detaching' | 'terminating' | 'parked';

@@ -1,6 +1,16 @@
 import { upsert } from '../support/collections.ts';
 import { EXECUTORS_ANNOTATION } from './names.ts';
-import { isFinished, isLive, isNodeAgent, type Pod, type PodSpec } from './pod.ts';
+import { isFiller, isFinished, isLive, isNodeAgent, type Pod, type PodSpec } from './pod.ts';
+import type { Compute } from './resources.ts';
+
+/** The pods on one node. */
+export interface Load {
+  readonly pods: Pod[];
+  readonly fillers: Pod[];
+  readonly requested: Compute;
+}
+
+export const noLoad = (): Load => ({ pods: [], fillers: [], requested: { cpu: 0, memory: 0 } });
 
 /** What the steps of a decision want from the pods, gathered in one scan. The lists leave out finished pods. */
 export interface Census {
@@ -8,7 +18,7 @@ export interface Census {
   /** By spec and namespace: when such a pod last got a node. */
   readonly lastBound: Map<PodSpec, Map<string, number>>;
   readonly namespaces: Set<string>;
-  readonly byNode: Map<string, Pod[]>;
+  readonly byNode: Map<string, Load>;
   readonly pending: Pod[];
   readonly withClaims: Pod[];
   /** The agents that no DaemonSet declares: mirror pods, and those that another controller puts on each node. */
@@ -31,6 +41,13 @@ function noteSpec({ specs, lastBound }: Census, { spec, namespace, nodeName, sta
   if (nodeName && at > (times.get(namespace) ?? -Infinity)) times.set(namespace, at);
 }
 
+function addTo({ pods, fillers, requested }: Load, pod: Pod): void {
+  pods.push(pod);
+  if (isFiller(pod)) fillers.push(pod);
+  requested.cpu += pod.spec.requests.cpu ?? 0;
+  requested.memory += pod.spec.requests.memory ?? 0;
+}
+
 export function censusOf(pods: readonly Pod[]): Census {
   const census: Census = {
     specs: new Set(),
@@ -47,7 +64,7 @@ export function censusOf(pods: readonly Pod[]): Census {
     noteSpec(census, pod);
     if (isFinished(pod)) continue;
     census.namespaces.add(pod.namespace);
-    if (pod.nodeName) upsert(census.byNode, pod.nodeName, () => []).push(pod);
+    if (pod.nodeName) addTo(upsert(census.byNode, pod.nodeName, noLoad), pod);
     else if (isLive(pod)) census.pending.push(pod);
     if (pod.claims.length) census.withClaims.push(pod);
     if (isNodeAgent(pod) && pod.owner?.kind !== 'DaemonSet') census.mirrors.push(pod);

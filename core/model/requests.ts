@@ -1,5 +1,7 @@
+import { sumBy } from 'es-toolkit';
 import { pickBy } from '../support/collections.ts';
-import type { PodResources } from './pod.ts';
+import type { PodResources, PodShape } from './pod.ts';
+import type { Compute } from './resources.ts';
 import { addResources, maxResources, type Resources } from './resources.ts';
 
 const isPodLevel = (_: number, name: string) => name === 'cpu' || name === 'memory' || name.startsWith('hugepages-');
@@ -18,3 +20,8 @@ export function effectiveRequests({ containers, podRequests, overhead }: PodReso
   const total = podRequests ? { ...peak, ...pickBy(podRequests, isPodLevel) } : peak;
   return overhead ? addResources(total, overhead) : total;
 }
+
+export const computeOf = (pods: readonly PodShape[]): Compute => ({
+  cpu: sumBy(pods, ({ spec }) => spec.requests.cpu ?? 0),
+  memory: sumBy(pods, ({ spec }) => spec.requests.memory ?? 0),
+});

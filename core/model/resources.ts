@@ -5,6 +5,8 @@ import { formatAmount, parseAmount } from './quantity.ts';
 /** Amounts by resource name, in the units of `parseAmount`. */
 export type Resources = Readonly<Record<string, number>>;
 
+export type Compute = Record<'cpu' | 'memory', number>;
+
 export function parseResources(quantities: Readonly<Record<string, string | number>> = {}): Resources {
   const resources: Record<string, number> = {};
   for (const [name, quantity] of Object.entries(quantities)) {

@@ -1,8 +1,8 @@
 import type { Census } from '../model/census.ts';
+import { noLoad } from '../model/census.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import { isMember } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
-import { isFiller, type Pod } from '../model/pod.ts';
 // biome-ignore lint/plugin: a cause says in its own file whether its nodes reopen, and that is data.
 import { mannerOf } from '../nodes/causes/index.ts';
 import { isArriving } from '../pools/arriving.ts';
@@ -12,7 +12,7 @@ import type { SpotNotice } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
-import type { Compute, Machine, NodePhase } from '../world.ts';
+import type { Machine, NodePhase } from '../world.ts';
 import { parkedNodes } from './warm-pools.ts';
 
 const UNREACHABLE = 'node.kubernetes.io/unreachable';
@@ -32,15 +32,6 @@ function phaseOf(node: Node, place: Pick<Machine, 'pool' | 'instance'>, state: S
 /** A recommendation that has run out no longer counts, though its mark is still there. */
 const servesOf = ({ closure }: Node, notice: Machine['notice']) =>
   mannerOf(notice ?? (closure?.cause === 'rebalance' ? undefined : closure?.cause)).reopens;
-
-function requestedBy(pods: readonly Pod[]): Compute {
-  const total = { cpu: 0, memory: 0 };
-  for (const { spec } of pods) {
-    total.cpu += spec.requests.cpu ?? 0;
-    total.memory += spec.requests.memory ?? 0;
-  }
-  return total;
-}
 
 export function observeMachines(
   snapshot: Snapshot,
@@ -63,7 +54,7 @@ export function observeMachines(
     const interrupted =
       place.pool && node.closure?.cause === 'interruption' ? 'interruption' : noticed(node, 'interruption');
     const notice = interrupted ?? noticed(node, 'rebalance');
-    const pods = census.byNode.get(node.name) ?? [];
+    const { pods, fillers, requested } = census.byNode.get(node.name) ?? noLoad();
     const phase = parked.has(node) ? 'parked' : phaseOf(node, place, state, now);
     return {
       // The node controller lifts that taint when the kubelet is back.
@@ -71,8 +62,8 @@ export function observeMachines(
       pool: place.pool,
       instance: place.instance,
       pods,
-      fillers: pods.filter(isFiller),
-      requested: requestedBy(pods),
+      fillers,
+      requested,
       read: read?.has(node.name) ?? true,
       notice,
       returning:

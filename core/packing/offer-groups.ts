@@ -41,9 +41,12 @@ export function independentSets(needs: readonly RankedNeed[]): RankedNeed[][] {
   const leaders = new Map<unknown, unknown>();
   const leaderOf = (key: unknown): unknown => (leaders.has(key) ? leaderOf(leaders.get(key)) : key);
   for (const ranked of needs) {
+    let leader: unknown;
     for (const { pool } of ranked.fits.keys()) {
-      if (leaderOf(pool) !== leaderOf(ranked)) leaders.set(leaderOf(ranked), leaderOf(pool));
+      leader ??= leaderOf(pool);
+      if (leaderOf(pool) !== leader) leaders.set(leaderOf(pool), leader);
     }
+    if (leader) leaders.set(ranked, leader);
   }
   return [...groupBy(needs, leaderOf).values()];
 }

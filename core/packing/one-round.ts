@@ -50,16 +50,10 @@ function isWorthRehearsing(set: readonly RankedNeed[]): boolean {
 
 /** What the packer would buy, unless that leaves pods over or relies on a group's choice of zone. */
 function tightest(set: readonly RankedNeed[], { packer, offers, overall, effort }: Shop): Nodes | undefined {
-  const first = packer.planned.length;
-  let nodes: Nodes | undefined;
   effort.left -= EFFORT.packing;
-  packer.layout.trial(() => {
-    packer.packByPriority(set, offers, overall);
-    if (set.every(({ need }) => need.remaining === 0 && !need.gambles))
-      nodes = packer.planned.slice(first).map(({ offer }) => offer);
-    return false;
-  });
-  return nodes?.length ? nodes : undefined;
+  return packer.ifBought(set, offers, overall, (nodes) =>
+    nodes.length && !set.some(({ need }) => need.gambles) ? nodes.map(({ offer }) => offer) : undefined,
+  );
 }
 
 /** The offers that may stand in for these nodes, emptiest zone first. Priorities are never traded away. */
@@ -97,13 +91,8 @@ function mayReplace(tight: Nodes, set: readonly RankedNeed[], nodes: Nodes): boo
 
 /** Whether a later pass will find seats for all on these nodes. If not, it would ask for more while they boot. */
 function canPack(set: readonly RankedNeed[], nodes: Nodes, { packer, offers, overall, effort }: Shop): boolean {
-  let packed = false;
   effort.left -= EFFORT.packing;
-  packer.layout.trial(() => {
-    packed = packer.packOnto(set, nodes, offers, overall);
-    return false;
-  });
-  return packed;
+  return packer.layout.suppose(() => packer.packOnto(set, nodes, offers, overall));
 }
 
 /** The nodes that are likely to cost least, a second round included. It changes the tightest while that helps. */

@@ -66,6 +66,20 @@ export class Packer {
     );
   }
 
+  /** What `judge` makes of the nodes that it would buy, if they hold every pod. It changes nothing. */
+  ifBought<T>(
+    needs: readonly RankedNeed[],
+    offers: readonly Offer[],
+    overall: Stock,
+    judge: (nodes: readonly PlannedNode[]) => T,
+  ): T | undefined {
+    const first = this.planned.length;
+    return this.layout.suppose(() => {
+      this.packByPriority(needs, offers, overall);
+      return needs.some(isWaiting) ? undefined : judge(this.planned.slice(first));
+    });
+  }
+
   /**
    * Plans just these nodes of the offers, even those that it has no pod for, and packs them as a later pass will when
    * they are arriving. If that leaves pods over, it changes nothing.

@@ -1,7 +1,7 @@
 import { chunk, intersection, maxBy, range, sumBy, uniq } from 'es-toolkit';
 import type { Host, PodClass } from '../scheduling/host.ts';
 import type { Layout } from '../scheduling/layout.ts';
-import { resourceScore } from '../scheduling/score.ts';
+import { scoreOn } from '../scheduling/score.ts';
 import { sortBy } from '../support/collections.ts';
 import type { Need } from './need.ts';
 import type { Offer } from './offer.ts';
@@ -30,15 +30,6 @@ type Way = (typeof WAYS)[number];
 function shuffled(hosts: readonly Host[], seed: number): Host[] {
   const hash = (i: number) => Math.imul((i + 1) ** 3 * (seed + 1) ** 2 + seed, 0x9e3779b1);
   return sortBy(hosts.entries(), ([i]) => [hash(i)]).map(([, host]) => host);
-}
-
-function scoreOf(podClass: PodClass, host: Host): number {
-  const share = (name: 'cpu' | 'memory') => {
-    let requested = podClass.spec.requests[name] ?? 0;
-    for (const [{ spec }, count] of host.pods) requested += (spec.requests[name] ?? 0) * count;
-    return requested / (host.allocatable[name] || 1);
-  };
-  return resourceScore(share('cpu'), share('memory'));
 }
 
 /**
@@ -84,7 +75,7 @@ export class Rehearsal {
     const later = nodes.map((offer, i) => hostFrom(offer, `(rehearsed ${i})`));
     const waves = [earlier, later].flatMap((it) => chunk(shuffled(it, seed), Math.min(atOnce, it.length || 1)));
     let waiting = overtaken ? this.newestFirst : this.oldestFirst;
-    layout.trial(() => {
+    layout.suppose(() => {
       for (const { host, podClass, count } of promised) layout.put(host, podClass, -count);
       if (registered) for (const host of later) layout.add(host);
       const ready: Host[] = [];
@@ -97,7 +88,6 @@ export class Rehearsal {
           waiting = this.bind(waiting, ready);
         }
       }
-      return false;
     });
     return waiting.length > 0;
   }
@@ -111,7 +101,7 @@ export class Rehearsal {
       const tried = podClass === justRefused ? [] : ready;
       this.effort.left -= tried.length;
       const feasible = tried.filter((host) => !layout.objection(podClass, host));
-      const best = maxBy(feasible, (host) => scoreOf(podClass, host));
+      const best = maxBy(feasible, (host) => scoreOn(host, podClass.spec));
       if (best) layout.put(best, podClass, 1);
       else refused.push(podClass);
       justRefused = best ? undefined : podClass;

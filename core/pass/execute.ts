@@ -5,6 +5,10 @@ import { resize, withdraw } from './group-changes.ts';
 import { protectOutweighed, unprotect } from './protect.ts';
 import { drain, terminate } from './removal.ts';
 
+async function unlessChanged(conditionalWrite: Promise<boolean>): Promise<undefined> {
+  if (!(await conditionalWrite)) throw new Outdated('It changed after it was read.');
+}
+
 /** Carries out one action. Returns a remark for the log, if there is one. */
 export async function execute(execution: Execution, action: Change): Promise<string | undefined> {
   const { cluster, cloud } = execution;
@@ -38,11 +42,10 @@ export async function execute(execution: Execution, action: Change): Promise<str
       return undefined;
     case 'sleep':
     case 'wake':
-      if (await cluster.setSleep(action)) return undefined;
-      throw new Outdated('It changed after it was read.');
+      return unlessChanged(cluster.setSleep(action));
     case 'set-hpa-minimum':
+      return unlessChanged(cluster.setHpaMinimum(action));
     case 'edit':
-      if (await (action.type === 'edit' ? cluster.edit(action) : cluster.setHpaMinimum(action))) return undefined;
-      throw new Outdated('It changed after it was read.');
+      return unlessChanged(cluster.edit(action));
   }
 }

@@ -56,19 +56,8 @@ export function buyForMerge(
   const areServices = needs.every(({ need }) => need.demand.pods?.every(hasReplacingOwner));
   if (pods === 0 || pods > MOST_PODS || !areServices) return undefined;
 
-  /** What `judge` makes of the nodes that the packer would buy, if they hold every pod. */
-  const ifBought = <T>(offers: readonly Offer[], judge: (nodes: readonly PlannedNode[]) => T) => {
-    let verdict: T | undefined;
-    layout.trial(() => {
-      const before = packer.planned.length;
-      packer.packByPriority(needs, offers, market.overall);
-      if (needs.every(({ need }) => need.remaining === 0)) verdict = judge(packer.planned.slice(before));
-      return false;
-    });
-    return verdict;
-  };
   const costOf = (nodes: readonly PlannedNode[]) => sumBy(nodes, ({ offer }) => priceOf(offer));
-  const usual = ifBought(market.extra, (nodes) => nodes);
+  const usual = packer.ifBought(needs, market.extra, market.overall, (nodes) => nodes);
   if (!usual) return undefined;
   const priority = largest(usual, ({ offer }) => offer.pool.settings.priority);
   const isSure = (offer: Offer) =>
@@ -90,7 +79,7 @@ export function buyForMerge(
       const isLarger = costOf(nodes) > costOf(usual);
       return isLarger && gain > 0 ? [{ offers, gain, merge: { pool, nodes: absorbed.length, savesPerHour } }] : [];
     };
-    return (small && ifBought(offers, judge)) || [];
+    return (small && packer.ifBought(needs, offers, market.overall, judge)) || [];
   });
   const [best] = sortBy(options, ({ gain }) => [-gain]);
   if (best) packer.packByPriority(needs, best.offers, market.overall);

@@ -9,6 +9,7 @@ import type { Market } from '../packing/offer.ts';
 import { hostFrom } from '../packing/offer.ts';
 import { sizeOf } from '../packing/seating.ts';
 import type { Launch } from '../pools/launch.ts';
+import type { Host } from '../scheduling/host.ts';
 import type { Layout } from '../scheduling/layout.ts';
 import { nodeRoom } from '../scheduling/layout.ts';
 import { placeParty } from '../scheduling/parties.ts';
@@ -33,20 +34,15 @@ interface Aftermath {
 function whyNotIn({ pool, phase }: Launch, need: Need, { market, layout, config }: Aftermath): string {
   const offers = market.extra.filter((offer) => offer.pool === pool);
   const [party] = need.parties;
-  const objections = offers.map((offer) => {
-    let objection: string | undefined;
-    layout.trial(() => {
-      const host = hostFrom(offer, '(trial)');
-      layout.add(host);
-      if (party && placeParty(party, host, layout)) return false;
-      objection =
-        party && nodeRoom(need.podClass, host) > 0
-          ? `the ${sizeOf(party)} pods that ${party.claim ? `share the ReadWriteOnce claim ${party.claim}` : 'pod affinity keeps together'} do not all fit`
-          : layout.objection(need.podClass, host)?.explain(need.podClass, host, layout.rulesOf(need.podClass));
-      return false;
-    });
-    return objection;
-  });
+  const objectionOn = (host: Host) => {
+    layout.add(host);
+    if (party && placeParty(party, host, layout)) return undefined;
+    if (!party || nodeRoom(need.podClass, host) === 0)
+      return layout.objection(need.podClass, host)?.explain(need.podClass, host, layout.rulesOf(need.podClass));
+    const tie = party.claim ? `share the ReadWriteOnce claim ${party.claim}` : 'pod affinity keeps together';
+    return `the ${sizeOf(party)} pods that ${tie} do not all fit`;
+  };
+  const objections = offers.map((offer) => layout.suppose(() => objectionOn(hostFrom(offer, '(trial)'))));
   if (offers.length && !objections.includes(undefined)) return `on a new node, ${objections[0]}`;
   if (phase.hindrance) return phase.hindrance.replace(/\.$/, '');
   if (pool.launchRoom) return pool.launchRoom.why;

@@ -27,15 +27,11 @@ function nextHosts({ pools, snapshot }: World, daemons: readonly PodShape[], lay
     );
 }
 
-function wouldHold(party: Party<Need>, host: Host, layout: Layout): boolean {
-  let holds = false;
-  layout.trial(() => {
+const wouldHold = (party: Party<Need>, host: Host, layout: Layout): boolean =>
+  layout.suppose(() => {
     layout.add(host);
-    holds = placeParty(party, host, layout);
-    return false;
+    return placeParty(party, host, layout);
   });
-  return holds;
-}
 
 /** The scheduler would bind such a pod to a new node, where its volume could not be attached. */
 function barBehindHolders(needs: readonly Need[], { census, machines }: World): void {

@@ -54,7 +54,7 @@ export function recurringTaints(nodes: readonly [Node, ...Node[]], evidence: Evi
     if (before && includes(before.taints, taint)) return true;
     // The declaration has its value or effect wrong.
     if (declared.some(({ key }) => key === taint.key)) return true;
-    const work = nodes.flatMap(({ name }) => census.byNode.get(name) ?? []).filter((pod) => !isNodeAgent(pod));
+    const work = nodes.flatMap(({ name }) => census.byNode.get(name)?.pods ?? []).filter((pod) => !isNodeAgent(pod));
     // The scheduler put that pod there, so the taint came later.
     if (work.some(({ spec }) => untolerated([taint], spec.tolerations))) return false;
     if (isUntouched(newest, now) && newest.createdAt > (before?.newest ?? 0)) return true;

@@ -143,6 +143,16 @@ export class Layout {
     return kept;
   }
 
+  /** Returns what `attempt` found, and undoes what it changed. */
+  suppose<T>(attempt: () => T): T {
+    let found: T | undefined;
+    this.trial(() => {
+      found = attempt();
+      return false;
+    });
+    return found as T;
+  }
+
   /** Lets a caller's own bookkeeping take part in trials. */
   onUndo(undo: () => void): void {
     if (this.trials > 0) this.undoLog.push(undo);

@@ -1,9 +1,8 @@
-import type { Resources } from '../../model/resources.ts';
+import type { Compute, Resources } from '../../model/resources.ts';
 import type { Pool } from '../../pools/pool.ts';
 import type { Host } from '../../scheduling/host.ts';
 import type { Layout } from '../../scheduling/layout.ts';
 import { upsert } from '../../support/collections.ts';
-import type { Compute } from '../../world.ts';
 
 /** Keeps consolidation from filling a pool's open nodes past a share of their CPU and memory. Trials undo its sums. */
 export class FillLimit {

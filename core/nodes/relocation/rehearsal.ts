@@ -1,8 +1,8 @@
+import type { Compute } from '../../model/resources.ts';
 import type { Host, PodClass } from '../../scheduling/host.ts';
 import { nodeRoom } from '../../scheduling/layout.ts';
 import { resourceScore } from '../../scheduling/score.ts';
 import { sortBy } from '../../support/collections.ts';
-import type { Compute } from '../../world.ts';
 import type { Destinations } from './destinations.ts';
 
 /**

@@ -1,4 +1,5 @@
-import { sumBy, uniqBy } from 'es-toolkit';
+import { uniqBy } from 'es-toolkit';
+import { computeOf } from '../../model/requests.ts';
 import type { Offer } from '../../packing/offer.ts';
 import { hostFrom } from '../../packing/offer.ts';
 import type { Mergeable } from '../../stored/replacement.ts';
@@ -19,9 +20,8 @@ const priceOf = (candidate: Candidate, selection: Selection) => swapOf([candidat
 
 function describe(candidate: Candidate, selection: Selection): Mergeable {
   const { movable } = candidate;
-  const requested = (name: string) => sumBy(movable, ({ spec }) => spec.requests[name] ?? 0);
   return {
-    requests: { cpu: requested('cpu'), memory: requested('memory'), pods: movable.length },
+    requests: { ...computeOf(movable), pods: movable.length },
     price: priceOf(candidate, selection),
     restarts: FLEETING.aPod * movable.length,
   };
@@ -31,13 +31,12 @@ function describe(candidate: Candidate, selection: Selection): Mergeable {
 function absorbedBy(offer: Offer, small: readonly Candidate[], selection: Selection): Candidate[] {
   const { relocation, board } = selection;
   const old: Candidate[] = [];
-  board.layout.trial(() => {
+  board.layout.suppose(() => {
     relocation.addPlanned([{ pool: offer.pool, host: hostFrom(offer, '(for a merge)') }]);
     for (const candidate of small) {
       if (floorPassedBy({ old: [...old, candidate], bought: [] }, selection)) continue;
       if (!selection.vacate(candidate, { limitFill: true })) old.push(candidate);
     }
-    return false;
   });
   return old;
 }

@@ -4,6 +4,7 @@ import { arrivalOf } from '../../model/node.ts';
 import { isFiller } from '../../model/pod.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
+import { computeOf } from '../../model/requests.ts';
 import type { Pool } from '../../pools/pool.ts';
 import type { VainSearch } from '../../stored/replacement.ts';
 import { largest, sortBy } from '../../support/collections.ts';
@@ -96,8 +97,7 @@ function mostFor(old: readonly Candidate[], selection: Selection): number {
 
 /** What a node costs beyond the cheapest fraction of a node that would hold its pods. */
 function wasteOf(candidate: Candidate, selection: Selection): number {
-  const requested = (name: string) => sumBy(candidate.movable, ({ spec }) => spec.requests[name] ?? 0);
-  const [cpu, memory] = [requested('cpu'), requested('memory')];
+  const { cpu, memory } = computeOf(candidate.movable);
   const fractions = offersFor([candidate], selection).map(
     ({ pool, sample: { allocatable } }) =>
       (pool.template?.price ?? 0) * Math.max(cpu / (allocatable.cpu ?? 1), memory / (allocatable.memory ?? 1)),

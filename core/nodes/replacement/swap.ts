@@ -69,11 +69,10 @@ export function price(
   most = Infinity,
 ): Swap | undefined {
   const { layout, market } = selection.board;
-  let bought: Offer[] | undefined;
-  layout.trial(() => {
+  const bought = layout.suppose(() => {
     const avoided = takeRoom(old, selection);
     const needs = [...avoided.keys()];
-    if (needs.length && most < Infinity && !mayCover(needs, offers, most)) return false;
+    if (needs.length && most < Infinity && !mayCover(needs, offers, most)) return undefined;
     const ranked = rankNeeds(needs, { ...market, upcoming: [], extra: offers }, layout);
     // Priority has had its say in the choice of offers, so here only the price counts.
     const byPrice = ranked.map((it) => {
@@ -82,8 +81,7 @@ export function price(
     });
     const packer = new Packer(layout, PRICING_EFFORT);
     packer.packByPriority(byPrice, offers, market.overall);
-    if (needs.every(({ remaining }) => remaining === 0)) bought = packer.planned.map(({ offer }) => offer);
-    return false;
+    return needs.every(({ remaining }) => remaining === 0) ? packer.planned.map(({ offer }) => offer) : undefined;
   });
   return bought && swapOf(old, bought, selection);
 }

@@ -2,7 +2,7 @@ import { sumBy } from 'es-toolkit';
 import { isExpendable, isFinished, isLive, type Pod } from '../../../core/model/pod.ts';
 import type { Host, PodClass } from '../../../core/scheduling/host.ts';
 import { Layout, nodeRoom } from '../../../core/scheduling/layout.ts';
-import { resourceScore } from '../../../core/scheduling/score.ts';
+import { scoreOn } from '../../../core/scheduling/score.ts';
 import { EMPTY_SNAPSHOT } from '../../../core/snapshot.ts';
 import { closedTaint } from '../../../core/stored/marks.ts';
 import { groupBy, sortBy, tally } from '../../../core/support/collections.ts';
@@ -12,13 +12,6 @@ import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
 import { cachedNode, cachedPod } from './pod-cache.ts';
 import { SchedulingQueue } from './scheduling-queue.ts';
-
-/** The share of the resource that would be in use with the pod added. */
-function usage(host: Host, { spec }: Pod, name: 'cpu' | 'memory'): number {
-  let requested = spec.requests[name] ?? 0;
-  for (const [podClass, count] of host.pods) requested += (podClass.spec.requests[name] ?? 0) * count;
-  return requested / (host.allocatable[name] || 1);
-}
 
 /** For a host: how many pods in its zone the pod would rather be away from. A spread overlooks those that are ending. */
 function crowdingFor({ spec }: Pod, layout: Layout): (host: Host) => number {
@@ -41,7 +34,7 @@ function bestHost(pod: Pod, hosts: readonly Host[], layout: Layout): Host | unde
   let best: { host: Host; crowding: number; score: number } | undefined;
   for (const host of hosts) {
     const crowding = crowdingAt(host);
-    const score = resourceScore(usage(host, pod, 'cpu'), usage(host, pod, 'memory'));
+    const score = scoreOn(host, pod.spec);
     const isBetter = !best || crowding < best.crowding || (crowding === best.crowding && score > best.score);
     if (isBetter && !layout.objection(podClass, host)) best = { host, crowding, score };
   }
@@ -57,21 +50,18 @@ export interface Assignment {
 /** The pods that must leave the host for this one to fit, or undefined if all of `evictable` would not be enough. */
 function victimsOn(host: Host, pod: Pod, evictable: readonly Pod[], layout: Layout): Pod[] | undefined {
   const fits = () => !layout.objection(layout.classOf(pod), host);
-  let victims: Pod[] | undefined;
-  layout.trial(() => {
+  return layout.suppose(() => {
     for (const other of evictable) layout.put(host, layout.classOf(other), -1);
-    if (!fits()) return false;
+    if (!fits()) return undefined;
     // As many as possible are spared, beginning with the most important of those that are not leaving anyway.
-    victims = sortBy(evictable, (it) => [!isLive(it), -it.spec.priority]).filter(
+    return sortBy(evictable, (it) => [!isLive(it), -it.spec.priority]).filter(
       (other) =>
         !layout.trial(() => {
           layout.put(host, layout.classOf(other), 1);
           return fits();
         }),
     );
-    return false;
   });
-  return victims;
 }
 
 /** Only expendable pods are preempted, on the host where that stops the fewest, and without regard to budgets. */
