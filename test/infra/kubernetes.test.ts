@@ -121,3 +121,15 @@ test('a server that never answers is given up on before the deadline', async () 
   const { cluster } = await serve(() => undefined, Date.now() + 5200);
   await expect(cluster.pods()).rejects.toThrow('out of time');
 });
+
+test.each([
+  [403, 'pods "web" is forbidden: User "lowtide" cannot patch resource "pods" in API group ""', true],
+  [403, 'admission webhook "labels.example.com" denied the request: labels are fixed', false],
+  [400, 'admission webhook "labels.example.com" denied the request: labels are fixed', false],
+  [422, `pods "web" is forbidden: ValidatingAdmissionPolicy 'labels' denied request`, false],
+])('a handover that gets %i "%s" is refused, and blames the role: %s', async (status, message, blamesRole) => {
+  const { cluster } = await serve(({ reply }) => reply(status, { message }));
+  const error = await cluster.setHandover(POD, { replicaSet: 'web-1', hash: '1' }, true).catch((it) => it);
+  expect(error).toMatchObject({ name: 'RefusedError', message: expect.stringContaining(message) });
+  expect(error.message.includes('rbac-start-before-evict.yaml')).toBe(blamesRole);
+});

@@ -25,6 +25,9 @@ const OURS = 'lowtide';
 const inTerminatingNamespace = (error: unknown) =>
   hasStatus(error, 403) && /in namespace \S+ because it is being terminated/.test(messageOf(error));
 
+/** By RBAC, a webhook or an admission policy. */
+const isRefusal = (error: unknown) => hasStatus(error, 400, 403, 422);
+
 function closurePatch({ metadata, spec }: Raw<'Node'>, closure: Closure | undefined) {
   const others = (spec?.taints ?? []).filter(({ key }) => key !== marks.CLOSED_TAINT);
   const current = metadata.labels?.[EXCLUDE_FROM_LOAD_BALANCERS];
@@ -107,8 +110,11 @@ export class KubernetesCluster implements Cluster {
     try {
       await this.tryPatch('Pod', pod, { metadata: { labels, annotations } });
     } catch (error) {
-      if (!hasStatus(error, 403)) throw error;
-      throw new RefusedError(`startBeforeEvict needs the role in rbac-start-before-evict.yaml: ${messageOf(error)}`);
+      if (!isRefusal(error)) throw error;
+      // A webhook may answer 403 too, and no role would help there.
+      const lacksRole = messageOf(error).includes('cannot patch resource');
+      const hint = lacksRole ? 'startBeforeEvict needs the role in rbac-start-before-evict.yaml: ' : '';
+      throw new RefusedError(hint + messageOf(error));
     }
   }
 
@@ -155,8 +161,7 @@ export class KubernetesCluster implements Cluster {
     try {
       return await this.tryPatch(change.kind, change, sleepPatch(change));
     } catch (error) {
-      // By RBAC, or by an admission policy.
-      throw hasStatus(error, 400, 403, 422) ? new RefusedError(messageOf(error)) : error;
+      throw isRefusal(error) ? new RefusedError(messageOf(error)) : error;
     }
   }
 
