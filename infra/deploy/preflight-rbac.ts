@@ -9,7 +9,6 @@ import {
   permission,
   permissionsFor,
   ruleOf,
-  SLEEP,
   WATCHING,
 } from '../adapters/doctor/kubernetes-access.ts';
 import { hasStatus } from '../adapters/kubernetes/api.ts';
@@ -26,13 +25,6 @@ export interface Checked {
 /** A private endpoint may never answer the machine that deploys. */
 const PATIENCE = 15_000;
 
-/** A team may grant the optional rights in some namespaces only, and a pass does all else without them. */
-function rightsFor({ config }: Deployment): [optional: Permission[], required: Permission[]] {
-  const [sleep, required] = partition(permissionsFor(config), ({ needed }) => needed === SLEEP);
-  const handsOver = !config.observeOnly && [config, ...config.pools].some(({ startBeforeEvict }) => startBeforeEvict);
-  return [[...sleep, ...(handsOver ? [permission('patch', 'Pod', 'use startBeforeEvict')] : [])], required];
-}
-
 export const chartCommand = ({ file }: Deployment): string =>
   sh`helm upgrade --install lowtide ./${relative('.', join(PACKAGE_ROOT, 'chart'))} --namespace kube-system --values ${file}`;
 
@@ -41,7 +33,7 @@ async function review(deployment: Deployment, transport: Transport): Promise<Che
   // With a token, the connection is the functions' own.
   const groups = params.kubeconfigParameter ? undefined : groupsOf(config);
   const lacks = (wanted: Permission[]) => denied(transport, wanted, groups && { group: groups.reconcile });
-  const [optional, required] = rightsFor(deployment);
+  const [optional, required] = partition(permissionsFor(config), (it) => it.optional !== undefined);
   const missing = [
     ...(await lacks(required)),
     ...(params.forwarder === 'lambda' ? await denied(transport, WATCHING, groups && { group: groups.forwarder }) : []),

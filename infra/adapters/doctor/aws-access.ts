@@ -8,6 +8,7 @@ import { messageOf } from '../../../core/support/errors.ts';
 import { sh } from '../../../core/support/quoting.ts';
 import { type AwsApi, AwsError, type Input, type Operation } from '../aws/api.ts';
 import { awsCloud } from '../aws/cloud.ts';
+import { CONFIGURATION } from '../aws/convert-groups.ts';
 import { readListPrices } from '../aws/price-list.ts';
 import { SERVICES } from '../aws/sdk-api.ts';
 
@@ -78,7 +79,7 @@ export async function checkAwsAccess(api: AwsApi, config: Config): Promise<Findi
     probe('DescribeInstanceTypes', { MaxResults: 5 }),
     probe('DescribeSpotPriceHistory', { MaxResults: 1 }),
     probe('DescribeAvailabilityZones', {}),
-    templates.some((it) => it.startsWith('configuration/')) && probe('DescribeLaunchConfigurations', { MaxRecords: 1 }),
+    templates.some((it) => it.startsWith(CONFIGURATION)) && probe('DescribeLaunchConfigurations', { MaxRecords: 1 }),
     probe('DescribeImages', { Owners: ['self'], MaxResults: 5 }),
     mayReplace(config, 'outdated') && probe('DescribeInstances', { MaxResults: 5 }),
     byRequirements &&

@@ -17,6 +17,8 @@ export interface Permission {
   readonly name?: string;
   /** What Lowtide cannot do without it. */
   readonly needed: string;
+  /** The manifest of its role, if a pass does all else without it. A team may bind that in some namespaces only. */
+  readonly optional?: string;
 }
 
 export function permission(verb: string, kind: Kind, needed: string, more: Partial<Permission> = {}): Permission {
@@ -24,7 +26,9 @@ export function permission(verb: string, kind: Kind, needed: string, more: Parti
   return { verb, group: apiVersion.replace(/\/?v\d\w*$/, ''), resource, needed, ...more };
 }
 
-export const SLEEP = 'put workloads to sleep';
+const forSleep = (verb: string) => (kind: Kind) =>
+  permission(verb, kind, 'put workloads to sleep', { optional: 'rbac-sleep.yaml' });
+
 const ESSENTIAL: readonly Kind[] = ['Pod', 'Node', 'Namespace', 'DaemonSet'];
 const NOT_ALWAYS_LISTED = /^(ConfigMap|CronJob|\w+WebhookConfiguration)$/;
 
@@ -40,7 +44,7 @@ export function permissionsFor(config: Config): Permission[] {
   const reads = [
     ...listed.map((kind) => permission('list', kind, ESSENTIAL.includes(kind) ? 'run a pass' : 'remove any node')),
     ...[AUTOSCALER_STATUS, ...DNS_AUTOSCALERS].map(configMap('get', 'remove any node')),
-    ...when(sleeps, ...SLEEP_KINDS.map((kind) => permission('list', kind, SLEEP))),
+    ...when(sleeps, ...SLEEP_KINDS.map(forSleep('list'))),
   ];
   if (config.observeOnly) return reads;
   return [
@@ -54,11 +58,10 @@ export function permissionsFor(config: Config): Permission[] {
       schedules.some(({ hpas }) => Object.keys(hpas).length),
       permission('patch', 'HorizontalPodAutoscaler', 'hold an HPA floor'),
     ),
+    ...when(sleeps, ...(['Deployment', 'StatefulSet', 'CronJob', 'ScaledObject'] as const).map(forSleep('patch'))),
     ...when(
-      sleeps,
-      ...(['Deployment', 'StatefulSet', 'CronJob', 'ScaledObject'] as const).map((kind) =>
-        permission('patch', kind, SLEEP),
-      ),
+      [config, ...config.pools].some(({ startBeforeEvict }) => startBeforeEvict),
+      permission('patch', 'Pod', 'use startBeforeEvict', { optional: 'rbac-start-before-evict.yaml' }),
     ),
     ...when(quotas.length > 0, permission('patch', 'ResourceQuota', 'keep a quota in step with its pool')),
     ...when(relaxDnsAutoscaler, ...DNS_AUTOSCALERS.map(configMap('patch', 'relax the DNS autoscaler'))),
@@ -76,7 +79,7 @@ type Identity = { readonly user?: string; readonly group?: string };
 export async function denied(transport: Transport, wanted: readonly Permission[], identity?: Identity) {
   const who = identity && { user: identity.user, groups: ['system:authenticated', identity.group ?? []].flat() };
   const kind = who ? 'SubjectAccessReview' : 'SelfSubjectAccessReview';
-  const isAllowed = async ({ needed, ...resourceAttributes }: Permission) => {
+  const isAllowed = async ({ needed, optional, ...resourceAttributes }: Permission) => {
     const spec = { resourceAttributes, ...who };
     const { status } = await transport.json<{ status?: { allowed?: boolean } }>({
       method: 'POST',
@@ -95,7 +98,7 @@ export const ruleOf = (it: Permission): string =>
   `${it.verb} ${pathOf(it)}${it.group && `.${it.group}`}${it.name ? ` ${it.namespace}/${it.name}` : ''}`;
 
 function missing(wanted: Permission): Finding {
-  const { verb, group, namespace, name, needed } = wanted;
+  const { verb, group, namespace, name, needed, optional } = wanted;
   const rule = { apiGroups: [group], resources: [pathOf(wanted)], resourceNames: name && [name], verbs: [verb] };
   const role = namespace ? sh`-n ${namespace} patch role` : 'patch clusterrole';
   const change = JSON.stringify([{ op: 'add', path: '/rules/-', value: rule }]);
@@ -103,10 +106,10 @@ function missing(wanted: Permission): Finding {
     code: 'RbacMissing',
     object: `RBAC ${ruleOf(wanted)}`,
     consequence: `The kubeconfig's identity may not do this, and without it Lowtide cannot ${needed}.`,
-    ...(needed === SLEEP
+    ...(optional
       ? {
-          advice: 'If Lowtide runs as this identity, give it the optional roles',
-          fix: 'kubectl apply -f infra/deploy/rbac-sleep.yaml',
+          advice: 'If Lowtide runs as this identity, upgrade its chart or give it the optional roles',
+          fix: `kubectl apply -f infra/deploy/${optional}`,
         }
       : {
           advice:

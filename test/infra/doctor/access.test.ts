@@ -15,7 +15,9 @@ import { listen } from '../../support/wait.ts';
 const named = (findings) => findings.map(({ code, object }) => `${code}: ${object}`);
 
 describe('Kubernetes', () => {
-  const shipped = parseAllDocuments(readFileSync('infra/deploy/rbac.yaml', 'utf8')).map((it) => it.toJS());
+  const shipped = ['rbac', 'rbac-sleep', 'rbac-start-before-evict']
+    .flatMap((name) => parseAllDocuments(readFileSync(`infra/deploy/${name}.yaml`, 'utf8')))
+    .map((it) => it.toJS());
   const everything = configOf({
     allowEmptyCluster: true,
     relaxDnsAutoscaler: true,
@@ -58,6 +60,20 @@ describe('Kubernetes', () => {
         'RbacMissing: RBAC patch configmaps kube-system/coredns-autoscaler',
       ]),
     );
+  });
+
+  it.each([
+    [{ startBeforeEvict: true }, 'start-before-evict', 'patch pods'],
+    [{ pools: [{ name: 'web', startBeforeEvict: true }] }, 'start-before-evict', 'patch pods'],
+    [{ schedules: [{ name: 'night', days: 'sun', sleep: { namespaces: ['staging'] } }] }, 'sleep', 'list services'],
+  ])('names the optional role that %j needs', async (settings, role, rule) => {
+    const check = (...more) =>
+      checkKubernetesAccess(holding('lowtide-reader', 'lowtide-writer', ...more), configOf(settings));
+    expect((await check())[0]).toMatchObject({
+      object: `RBAC ${rule}`,
+      fix: `kubectl apply -f infra/deploy/rbac-${role}.yaml`,
+    });
+    expect(await check(`lowtide-${role}`, `lowtide-${role}-reader`)).toEqual([]);
   });
 
   it.each([
