@@ -4,6 +4,7 @@ import { localConnection } from '../../infra/adapters/kubernetes/local-kubeconfi
 import { stackOutputs } from '../../infra/deploy/outputs.ts';
 import { preflight } from '../../infra/deploy/preflight.ts';
 import { chartCommand } from '../../infra/deploy/preflight-rbac.ts';
+import { checkRoleSize } from '../../infra/deploy/role-size.ts';
 import { type Deployment, findServerless, runServerless } from '../../infra/deploy/service.ts';
 import { openDeployment, type StackOptions } from '../deployment.ts';
 import { print } from '../output.ts';
@@ -27,6 +28,7 @@ function nextSteps(deployment: Deployment & { region: string }, outputs: Record<
 export async function deployCommand(options: StackOptions & { skipChecks?: boolean }): Promise<void> {
   const deployment = openDeployment(options);
   const { config, region } = deployment;
+  checkRoleSize(deployment);
   findServerless();
   const connect = () => localConnection(options.kubeconfig);
   const notes = options.skipChecks ? [] : await preflight(deployment, { aws: sdkApi(), region, connect });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { InputError, messageOf } from '../../core/support/errors.ts';
 import { FUNCTION_NAMES } from '../../infra/deploy/config-source.ts';
 import { stackNameOf } from '../../infra/deploy/names.ts';
+import { checkRoleSize } from '../../infra/deploy/role-size.ts';
 import { readDeployment, runServerless } from '../../infra/deploy/service.ts';
 import type { StackOptions } from '../deployment.ts';
 import { print } from '../output.ts';
@@ -12,6 +13,7 @@ const FILES = [...FUNCTION_NAMES.map((name) => `${name}.zip`), 'cloudformation-t
 
 export async function packageCommand(options: StackOptions & { output?: string }): Promise<void> {
   const deployment = readDeployment(options.config, options.param);
+  checkRoleSize(deployment);
   const stack = stackNameOf(deployment.config.cluster);
   const output = options.output ?? stack;
   // Serverless's own --package would first delete whatever the folder holds.

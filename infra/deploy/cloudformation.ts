@@ -36,10 +36,12 @@ export const sub = (text: string): Value => ({ 'Fn::Sub': text.replace(/\{[\w:]+
 export const arn = (service: string, resource: string): Value =>
   sub(`arn:{AWS::Partition}:${service}:{AWS::Region}:{AWS::AccountId}:${resource}`);
 
+export const policy = (statements: readonly object[]) => ({ Version: '2012-10-17', Statement: statements });
+
 export const role = (trust: object, statements: readonly Statement[]): object => ({
   Type: 'AWS::IAM::Role',
   Properties: {
-    AssumeRolePolicyDocument: { Version: '2012-10-17', Statement: [{ Effect: 'Allow', ...trust }] },
-    Policies: [{ PolicyName: 'lowtide', PolicyDocument: { Version: '2012-10-17', Statement: statements } }],
+    AssumeRolePolicyDocument: policy([{ Effect: 'Allow', ...trust }]),
+    Policies: [{ PolicyName: 'lowtide', PolicyDocument: policy(statements) }],
   },
 });

@@ -13,7 +13,7 @@ const WRITES = [
   'autoscaling:ResumeProcesses',
 ];
 
-/** A role's policy has room for 10,240 characters. Reads name no group, so a denial by tag leaves them alone. */
+/** Shorter than the list, in a policy whose size is limited. Reads name no group, so a denial leaves them alone. */
 const ANY = ['autoscaling:*'];
 
 const group = (name: string) => arn('autoscaling', `autoScalingGroup:*:autoScalingGroupName/${name}`);

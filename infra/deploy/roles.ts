@@ -1,3 +1,4 @@
+import { mapValues } from 'es-toolkit';
 import type { Config } from '../../core/config/config.ts';
 import { mayReplace } from '../../core/pools/settings.ts';
 import { allow, arn, attribute, deny, type Fragment, role, type Statement, sub } from './cloudformation.ts';
@@ -67,8 +68,8 @@ function connect(cluster: string, { kubeconfigParameter, kubeconfigKey }: Params
   ];
 }
 
-/** A role for each function, with the calls that it makes and no others. */
-export function roles(config: Config, params: Params): Fragment {
+/** By role: the calls that its function makes, and no others. */
+export function statementsByRole(config: Config, params: Params) {
   const { cluster } = config;
   const partition = (key: string, ...operations: string[]) =>
     allow(
@@ -76,46 +77,47 @@ export function roles(config: Config, params: Params): Fragment {
       tableArn(params),
       { 'ForAllValues:StringEquals': { 'dynamodb:LeadingKeys': [key] } },
     );
-  const roleFor = (name: string, statements: Statement[]) =>
-    role(LAMBDA, [
-      allow(
-        ['logs:CreateLogStream', 'logs:PutLogEvents'],
-        arn('logs', `log-group:/aws/lambda/${stackNameOf(cluster)}-${name}:*`),
-      ),
-      ...(params.subnets ? JOIN_VPC : []),
-      ...connect(cluster, params),
-      ...statements,
-    ]);
+  const forFunction = (name: string, statements: Statement[]) => [
+    allow(
+      ['logs:CreateLogStream', 'logs:PutLogEvents'],
+      arn('logs', `log-group:/aws/lambda/${stackNameOf(cluster)}-${name}:*`),
+    ),
+    ...(params.subnets ? JOIN_VPC : []),
+    ...connect(cluster, params),
+    ...statements,
+  ];
   const readGroups = [
     READ_ACCOUNT,
     ...(mayReplace(config, 'outdated') ? READ_IMAGES : []),
     allow(['eks:DescribeNodegroup'], arn('eks', `nodegroup/${cluster}/*`)),
   ];
   return {
-    Resources: {
-      ReconcileRole: roleFor('reconcile', [
-        ...readGroups,
-        ...groupWrites(config),
-        partition('state', 'GetItem', 'PutItem', 'UpdateItem', 'DeleteItem'),
-        partition('inbox', 'Query', 'PutItem'),
-        partition('decision', 'BatchWriteItem'),
-        partition('record', 'PutItem'),
-        SEND_WAKE_UPS,
-        SEND_DEAD_LETTERS,
-      ]),
-      ConsoleRole: roleFor('console', [
-        ...readGroups,
-        partition('state', 'GetItem'),
-        partition('inbox', 'Query', 'PutItem', 'DeleteItem'),
-        partition('decision', 'Query', 'BatchWriteItem'),
-        partition('record', 'Query'),
-        SEND_WAKE_UPS,
-      ]),
-      ForwarderRole: roleFor('forwarder', [
-        partition('forwarder', 'GetItem', 'PutItem'),
-        SEND_WAKE_UPS,
-        SEND_DEAD_LETTERS,
-      ]),
-    },
+    ReconcileRole: forFunction('reconcile', [
+      ...readGroups,
+      ...groupWrites(config),
+      partition('state', 'GetItem', 'PutItem', 'UpdateItem', 'DeleteItem'),
+      partition('inbox', 'Query', 'PutItem'),
+      partition('decision', 'BatchWriteItem'),
+      partition('record', 'PutItem'),
+      SEND_WAKE_UPS,
+      SEND_DEAD_LETTERS,
+    ]),
+    ConsoleRole: forFunction('console', [
+      ...readGroups,
+      partition('state', 'GetItem'),
+      partition('inbox', 'Query', 'PutItem', 'DeleteItem'),
+      partition('decision', 'Query', 'BatchWriteItem'),
+      partition('record', 'Query'),
+      SEND_WAKE_UPS,
+    ]),
+    ForwarderRole: forFunction('forwarder', [
+      partition('forwarder', 'GetItem', 'PutItem'),
+      SEND_WAKE_UPS,
+      SEND_DEAD_LETTERS,
+    ]),
   };
 }
+
+export const roles = (config: Config, params: Params): Fragment => ({
+  Resources: mapValues(statementsByRole(config, params), (statements) => role(LAMBDA, statements)),
+});

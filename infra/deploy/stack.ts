@@ -13,6 +13,7 @@ import { table, tableName } from './table.ts';
 export { readSource } from './config-source.ts';
 export { stageOf } from './names.ts';
 export { readParams } from './params.ts';
+export { checkRoleSize } from './role-size.ts';
 
 export const readConfig = (file?: string): Config => readSource(file).config;
 

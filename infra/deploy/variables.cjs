@@ -1,7 +1,7 @@
 // What serverless.yml reads with ${file(...)}. Serverless loads CommonJS, and tsx takes it from there to TypeScript.
 const { require: load } = require('tsx/cjs/api');
 
-const { describeStack, readConfig, readParams, readSource, stageOf } = load('./stack.ts', __filename);
+const { checkRoleSize, describeStack, readConfig, readParams, readSource, stageOf } = load('./stack.ts', __filename);
 
 /** Serverless prints an error's stack, and for a mistake in the settings the message is all that helps. */
 const plainly = (resolve) => async (context) => {
@@ -18,5 +18,7 @@ exports.stage = plainly(({ options }) => stageOf(readConfig().cluster, options.s
 exports.stack = plainly(async ({ options, resolveConfigurationProperty }) => {
   const source = readSource();
   const written = await resolveConfigurationProperty(['params', 'default']);
-  return describeStack(source.config, readParams(written, options.param, source), source.digest);
+  const params = readParams(written, options.param, source);
+  checkRoleSize({ ...source, params });
+  return describeStack(source.config, params, source.digest);
 });
