@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
+import { compact } from 'es-toolkit';
 import { parseValue } from '../../core/config/check.ts';
 import { name } from '../../core/config/fields.ts';
-import type { Annotated } from '../../core/import/downscaler.ts';
-import { importDownscaler } from '../../core/import/downscaler.ts';
+import { type Annotated, importDownscaler } from '../../core/import/downscaler.ts';
 import { type Autoscaler, managedPools } from '../../core/import/draft.ts';
 import { clusterNames } from '../../core/import/groups.ts';
 import { draftConfig } from '../../core/import/import.ts';
@@ -15,7 +15,7 @@ import { collect, type KubeApi } from '../../infra/adapters/kubernetes/api.ts';
 import { autoscalerFlagsOf } from '../../infra/adapters/kubernetes/convert/command-lines.ts';
 import { toNode } from '../../infra/adapters/kubernetes/convert/node.ts';
 import { AUTOSCALER_PRIORITIES } from '../../infra/adapters/kubernetes/listers.ts';
-import type { Kind } from '../../infra/adapters/kubernetes/schema/index.ts';
+import type { Kind, Raw } from '../../infra/adapters/kubernetes/schema/index.ts';
 import { type InputOptions, openApis } from '../inputs.ts';
 import { print, saveFile, warn } from '../output.ts';
 
@@ -26,8 +26,7 @@ interface InitOptions extends InputOptions {
 }
 
 /** From its Deployment, even one that is scaled to zero, or failing that from a pod. */
-async function findAutoscaler(kube: KubeApi): Promise<Autoscaler | undefined> {
-  const deployed = await collect(kube, 'Deployment', {}, ({ spec }) => autoscalerFlagsOf(spec?.template?.spec));
+async function findAutoscaler(kube: KubeApi, deployed: string[][]): Promise<Autoscaler | undefined> {
   const [flags, ...others] = deployed.length
     ? deployed
     : (await collect(kube, 'Pod', { namespace: 'kube-system' }, ({ spec }) => autoscalerFlagsOf(spec))).slice(0, 1);
@@ -40,20 +39,32 @@ async function findAutoscaler(kube: KubeApi): Promise<Autoscaler | undefined> {
   return flags && { flags, priorities: configMap?.data?.priorities };
 }
 
-async function findAnnotated(kube: KubeApi): Promise<Annotated[]> {
-  const read = (kind: Kind) =>
-    collect(kube, kind, {}, ({ metadata: { name, namespace = name, annotations = {} } }) => ({
-      kind,
-      namespace,
-      name,
-      annotations,
-    }));
+function annotatedOf(kind: Kind, { metadata: { name, namespace = name, annotations = {} } }: Raw): Annotated {
+  return { kind, namespace, name, annotations };
+}
+
+/** Cluster Autoscaler's settings, and the objects that kube-downscaler's may be on. */
+async function readImports(kube: KubeApi) {
+  const read = (kind: Kind) => collect(kube, kind, {}, (raw) => annotatedOf(kind, raw));
   // Like a snapshot, this needs no right to list CronJobs.
-  const cronJobs = read('CronJob').catch((error) => {
-    warn(`The annotations of CronJobs were not read: ${messageOf(error)}`);
-    return [];
-  });
-  return (await Promise.all([...(['Namespace', 'Deployment', 'StatefulSet'] as const).map(read), cronJobs])).flat();
+  const readCronJobs = () =>
+    read('CronJob').catch((error) => {
+      warn(`The annotations of CronJobs were not read: ${messageOf(error)}`);
+      return [];
+    });
+  const [namespaces, deployments, statefulSets, cronJobs] = await Promise.all([
+    read('Namespace'),
+    collect(kube, 'Deployment', {}, (raw) => ({
+      annotated: annotatedOf('Deployment', raw),
+      flags: autoscalerFlagsOf(raw.spec?.template?.spec),
+    })),
+    read('StatefulSet'),
+    readCronJobs(),
+  ]);
+  return {
+    autoscaler: await findAutoscaler(kube, compact(deployments.map(({ flags }) => flags))),
+    annotated: [...namespaces, ...deployments.map(({ annotated }) => annotated), ...statefulSets, ...cronJobs],
+  };
 }
 
 export async function init(files: string[], options: InitOptions): Promise<void> {
@@ -62,9 +73,8 @@ export async function init(files: string[], options: InitOptions): Promise<void>
     throw new InputError(`${output}: exists already. Pass --force to replace it, or --output - to print instead.`);
   }
   const { kube, aws, dump } = await openApis(files, options);
-  const [autoscaler, annotated, instances, pages] = await Promise.all([
-    findAutoscaler(kube),
-    findAnnotated(kube),
+  const [{ autoscaler, annotated }, instances, pages] = await Promise.all([
+    readImports(kube),
     collect(kube, 'Node', {}, (node) => toNode(node).instanceId),
     allPages(aws, 'DescribeAutoScalingGroups', { MaxRecords: 100 }),
   ]);
