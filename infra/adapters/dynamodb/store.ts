@@ -4,7 +4,7 @@ import {
   DeleteCommand,
   GetCommand,
   PutCommand,
-  QueryCommand,
+  paginateQuery,
   type QueryCommandInput,
 } from '@aws-sdk/lib-dynamodb';
 import { chunk, mapAsync } from 'es-toolkit';
@@ -33,17 +33,17 @@ export function dynamoStore(table: Table): Store {
 
   async function query<T>(input: Omit<QueryCommandInput, 'TableName'>, limit = Infinity): Promise<T[]> {
     const found: T[] = [];
-    let ExclusiveStartKey: QueryCommandInput['ExclusiveStartKey'];
-    do {
-      const page = await client
-        .send(new QueryCommand({ TableName, ConsistentRead: true, ...input, ExclusiveStartKey }))
-        .catch(explainMissing);
-      for (const { pk, sk, version, expiresAt, ...item } of page.Items ?? []) {
-        checkVersion(table, version);
-        found.push(item as T);
+    try {
+      for await (const { Items = [] } of paginateQuery({ client }, { TableName, ConsistentRead: true, ...input })) {
+        for (const { pk, sk, version, expiresAt, ...item } of Items) {
+          checkVersion(table, version);
+          found.push(item as T);
+        }
+        if (found.length >= limit) break;
       }
-      ExclusiveStartKey = page.LastEvaluatedKey;
-    } while (ExclusiveStartKey && found.length < limit);
+    } catch (error) {
+      explainMissing(error);
+    }
     return found.slice(0, limit);
   }
 
