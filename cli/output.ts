@@ -35,3 +35,11 @@ export function saveFile(file: string, pieces: Iterable<string>): void {
 }
 
 export const DEFAULT_REPORT = 'lowtide-report.html';
+
+/** Beside JSON, a page is written only if it was asked for, and nothing is said of it. */
+export function saveReport({ output, json }: { output?: string; json?: boolean }, holds: string, render: () => string) {
+  if (json && output === undefined) return;
+  const file = output ?? DEFAULT_REPORT;
+  saveFile(file, [render()]);
+  if (!json) print([`${holds} in ${file}.`]);
+}

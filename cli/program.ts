@@ -13,6 +13,8 @@ const kubeconfig = () => new Option('--kubeconfig <file>', 'the kubeconfig (defa
 const table = () => new Option('--table <name>', "the stack's DynamoDB table").env('LOWTIDE_TABLE');
 const now = () => new Option('--now <time>', 'decide as if it were this ISO 8601 time');
 const json = () => new Option('--json', 'print JSON');
+const page = () =>
+  new Option('-o, --output <file>', 'the HTML report (default: lowtide-report.html, and none with --json)');
 const append = (value: string, earlier: string[] = []) => [...earlier, value];
 
 const command = (usage: string, description: string, ...options: Option[]) =>
@@ -62,7 +64,7 @@ const simulating = (usage: string, description: string) =>
 
 simulating('simulate [files...]', 'Run the real pass on a virtual clock over a scenario, a job history or a snapshot.')
   .option('-c, --config <file>', 'a configuration; repeat it to compare several', append)
-  .option('-o, --output <file>', 'the HTML report (default: lowtide-report.html, and none with --json)')
+  .addOption(page())
   .option('--now <time>', 'when a dump was taken')
   .option('--record <file>', 'also write the record that report reads')
   .addOption(json())
@@ -77,7 +79,7 @@ command(
   config(),
   table(),
 )
-  .option('-o, --output <file>', 'the HTML report (default: lowtide-report.html, and none with --json)')
+  .addOption(page())
   .addOption(json())
   .action(async (file, options) => (await import('./commands/report.ts')).report(file, options));
 
@@ -86,7 +88,7 @@ simulating('tune [file]', 'Run a job history or the record under a range of sett
   .addOption(table())
   .addOption(since())
   .option('--wait <duration>', "the mean wait to give the YAML for (default: half of today's)")
-  .option('-o, --output <file>', 'the HTML report (default: lowtide-report.html, and none with --json)')
+  .addOption(page())
   .addOption(json())
   .action(async (file, options) => (await import('./commands/tune.ts')).tune(file, options));
 

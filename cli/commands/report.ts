@@ -1,7 +1,7 @@
 import { formatDuration, SECOND } from '../../core/model/duration.ts';
 import { timestamp } from '../../core/support/text.ts';
 import { type Verdict, verdictJson, verdictOn } from '../../infra/simulator/verdict/verdict.ts';
-import { DEFAULT_REPORT, print, printJson, saveFile } from '../output.ts';
+import { print, printJson, saveReport } from '../output.ts';
 import { progressBar } from '../progress.ts';
 import { type RecordOptions, readRecord } from '../record-inputs.ts';
 import { FIGURES, priceNote } from '../report/figures.ts';
@@ -64,8 +64,5 @@ export async function report(file: string | undefined, options: RecordOptions & 
   const title = `Cluster ${verdict.cluster} under ${configName}`;
   if (options.json) printJson(verdictJson(verdict));
   else print(render(title, verdict));
-  const output = options.output ?? (options.json ? undefined : DEFAULT_REPORT);
-  if (output === undefined) return;
-  saveFile(output, [renderVerdict(title, verdict)]);
-  if (!options.json) print([`The charts and every simulated decision are in ${output}.`]);
+  saveReport(options, 'The charts and every simulated decision are', () => renderVerdict(title, verdict));
 }

@@ -5,7 +5,7 @@ import { InputError } from '../../core/support/errors.ts';
 import { timestamp } from '../../core/support/text.ts';
 import { lineOf } from '../../infra/adapters/files/record.ts';
 import { compare } from '../../infra/simulator/scenarios/simulate.ts';
-import { DEFAULT_REPORT, print, printJson, saveFile } from '../output.ts';
+import { print, printJson, saveFile, saveReport } from '../output.ts';
 import { progressBar } from '../progress.ts';
 import { clockOf, FIGURES, type NamedResult, POOL_FIGURES, priceNote } from '../report/figures.ts';
 import { replacementTable } from '../report/replacements.ts';
@@ -93,8 +93,5 @@ export async function simulate(
 
   if (options.json) printJson({ scenario: scenario.name, runs: runs.map(jsonOf) });
   else print(render(scenario.name, runs));
-  const output = options.output ?? (options.json ? undefined : DEFAULT_REPORT);
-  if (output === undefined) return;
-  saveFile(output, [renderReport(scenario.name, runs)]);
-  if (!options.json) print([`The charts and every decision are in ${output}.`]);
+  saveReport(options, 'The charts and every decision are', () => renderReport(scenario.name, runs));
 }

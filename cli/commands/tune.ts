@@ -1,44 +1,21 @@
-import { on } from 'node:events';
-import { availableParallelism } from 'node:os';
-import { Worker } from 'node:worker_threads';
-import { sum } from 'es-toolkit';
 import { stringify } from 'yaml';
-import type { Config } from '../../core/config/config.ts';
 import { parseDuration, SECOND } from '../../core/model/duration.ts';
 import { InputError } from '../../core/support/errors.ts';
 import { isRecordFile } from '../../infra/adapters/files/record.ts';
-import { RESOURCES } from '../../infra/adapters/kubernetes/api.ts';
-import type { Kind } from '../../infra/adapters/kubernetes/schema/index.ts';
-import type { Scenario } from '../../infra/simulator/scenarios/scenario.ts';
-import {
-  frontier,
-  recommend,
-  type Setting,
-  settingsToTry,
-  type Trial,
-} from '../../infra/simulator/scenarios/tuning.ts';
-import type { Period } from '../../infra/simulator/verdict/period.ts';
+import { frontier, recommend, settingsToTry, type Trial } from '../../infra/simulator/scenarios/tuning.ts';
 import { tunable } from '../../infra/simulator/verdict/tunable.ts';
 import { coverageOf } from '../../infra/simulator/verdict/wording.ts';
-import { DEFAULT_REPORT, print, printJson, saveFile, warn } from '../output.ts';
-import { progressBar } from '../progress.ts';
+import { print, printJson, saveReport, warn } from '../output.ts';
 import { type RecordOptions, readRecord } from '../record-inputs.ts';
 import { renderCurve, TUNE_FIGURES } from '../report/curve.ts';
 import { flag, parseSpan, readSimulation, type SimulationOptions } from '../simulation-inputs.ts';
 import { table } from '../table.ts';
-import type { WorkerInput, WorkerMessage } from './tune-worker.ts';
+import { runAll, type Subject } from './tune-threads.ts';
 
 interface TuneOptions extends Omit<SimulationOptions, 'config'>, RecordOptions {
   readonly wait?: string;
   readonly output?: string;
   readonly json?: boolean;
-}
-
-interface Subject {
-  readonly scenario: Scenario;
-  readonly config: Config;
-  /** If it came from the record. */
-  readonly period?: Period;
 }
 
 /** The flags that describe a history's jobs and nodes, which a record knows for itself. */
@@ -72,47 +49,6 @@ async function fromFile(file: string, options: TuneOptions): Promise<Subject> {
   if (!config || !scenario.jobs?.length)
     throw new InputError(`${file}: has no jobs to tune for. Give a job history, or a scenario with jobs.`);
   return { scenario, config };
-}
-
-/** Runs the settings on all cores. The trials come back in the settings' order. */
-async function runAll(settings: readonly Setting[], { scenario: whole, config, period }: Subject) {
-  const { objects, ...scenario } = whole;
-  const kinds = Object.keys(RESOURCES) as Kind[];
-  const workerData: WorkerInput = {
-    scenario,
-    config,
-    period,
-    objects: kinds.flatMap((kind) => objects?.all(kind).map((object) => [kind, object] as const) ?? []),
-  };
-  const workers = Array.from(
-    { length: Math.min(availableParallelism(), settings.length) },
-    () => new Worker(new URL('./tune-worker.js', import.meta.url), { workerData }),
-  );
-  const progress = progressBar(`Trying ${settings.length} settings`);
-  const shares = settings.map(() => 0);
-  const trials: Trial[] = [];
-  let estimated = false;
-  const queue = settings.entries();
-  const work = async (worker: Worker) => {
-    for (const [i, setting] of queue) {
-      worker.postMessage(setting);
-      for await (const [message] of on(worker, 'message') as AsyncIterable<[WorkerMessage]>) {
-        shares[i] = 'share' in message ? message.share : 1;
-        progress.update(sum(shares) / settings.length);
-        if ('share' in message) continue;
-        trials[i] = { ...setting, ...message.totals };
-        estimated ||= message.estimated;
-        break;
-      }
-    }
-  };
-  try {
-    await Promise.all(workers.map(work));
-  } finally {
-    progress.clear();
-    await Promise.all(workers.map((worker) => worker.terminate()));
-  }
-  return { trials, estimated };
 }
 
 function adviceOn({ trial, meetsGoal }: ReturnType<typeof recommend>, goal: number): string {
@@ -175,8 +111,7 @@ export async function tune(file: string | undefined, options: TuneOptions) {
       ...(yaml ? yaml.split('\n') : []),
     ]);
   }
-  const output = options.output ?? (options.json ? undefined : DEFAULT_REPORT);
-  if (output === undefined) return;
-  saveFile(output, [renderCurve(scenario.name, { trials: byWait, today, best, advice, yaml, notes })]);
-  if (!options.json) print([`The curve is in ${output}.`]);
+  saveReport(options, 'The curve is', () =>
+    renderCurve(scenario.name, { trials: byWait, today, best, advice, yaml, notes }),
+  );
 }
