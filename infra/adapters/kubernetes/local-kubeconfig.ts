@@ -13,7 +13,7 @@ export async function localConnection(file?: string): Promise<Connection> {
   const inPod = !file && existsSync(SERVICE_ACCOUNT_TOKEN);
   if (!inPod && !sources[0]?.split(':').some(existsSync)) {
     throw new InputError(
-      `${sources[0]}: there is no such kubeconfig. Pass --kubeconfig, or give files to read instead.`,
+      `${sources[0]}: there is no such kubeconfig. Pass --kubeconfig. plan, explain, doctor and init can read files instead.`,
     );
   }
   // Importing the client takes a second, so only live commands pay for it.
