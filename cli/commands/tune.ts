@@ -52,8 +52,10 @@ async function fromFile(file: string, options: TuneOptions): Promise<Subject> {
 }
 
 function adviceOn({ trial, meetsGoal }: ReturnType<typeof recommend>, goal: number): string {
-  const wait = `a mean wait of ${Number(goal.toFixed(1))}s`;
-  const verdict = meetsGoal ? `The cheapest way to about ${wait} is` : `No setting reaches ${wait}. The nearest is`;
+  const wait = `${Number(goal.toFixed(1))}s`;
+  const verdict = meetsGoal
+    ? `The cheapest way to a mean wait of about ${wait} is`
+    : `No setting reaches a mean wait of ${wait}. The nearest is`;
   if (!trial.pools) return `${verdict} today's config.`;
   return `${verdict} ${trial.name}. Put this in place of each pool's headroom, idleAfter and waitTarget:`;
 }
