@@ -2,6 +2,7 @@ import { median } from 'es-toolkit';
 import { HOUR, SECOND } from '../../../core/model/duration.ts';
 import { upsert } from '../../../core/support/collections.ts';
 import { InputError, messageOf } from '../../../core/support/errors.ts';
+import { truncate } from '../../../core/support/text.ts';
 import { readCpu, readDuration, readMemory } from './cells.ts';
 import { type DateOrder, isUnixMilliseconds, orderShownBy, parseTimeIn } from './dates.ts';
 import type { Column, Header, JobTable, Row } from './job-columns.ts';
@@ -36,6 +37,15 @@ function checkColumns(header: Header, options: HistoryOptions): void {
   const unsized = (['cpu', 'memory'] as const).filter((it) => !header.has(it) && options[it] === undefined);
   const flags = unsized.map((it) => (it === 'cpu' ? '--cpu 2' : '--memory 4Gi')).join(' ');
   if (flags) throw refuse(`the header has no ${unsized.join(' or ')} column. Give the jobs' size, like ${flags}`);
+}
+
+/** Such a row could pass for a job that never ran, and the others would then be read in the wrong unit. */
+function checkNoRowOfUnits({ header, rows: [row] }: JobTable): void {
+  if (!row || row.cells.some((cell) => /\d/.test(cell))) return;
+  const column = (['duration', 'cpu', 'memory'] as const).find((it) => !NO_TIME.test(header.cellOf(row, it)));
+  if (!column) return;
+  const heading = `${column} (${truncate(header.cellOf(row, column).replace(/[()[\]]/g, ''), 20)})`;
+  throw new InputError(`${row.place}: is a row of units. Remove it, and give them in the header, like "${heading}"`);
 }
 
 const isJenkins = (header: Header) => ['timestamp', 'number', 'result'].every((word) => header.names(word));
@@ -124,6 +134,7 @@ function rowReader(table: JobTable, options: HistoryOptions): (row: Row) => Job 
 export function readJobs(table: JobTable, options: HistoryOptions): Job[] {
   const { header, rows } = table;
   checkColumns(header, options);
+  checkNoRowOfUnits(table);
   const readRow = rowReader(table, options);
   const jobs: Job[] = [];
   const problems: string[] = [];

@@ -7,6 +7,8 @@ import { Header, type JobTable, type Row, splitHeading } from './job-columns.ts'
 
 const HEADER_WITHIN = 30;
 const HASH = /^\s*#/;
+/** To the parser, every line that begins with its mark is a comment. Some rows begin with #, so comments get this one. */
+const COMMENT = '\0';
 const SPREADSHEET_ERROR = /^\s*#(?:N\/A|[A-Z/0]+[!?]|#{3,}(?=[,;\t|]))/;
 
 /** The first line that names two of the columns, and the delimiter between them. Titles above it are skipped. */
@@ -35,8 +37,7 @@ function rowsOf(text: string, file: string, skipped: number, delimiter: string):
   // Emptying the titles keeps the line numbers, and keeps a stray quote in one from the parser.
   const lines = text.split(/\r\n|\r|\n/).fill('', 0, skipped);
   const isRow = hashedRowsIn(lines, delimiter);
-  // The parser takes no full-width # for a comment, and `tidy` turns it back.
-  const body = lines.map((line, i) => (i === skipped || isRow(line) ? line.replace(HASH, '＃') : line)).join('\n');
+  const body = lines.map((line, i) => (i === skipped || isRow(line) ? line : line.replace(HASH, COMMENT))).join('\n');
   const rows: Row[] = [];
   let lastLine = 0;
   try {
@@ -45,7 +46,7 @@ function rowsOf(text: string, file: string, skipped: number, delimiter: string):
       trim: true,
       relax_column_count: true,
       relax_quotes: true,
-      comment: '#',
+      comment: COMMENT,
       comment_no_infix: true,
       on_record(cells: string[], { lines }) {
         if (!cells.some((cell) => cell.trim())) return null;
@@ -69,9 +70,10 @@ export function readJobTable(text: string, file: string): JobTable {
   if (!first) throw new InputError(`${file}: has no header row like start,duration,cpu,memory,pool`);
   const header = new Header(first, found?.delimiter === ';');
   // Files that were joined end to end repeat their header, and spreadsheets end with a sum.
+  const column = header.has('start') ? 'start' : 'created';
   const isJob = (row: Row) => {
-    const start = header.cellOf(row, 'start');
-    return start !== header.nameOf('start') && !/^(grand )?(totals?|sum):?$/i.test(start || (row.cells[0] ?? ''));
+    const time = header.cellOf(row, column);
+    return time !== header.nameOf(column) && !/^(grand )?(totals?|sum):?$/i.test(time || (row.cells[0] ?? ''));
   };
   return { header, rows: rows.filter(isJob) };
 }

@@ -46,6 +46,7 @@ it.each([
   ['a Jenkins folder', json({ jobs: [{ name: 'app', allBuilds: JENKINS, builds: JENKINS }] }), 1],
   ['durations beside starts in milliseconds', `start,duration\n${JENKINS[0].timestamp},90000`, 0],
   ['the same with a unit', `start,duration (s)\n${JENKINS[0].timestamp},90`, 0],
+  ['a creation time and no start', `created_at,duration\n${at('09:00:05')},90`, 0],
   ['our own columns beside others', `start,duration,created,end\n${at('09:00:05')},90,by me,no`, 0],
 ])('reads %s', (_, text, leftOut) => {
   expect(read(text)).toMatchObject({
@@ -77,6 +78,8 @@ it.each([
   [json({ jobs: [{ _class: 'Folder' }, { allBuilds: JENKINS }] }), "holds a Folder without its builds' times"],
   [json({ jobs: [{ _class: 'Folder' }] }), 'like tree=jobs['],
   [`timestamp,duration\n${at('09:00:05')},90000`, "jobs:1: durations like 90000 may be Jenkins's milliseconds"],
+  [csv([{ number: '', result: '', timestamp: '', duration: 'ms' }, ...JENKINS]), 'jobs:2: is a row of units'],
+  [`created_at,duration\n,(min)\n${at('09:00:05')},90`, 'like "duration (min)"'],
   ['start (BST),duration\n2026-06-10 09:00,90', 'the zone BST is ambiguous'],
   [csv(GITHUB.slice(1)), 'none of its jobs has both started and finished'],
   [json({ workflow_runs: [{ run_started_at: at('09:00:00') }] }), 'lists workflow runs'],

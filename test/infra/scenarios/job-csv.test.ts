@@ -16,6 +16,8 @@ it.each([
   ['another case and order', ' Pool , MEMORY ,Owner,Cpu,Duration,Start Time\nci,1.5Gi,me,"0,5",1m30s,13/06/26 9:00:05'],
   ['a first column headed #', `#,${HEADER}\n1,2026-06-13 09:00:05,90,0.5,1.5Gi,ci\n#2,2026-06-13 09:00:05,9,1,1Gi,ci`],
   ['builds named like #12', `build,${HEADER}\n# June, by me\n#12,2026-06-13 09:00:05,90,0.5,1.5Gi,ci`],
+  ['a comment with a stray quote', `${HEADER}\n# by me,"June\n2026-06-13 09:00:05,90,0.5,1.5Gi,ci`],
+  ['a # within a quoted cell', `${HEADER},note\n2026-06-13 09:00:05,90,0.5,1.5Gi,ci,"fixes\n# and more"`],
   ['an error in a column that is not read', `owner,${HEADER}\n#N/A,2026-06-13 09:00:05,90,0.5,1.5Gi,ci`],
   [
     'columns in a comment',
