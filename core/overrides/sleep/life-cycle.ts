@@ -18,7 +18,7 @@ import { isHeld, isMarked, sleepAction, wakeAction } from './subjects.ts';
 /** An object's way through a night: running, asleep, perhaps roused for a while, and back with its owner. */
 
 /** Whoever starts a sleeping workload gets it for this long. */
-export const ROUSED_FOR = HOUR;
+const ROUSED_FOR = HOUR;
 /** Argo CD undoes a change within seconds, and Flux at its interval, which is usually ten minutes. */
 const REVERTED_WITHIN = 15 * MINUTE;
 

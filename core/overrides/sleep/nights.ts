@@ -37,6 +37,10 @@ export const putsToSleep = ({ sleep }: Schedule, { name, labels }: Namespace): b
   (sleep.namespaces.some((pattern) => matchesPattern(pattern, name)) ||
     (sleep.labels !== undefined && matches(selectorOf(sleep.labels), labels)));
 
+/** The schedules that put a namespace to sleep. A system namespace has none, whatever their patterns match. */
+export const sleepSchedulesOf = (namespace: Namespace, config: Config): Schedule[] =>
+  isSystemNamespace(namespace.name, config) ? [] : config.schedules.filter((it) => putsToSleep(it, namespace));
+
 function partAt(time: number, schedules: readonly Schedule[], request: SleepRequest | undefined): Night | undefined {
   if (request && time < request.until)
     return request.asleep ? { until: request.until, lead: LEAD_AFTER_REQUEST, source: 'a request' } : undefined;
@@ -69,7 +73,7 @@ export function nightsAt(now: number, config: Config, { namespaces, inbox }: Sna
   const calendars = new Map<string, { night?: Night }>();
   return memoize((name: string): Night | undefined => {
     if (isSystemNamespace(name, config)) return undefined;
-    const schedules = config.schedules.filter((it) => putsToSleep(it, namespaceOf(name)));
+    const schedules = sleepSchedulesOf(namespaceOf(name), config);
     const request = requests.get(name);
     const key = JSON.stringify([request?.id, schedules.map((it) => it.name)]);
     return upsert(calendars, key, () => ({ night: nightAt(now, schedules, request) })).night;

@@ -3,22 +3,20 @@ import type { Config } from '../../config/config.ts';
 import type { Schedule } from '../../config/schedule.ts';
 import { DAY } from '../../model/duration.ts';
 import type { Namespace } from '../../model/objects.ts';
-import type { Reason } from '../../model/reason.ts';
-import { reason } from '../../model/reason.ts';
+import { type Reason, reason } from '../../model/reason.ts';
 import { windowsOf } from '../windows.ts';
-import { namespacesByName, putsToSleep } from './nights.ts';
+import { namespacesByName, sleepSchedulesOf } from './nights.ts';
 
 /** A warning for each HPA floor whose window meets, in the coming week, one in which its namespace sleeps. */
-export function floorsAsleep({ schedules }: Config, namespaces: readonly Namespace[], now: number): Reason[] {
-  const sleeping = schedules.filter(({ sleep }) => sleep);
+export function floorsAsleep(config: Config, namespaces: readonly Namespace[], now: number): Reason[] {
   const namespaceOf = namespacesByName(namespaces);
   const week = memoize((schedule: Schedule) => windowsOf(schedule, now, now + 7 * DAY));
   const meet = (a: Schedule, b: Schedule) =>
     week(a).some((one) => week(b).some((other) => one.start < other.end && other.start < one.end));
-  return (sleeping.length ? schedules : []).flatMap((schedule) =>
+  return config.schedules.flatMap((schedule) =>
     Object.keys(schedule.hpas).flatMap((hpa) => {
       const [name = ''] = hpa.split('/');
-      const night = sleeping.find((it) => putsToSleep(it, namespaceOf(name)) && meet(it, schedule));
+      const night = sleepSchedulesOf(namespaceOf(name), config).find((it) => meet(it, schedule));
       if (!night) return [];
       const message = `The schedule ${schedule.name} holds ${hpa} at a floor while ${night.name} puts ${name} to sleep. Sleep wins.`;
       return reason('FloorAsleep', message);

@@ -357,6 +357,7 @@ const CASES = {
     misses: [
       [downscaled(0), nights('default')],
       [downscaled(1), nights('staging')],
+      [downscaled(1), { ...nights('*'), systemNamespaces: ['default'] }],
     ],
   },
   MemoryOvercommit: {

@@ -141,6 +141,18 @@ describe('what sleeps', () => {
     expect([await warned('12:59'), await warned('13:00')]).toEqual([true, false]);
   });
 
+  test.each([
+    ['is chosen by a label', { labels: { env: 'test' } }, {}, true],
+    ['lacks the label', { labels: { env: 'demo' } }, {}, false],
+    ['is a system namespace', { namespaces: '*' }, { systemNamespaces: ['staging'] }, false],
+  ])('a floor meets a night only if its namespace really sleeps: one that %s', async (_, sleep, config, warned) => {
+    const floor = { name: 'day', from: '9:00', to: '18:00', hpas: { 'staging/web': { minReplicas: 4 } } };
+    const { warnings } = await staging()
+      .add('Namespace', { metadata: { name: 'staging', labels: { env: 'test' } } })
+      .plan({ ...config, schedules: [night('11:00', '13:00', { sleep }), floor] });
+    expect(warnings.some(({ code }) => code === 'FloorAsleep')).toBe(warned);
+  });
+
   test("a waking StatefulSet's nodes are asked for in the zones of its volumes", async () => {
     const scene = claiming('Retain').patch('StatefulSet', 'staging/web', {
       metadata: markOf({ replicas: 1 }),

@@ -1,6 +1,6 @@
 import { qualifiedName } from '../../../model/pod.ts';
 import type { Labels } from '../../../model/selector.ts';
-import { namespacesByName, putsToSleep } from '../../../overrides/sleep/nights.ts';
+import { namespacesByName, sleepSchedulesOf } from '../../../overrides/sleep/nights.ts';
 import { listOf } from '../../../support/text.ts';
 import type { Check } from '../examination.ts';
 import { kubectl } from '../fixes.ts';
@@ -15,7 +15,7 @@ export const downscalerRunning: Check = ({ snapshot: { workloads, namespaces }, 
   const shared = workloads.filter(({ namespace: name, annotations }) => {
     const namespace = namespaceOf(name);
     const downscaled = isDownscaled(annotations) || isDownscaled(namespace.annotations);
-    return downscaled && config.schedules.some((it) => putsToSleep(it, namespace));
+    return downscaled && sleepSchedulesOf(namespace, config).length > 0;
   });
   return workloads
     .filter(({ name, replicas }) => shared.length && replicas > 0 && name.includes('downscaler'))
