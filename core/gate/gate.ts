@@ -46,7 +46,6 @@ export class Gate {
   /** What this gate has written, which reads may not show yet. */
   private readonly terminated: Map<string, number>;
   private readonly sizes: Map<string, Written['sizes'][string]>;
-  private readonly raisedTo = new Map<string, number>();
   private nodes?: { at: number; listing: Promise<Listing<Node>> };
 
   constructor(inputs: GateInputs) {
@@ -80,7 +79,7 @@ export class Gate {
       throw new Outdated('The read does not show the last request yet, and a lower size would undo it.');
     if (desired > current) this.admitLaunch(pool, desired);
     confirmFresh();
-    if (desired > current) this.noteLaunch(name, desired);
+    if (desired > current) this.launchedAt.set(name, clock.now());
     // If the call fails, either size may be in force.
     this.sizes.set(name, { size: Math.max(current, desired), at: clock.now() });
     await this.inputs.cloud.setDesiredCapacity(name, desired);
@@ -94,7 +93,8 @@ export class Gate {
       const pool = await readPool(name);
       const instance = pool.group.instances.find((it) => it.id === id && isMember(it) && !this.terminated.has(id));
       if (!instance) throw new Outdated('It is already leaving.');
-      if (!decrement) this.admitLaunch(pool, Math.max(pool.group.desired, this.raisedTo.get(name) ?? 0), instance);
+      const desired = Math.max(pool.group.desired, this.sizes.get(name)?.size ?? 0);
+      if (!decrement) this.admitLaunch(pool, desired, instance);
       const confirm = await lastCheck(pool.group);
       const work = await workOn(id, await this.listNodes(), cluster, clock.now());
       if (work) throw new Outdated(work);
@@ -105,7 +105,7 @@ export class Gate {
       throw error instanceof Outdated ? error : new Outdated(`The last check failed: ${messageOf(error)}`);
     }
     this.terminated.set(id, clock.now());
-    if (!decrement) this.noteLaunch(name, 0);
+    if (!decrement) this.launchedAt.set(name, clock.now());
     await cloud.terminate(id, decrement);
   }
 
@@ -125,11 +125,6 @@ export class Gate {
     const freed = sumBy([...held.values()], (weight) => weight);
     if (launches > Math.min(room.launches, room.holds + freed))
       throw new Outdated(`${group.name} may not launch: ${room.why}.`);
-  }
-
-  private noteLaunch(name: string, desired: number): void {
-    this.launchedAt.set(name, this.inputs.clock.now());
-    this.raisedTo.set(name, Math.max(desired, this.raisedTo.get(name) ?? 0));
   }
 
   private listNodes(): Promise<Listing<Node>> {
