@@ -1,4 +1,4 @@
-import { groupBy } from '../../support/collections.ts';
+import { uniqBy } from 'es-toolkit';
 import { budgetNeverAllows, twoBudgets } from './checks/budgets.ts';
 import { cronJobPatchesHpa } from './checks/cron-jobs.ts';
 import { nodesDisagree } from './checks/declarations.ts';
@@ -62,7 +62,5 @@ const CHECKS: readonly Check[] = [
 /** Replicas share their faults, so findings with one object and one fix count once. */
 export function diagnose(examination: Examination): Finding[] {
   const findings = CHECKS.flatMap((check) => check(examination));
-  return [...groupBy(findings, ({ code, object, fix }) => [code, object, fix].join('\n')).values()].flatMap((alike) =>
-    alike.slice(0, 1),
-  );
+  return uniqBy(findings, ({ code, object, fix }) => [code, object, fix].join('\n'));
 }

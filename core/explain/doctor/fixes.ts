@@ -1,3 +1,4 @@
+import { TEMPLATE_TAG } from '../../model/names.ts';
 import type { Labels } from '../../model/selector.ts';
 import { sh, yamlText } from '../../support/quoting.ts';
 import type { ObjectRef } from './object-ref.ts';
@@ -25,6 +26,24 @@ export const setRequests = (target: ObjectRef, container: string | undefined, re
 
 export const onGroup = (operation: string, group: string): string =>
   sh`aws autoscaling ${operation} --auto-scaling-group-name ${group}`;
+
+const templateTag = (group: string, key: string) => ({
+  ResourceId: group,
+  ResourceType: 'auto-scaling-group',
+  Key: TEMPLATE_TAG + key,
+});
+
+export function setTemplateTags(group: string, values: Labels): string {
+  const tags = Object.entries(values).map(([key, Value]) => ({
+    ...templateTag(group, key),
+    Value,
+    PropagateAtLaunch: false,
+  }));
+  return sh`aws autoscaling create-or-update-tags --tags ${JSON.stringify(tags)}`;
+}
+
+export const deleteTemplateTag = (group: string, key: string): string =>
+  sh`aws autoscaling delete-tags --tags ${JSON.stringify([templateTag(group, key)])}`;
 
 export const poolEntry = (name: string, ...lines: string[]): string =>
   ['pools:', `  - name: ${yamlText(name)}`, ...lines.map((line) => `    ${line}`)].join('\n');

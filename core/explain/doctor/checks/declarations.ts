@@ -1,5 +1,4 @@
 import type { InstanceType } from '../../../model/catalog.ts';
-import { TEMPLATE_TAG } from '../../../model/names.ts';
 import type { Node } from '../../../model/node.ts';
 import { formatAmount } from '../../../model/quantity.ts';
 import { formatTaint, isTransientTaint } from '../../../model/taint.ts';
@@ -11,20 +10,12 @@ import { own } from '../../../support/collections.ts';
 import { sh } from '../../../support/quoting.ts';
 import type { Check } from '../examination.ts';
 import type { Finding } from '../finding.ts';
+import { deleteTemplateTag, setTemplateTags } from '../fixes.ts';
 
 /** Machines of one type differ a little, and people round. */
 const SAME_WITHIN = 0.05;
 
 type Disagreement = Pick<Finding, 'consequence' | 'advice' | 'fix'>;
-
-const tagOf = (group: string, key: string) => ({
-  ResourceId: group,
-  ResourceType: 'auto-scaling-group',
-  Key: TEMPLATE_TAG + key,
-});
-
-const setTag = (group: string, key: string, Value: string) =>
-  sh`aws autoscaling create-or-update-tags --tags ${JSON.stringify([{ ...tagOf(group, key), Value, PropagateAtLaunch: false }])}`;
 
 /** A tag only describes a node, so it is the tag that is wrong. With any other source, either may be. */
 function remedy(source: Source, group: string, node: Node, key: string, found?: string) {
@@ -33,8 +24,8 @@ function remedy(source: Source, group: string, node: Node, key: string, found?: 
     return { advice: `Correct the ${source}, or the nodes. To see what this one has`, fix };
   }
   return found === undefined
-    ? { advice: 'Delete the tag', fix: sh`aws autoscaling delete-tags --tags ${JSON.stringify([tagOf(group, key)])}` }
-    : { advice: 'Correct the tag', fix: setTag(group, key, found) };
+    ? { advice: 'Delete the tag', fix: deleteTemplateTag(group, key) }
+    : { advice: 'Correct the tag', fix: setTemplateTags(group, { [key]: found }) };
 }
 
 function labelsAndAmounts(
@@ -85,7 +76,7 @@ function undeclaredTaints(declaration: Declaration, nodes: readonly Node[], node
     .map((taint) => ({
       consequence: `Its nodes have the taint ${formatTaint(taint)}, which nothing declares, so Lowtide has to guess whether the next one will.`,
       advice: 'If new nodes have it too, say so',
-      fix: setTag(declaration.group.name, `taint/${taint.key}`, `${taint.value ?? ''}:${taint.effect}`),
+      fix: setTemplateTags(declaration.group.name, { [`taint/${taint.key}`]: `${taint.value ?? ''}:${taint.effect}` }),
     }));
 }
 

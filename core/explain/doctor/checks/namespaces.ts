@@ -1,11 +1,13 @@
-import { NAMESPACE_NODE_SELECTOR, TEMPLATE_TAG } from '../../../model/names.ts';
+import { mapKeys } from 'es-toolkit';
+import { NAMESPACE_NODE_SELECTOR } from '../../../model/names.ts';
 import { qualifiedName } from '../../../model/pod.ts';
 import { formatAmount, parseAmount } from '../../../model/quantity.ts';
 import { formatSelector, selectorOf } from '../../../model/selector.ts';
 import { holdsAtCeiling, REQUEST_KEYS } from '../../../overrides/quotas.ts';
 import { sortBy } from '../../../support/collections.ts';
-import { sh, yamlText } from '../../../support/quoting.ts';
+import { yamlText } from '../../../support/quoting.ts';
 import { type Check, type Examination, placesFor, shrinks } from '../examination.ts';
+import { setTemplateTags } from '../fixes.ts';
 import { titleOf } from '../object-ref.ts';
 
 /** The pools that its node selector names or, without one, that its pods run in. */
@@ -53,18 +55,14 @@ export const selectorMatchesNoPool: Check = (examination) =>
     // A pool of unknown shape might match.
     if (!nodeSelector || !pools.length || pools.some(({ template }) => !template)) return [];
     if (placesFor(name, examination).length) return [];
-    const tags = Object.entries(nodeSelector).map(([key, Value]) => ({
-      ResourceId: 'MY-GROUP',
-      ResourceType: 'auto-scaling-group',
-      Key: `${TEMPLATE_TAG}label/${key}`,
-      Value,
-      PropagateAtLaunch: false,
-    }));
     return {
       code: 'SelectorMatchesNoPool',
       object: `Namespace ${name}`,
       consequence: `Its ${NAMESPACE_NODE_SELECTOR} is ${formatSelector(selectorOf(nodeSelector))}, which no pool and no node matches, so nothing is launched for its pods.`,
       advice: "Correct the annotation or, if a group's nodes do get these labels, say so in its tags",
-      fix: sh`aws autoscaling create-or-update-tags --tags ${JSON.stringify(tags)}`,
+      fix: setTemplateTags(
+        'MY-GROUP',
+        mapKeys(nodeSelector, (_, key) => `label/${key}`),
+      ),
     };
   });
