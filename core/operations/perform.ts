@@ -1,16 +1,15 @@
 import type { Config } from '../config/config.ts';
 import { explain } from '../explain/explain.ts';
-import { decisionLine, inboxLine, planView, statusView } from '../explain/views.ts';
+import { decisionLine, planView, statusView } from '../explain/views.ts';
 import { SECOND } from '../model/duration.ts';
 import { labelOf, poolsCalled } from '../model/pool-names.ts';
 import { observe } from '../observe/observe.ts';
 import { readAndDecide, type Sources } from '../pass/read.ts';
-import type { InboxItem } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
 import { InputError, messageOf } from '../support/errors.ts';
-import { logRequest, type Requester } from './requester.ts';
+import { change } from './change.ts';
+import type { Requester } from './requester.ts';
 import { EXAMPLES, type Request, type RequestOf } from './requests.ts';
-import { reserve } from './reserve.ts';
 
 const WAIT_FOR_PASS = 20 * SECOND;
 
@@ -32,49 +31,15 @@ function poolsNamed(name: string, { summary }: State): string[] {
   throw new InputError(`"${name}" is not a managed pool. ${known}`);
 }
 
-async function overrideCalendar(
-  { action, namespace: id, for: length }: RequestOf<'wake' | 'sleep'>,
-  context: RequestContext,
-) {
-  const createdAt = context.clock.now();
-  const item = { kind: 'sleep', id, asleep: action === 'sleep', createdAt, until: createdAt + length } as const;
-  await (length ? context.store.post(item) : context.store.retract(item));
-  const done = length ? inboxLine(item) : `${id} follows the calendar again.`;
-  await logRequest(context, action, id, done);
-  return done;
-}
-
-/** Writes to the inbox and the log, and says what was done. */
-async function change(
-  request: RequestOf<'scale' | 'prewarm' | 'pause' | 'resume' | 'wake' | 'sleep'>,
-  context: RequestContext,
-): Promise<string> {
-  if (request.action === 'wake' || request.action === 'sleep') return overrideCalendar(request, context);
-  const { store } = context;
-  const createdAt = context.clock.now();
-  const pool = 'pool' in request ? request.pool : undefined;
-  if (request.action === 'prewarm') {
-    const item = await reserve(request, context);
-    return item ? inboxLine(item) : `Reservation ${request.id} exists already, and counts once.`;
-  }
-  let done: string;
-  if (request.action === 'resume') {
-    const scopes = request.scope === 'all' ? (['all', 'scale-down'] as const) : [request.scope];
-    for (const id of scopes) await store.retract({ kind: 'pause', id });
-    done = `Resumed (${request.scope}).`;
-  } else if (request.action === 'scale' && request.for === 0) {
-    await store.retract({ kind: 'hold', id: request.pool });
-    done = `${request.pool} is no longer held.`;
-  } else {
-    const item: InboxItem =
-      request.action === 'scale'
-        ? { kind: 'hold', id: request.pool, size: request.size, createdAt, until: createdAt + request.for }
-        : { kind: 'pause', id: request.scope, createdAt, until: request.for && createdAt + request.for };
-    await store.post(item);
-    done = inboxLine(item) + (item.kind === 'hold' ? " The group's own MinSize and MaxSize still apply." : '');
-  }
-  await logRequest(context, request.action, request.action === 'scale' ? request.pool : request.scope, done, pool);
-  return done;
+async function history(request: RequestOf<'history'>, { store, clock }: Requester) {
+  const known = request.pool ? poolsCalled(request.pool, (await store.readState()).summary?.pools ?? []) : [];
+  // A pool that is no longer managed still has its history, and a reservation is logged under the name that it gave.
+  const pools = new Set([request.pool, ...known.map(({ name }) => name)]);
+  const found = await Promise.all(
+    [...pools].map((pool) => store.history({ ...request, pool, since: clock.now() - request.since })),
+  );
+  const newestFirst = found.flat().sort((a, b) => (a.id < b.id ? 1 : -1));
+  return { decisions: newestFirst.slice(0, request.limit).map(decisionLine) };
 }
 
 async function reconcileNow(state: State, { store, clock, wake }: RequestContext) {
@@ -104,19 +69,7 @@ export async function perform(request: Request, context: RequestContext): Promis
     ]);
     return { help: 'Send one of these examples as the test event.', actions: Object.fromEntries(actions) };
   }
-  if (request.action === 'history') {
-    const known = request.pool ? poolsCalled(request.pool, (await store.readState()).summary?.pools ?? []) : [];
-    // A pool that is no longer managed still has its history, and a reservation is logged under the name that it gave.
-    const pools = new Set([request.pool, ...known.map(({ name }) => name)]);
-    const found = await Promise.all(
-      [...pools].map((pool) => store.history({ ...request, pool, since: clock.now() - request.since })),
-    );
-    const decisions = found
-      .flat()
-      .sort((a, b) => (a.id < b.id ? 1 : -1))
-      .slice(0, request.limit);
-    return { decisions: decisions.map(decisionLine) };
-  }
+  if (request.action === 'history') return history(request, context);
   if (request.action === 'report') {
     if (!context.report) throw new InputError('report needs the record, and not only the state.');
     return context.report(request.since);

@@ -90,10 +90,12 @@ export const EXAMPLES: Record<Exclude<Request['action'], 'help'>, { does: string
 /** The keys of the Lambda console's stock test event. */
 const isStockKey = (key: string) => /^key[123]$/.test(key);
 
+const schemaOf = (wanted: unknown) => Object.entries(REQUESTS).find(([key]) => key === wanted)?.[1];
+
 export function parseRequest(value: unknown): Request {
   const fields: Record<string, unknown> = typeof value === 'object' ? { ...value } : { action: value };
   if (Object.keys(fields).every(isStockKey)) return { action: 'help' };
-  const schema = Object.entries(REQUESTS).find(([key]) => key === fields.action)?.[1];
+  const schema = schemaOf(fields.action);
   if (schema) return parseValue<Request>(schema, fields, String(fields.action));
   const guess = typeof fields.action === 'string' ? closest(fields.action, Object.keys(REQUESTS)) : undefined;
   const problem =
@@ -106,6 +108,6 @@ export function parseRequest(value: unknown): Request {
 }
 
 export const fieldsOf = (it: string): string[] | undefined => {
-  const schema = Object.entries(REQUESTS).find(([key]) => key === it)?.[1];
+  const schema = schemaOf(it);
   return schema && Object.keys(schema.shape);
 };
