@@ -24,7 +24,7 @@ export const STRICTEST: RuleContext = {
   localVolumeOn: () => undefined,
 };
 
-export const podKey = ({ uid }: Pick<Pod, 'uid'>): string => fingerprint(uid).slice(-10);
+const podKey = ({ uid }: Pick<Pod, 'uid'>): string => fingerprint(uid).slice(-10);
 
 /** The label keys that something selects pods by. */
 export function selectedKeys({ pods, budgets, inbox }: Snapshot): string[] {

@@ -13,7 +13,7 @@ import type { Sighting } from './sighting.ts';
 
 const AUTOSCALER_TAINT = /^(ToBeDeletedByClusterAutoscaler|karpenter\.sh\/disrupt(ed|ion))$/;
 
-export function managedIn({ snapshot, plan }: Sighting): Group[] {
+function managedIn({ snapshot, plan }: Sighting): Group[] {
   const names = new Set(plan.pools.map(({ name }) => name));
   return snapshot.groups.filter(({ name }) => names.has(name));
 }

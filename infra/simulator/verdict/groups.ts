@@ -3,6 +3,7 @@ import type { NodeShape } from '../../../core/model/node.ts';
 import { answersTo, entryFor, namesOf } from '../../../core/model/pool-names.ts';
 import { isExtended } from '../../../core/model/resources.ts';
 import { managedGroups } from '../../../core/pools/managed.ts';
+import { EKSCTL_GROUP_TAG } from '../../../core/pools/sources/family.ts';
 import type { RecordedPool } from '../../../core/stored/record.ts';
 import { pickBy } from '../../../core/support/collections.ts';
 import { toGroup } from '../../adapters/aws/convert-groups.ts';
@@ -13,9 +14,6 @@ import { addGroup } from '../world/groups.ts';
 import type { Stretch } from './stretch.ts';
 
 /** Recorded pools as simulated groups. */
-
-/** Of the tags that name a node group, one that has Lowtide ask EKS nothing. */
-const NODE_GROUP_TAG = 'alpha.eksctl.io/nodegroup-name';
 
 const NO_SHAPE: NodeShape = { labels: {}, taints: [], allocatable: {} };
 
@@ -55,7 +53,8 @@ export function addRecordedGroup(records: AwsRecords, cluster: string, name: str
     spot,
     type: types[0]?.name,
     weights: isMixed ? Object.fromEntries(types.map((it) => [it.name, it.weight ?? 1])) : undefined,
-    tags: { ...pool.tags, ...(nodeGroup && { [NODE_GROUP_TAG]: nodeGroup }) },
+    // Of the tags that name a node group, eksctl's has Lowtide ask EKS nothing.
+    tags: { ...pool.tags, ...(nodeGroup && { [EKSCTL_GROUP_TAG]: nodeGroup }) },
     labelled: false,
   });
 }

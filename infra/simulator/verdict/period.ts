@@ -1,4 +1,5 @@
 import { SECOND } from '../../../core/model/duration.ts';
+import type { Span } from '../../../core/overrides/windows.ts';
 import { applyChanges, CHAIN_LASTS, emptyPicture, type Picture } from '../../../core/stored/record.ts';
 import { InputError } from '../../../core/support/errors.ts';
 import { timestamp } from '../../../core/support/text.ts';
@@ -8,11 +9,6 @@ import { type Stretch, StretchBuilder } from './stretch.ts';
 /** This many full passes in a row must be missing for a gap. */
 const MISSED_PASSES = 3;
 const SHORTEST_GAP = 10 * SECOND;
-
-export interface Span {
-  readonly start: number;
-  readonly end: number;
-}
 
 type Stored = { readonly value: unknown; readonly place: string };
 

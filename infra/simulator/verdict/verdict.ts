@@ -1,17 +1,19 @@
 import { omit } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { SECOND } from '../../../core/model/duration.ts';
+import type { Span } from '../../../core/overrides/windows.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { InputError } from '../../../core/support/errors.ts';
 import { timestamp } from '../../../core/support/text.ts';
 import type { PoolResult, Result } from '../scenarios/results.ts';
 import { measureActual } from './actual.ts';
+import { summaryOf, worseOf } from './comparison.ts';
 import { type Eviction, evictionsIn } from './evictions.ts';
 import { joined } from './measure.ts';
-import type { Period, Span } from './period.ts';
+import type { Period } from './period.ts';
 import { coveredBy, type ReplayOptions, replayPeriod } from './simulated.ts';
 import type { Stretch } from './stretch.ts';
-import { gapsIn, notesOn, summaryOf, type Unseen, unseenIn, worseOf } from './wording.ts';
+import { gapsIn, notesOn, type Unseen, unseenIn } from './wording.ts';
 
 /** What happened, beside what Lowtide would have done with the same work. */
 export interface Verdict {
