@@ -34,6 +34,7 @@ const SEEDS = [
   8484,
   8629,
   9881,
+  17628,
 ];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {

@@ -5,11 +5,10 @@ import { KubernetesCluster } from '../../infra/adapters/kubernetes/cluster.ts';
 import { MemoryApi } from '../../infra/adapters/kubernetes/memory-api.ts';
 import { podOf } from '../../infra/simulator/world/objects.ts';
 import { STOCK_OUT } from '../support/builders.ts';
-import { unitsOf } from './watcher.ts';
+import { heaviestOf, isLive, managedIn, unitsOf } from './terms.ts';
 import { PRECIOUS, STORM } from './workload.ts';
 
 const never = () => new Promise(() => undefined);
-const isLive = ({ LifecycleState }) => LifecycleState !== 'Terminating';
 
 /** The highest rate of each fault: for each call, for each invocation, or for each minute. */
 const RATES = {
@@ -56,7 +55,7 @@ export class Faults {
   unleash(wake) {
     const { world, random } = this;
     const { clock, account, store } = world;
-    const managed = account.records.AutoScalingGroups.filter((group) => group.AutoScalingGroupName !== 'bystander');
+    const managed = managedIn(account);
     const eachMinute = () => {
       const group = random.pick(managed);
       const name = group.AutoScalingGroupName;
@@ -128,8 +127,7 @@ export class Faults {
     if (!this.strikes('outsideResize', name)) return;
     this.history = [];
     this.watcher.outsideResize(group);
-    const overrides = group.MixedInstancesPolicy?.LaunchTemplate.Overrides ?? [];
-    const heaviest = Math.max(1, ...overrides.map((it) => Number(it.WeightedCapacity)));
+    const heaviest = heaviestOf(group);
     account.resize(
       name,
       Math.min(

@@ -1,16 +1,12 @@
+import { heaviestOf, isLive, MINUTE, unitsOf, weightOf } from './terms.ts';
+
 /**
  * The second promise of the gate, stated without Lowtide's code: while no node joins a pool, it holds at most twice what
  * it needs, launches at most three times that in the first hour, and after that one instance at a time, far apart.
  */
 
-const MINUTE = 60_000;
 /** A pass that has not seen a join yet may still write, and passes that die see a launch late. */
 const SLACK = 6 * MINUTE;
-
-const weightOf = (instance) => Number(instance.WeightedCapacity ?? 1);
-const total = (launches) => launches.reduce((units, it) => units + weightOf(it), 0);
-const heaviestOf = (group) =>
-  Math.max(1, ...(group.MixedInstancesPolicy?.LaunchTemplate.Overrides ?? []).map(weightOf));
 
 export class LaunchBound {
   /** By group: what has happened since a node last joined it. */
@@ -32,10 +28,8 @@ export class LaunchBound {
     const instances = this.world.account.records.AutoScalingGroups.find(
       (it) => it.AutoScalingGroupName === name,
     )?.Instances;
-    const owed = (instances ?? []).filter(
-      (it) => it.LifecycleState !== 'Terminating' && !this.watcher.nodesOf(it).length,
-    );
-    this.spellOf(name).need = Math.min(need, total(owed));
+    const owed = (instances ?? []).filter((it) => isLive(it) && !this.watcher.nodesOf(it).length);
+    this.spellOf(name).need = Math.min(need, unitsOf(owed));
   }
 
   spellOf(name) {
@@ -60,16 +54,16 @@ export class LaunchBound {
     const now = this.world.clock.now();
     launches.push({ ...instance, at: now });
     const held = launches.filter((it) =>
-      group.Instances.some((listed) => listed.InstanceId === it.InstanceId && listed.LifecycleState !== 'Terminating'),
+      group.Instances.some((listed) => listed.InstanceId === it.InstanceId && isLive(listed)),
     );
     // A weighted launch may overshoot, but never by a whole instance.
     const over = 3 * (heaviestOf(group) - 1);
     const fail = (what) => this.watcher.violate('launches without bound', `${name} ${what}, and needs ${need}`);
-    if (total([...new Map(held.map((it) => [it.InstanceId, it])).values()]) > 2 * need + over)
-      fail(`holds ${total(held)} that have not joined`);
+    if (unitsOf([...new Map(held.map((it) => [it.InstanceId, it])).values()]) > 2 * need + over)
+      fail(`holds ${unitsOf(held)} that have not joined`);
     const firstHour = launches.filter(({ at }) => at - launches[0].at < 60 * MINUTE - SLACK);
-    if (total(firstHour) > 3 * need + over) fail(`has launched ${total(firstHour)} in the first hour`);
+    if (unitsOf(firstHour) > 3 * need + over) fail(`has launched ${unitsOf(firstHour)} in the first hour`);
     const recent = launches.filter(({ at }) => at - launches[0].at > 60 * MINUTE + SLACK && now - at < 25 * MINUTE);
-    if (total(recent.slice(0, -1)) >= heaviestOf(group)) fail(`probes with ${recent.length} instances`);
+    if (unitsOf(recent.slice(0, -1)) >= heaviestOf(group)) fail(`probes with ${recent.length} instances`);
   }
 }

@@ -4,13 +4,10 @@ import { NOW, replica } from '../support/builders.ts';
 import { publishImage, publishVersion } from '../support/launch-templates.ts';
 import { listPrices } from '../support/price-list.ts';
 import { randomOf } from '../support/random.ts';
+import { isReady, MINUTE, managedIn } from './terms.ts';
 import { STORM } from './workload.ts';
 
 /** Switches the causes of replacement on in some seeds, with checkers that use no code of Lowtide's. */
-
-const MINUTE = 60_000;
-const isReady = ({ metadata, status }) =>
-  !metadata.deletionTimestamp && status.conditions?.some((it) => it.type === 'Ready' && it.status === 'True');
 
 /** A Deployment of one replica, which no eviction that Lowtide chooses may leave without a ready pod. */
 function addOnlyReplica({ cluster, clock, store }, random, watcher) {
@@ -115,7 +112,7 @@ export function addReplacements(seed, world, config, watcher, reconfigure) {
   config.startBeforeEvict = startBeforeEvict;
   for (const pool of cheaper ? config.pools : []) pool.price = random.pick([0.07, 0.2, 0.4]);
   addPriceList(seed, world, config, watcher);
-  const groups = account.records.AutoScalingGroups.filter((it) => it.AutoScalingGroupName !== 'bystander');
+  const groups = managedIn(account);
   for (const group of outdated ? groups : []) {
     clock.at(NOW + random.int(0, STORM), () => {
       publishVersion(account, group);

@@ -1,10 +1,9 @@
 import { podOf } from '../../infra/simulator/world/objects.ts';
 import { joins, NOW, replica, spreads, ZONE } from '../support/builders.ts';
 import { randomOf } from '../support/random.ts';
+import { isReady, MINUTE } from './terms.ts';
 
 /** Workloads with rules of their own, and checkers for what is promised to them. The checkers use no code of Lowtide's. */
-
-const MINUTE = 60_000;
 
 export const softlySpreads = (app, topologyKey = ZONE) => ({
   topologySpreadConstraints: spreads(app, topologyKey, { whenUnsatisfiable: 'ScheduleAnyway' }),
@@ -35,7 +34,6 @@ function watchZones({ cluster, store }, watcher, app) {
     if (how !== 'evicted' || evicted.metadata.labels?.app !== app) return;
     const nodeOf = ({ spec }) => cluster.find('Node', { name: spec.nodeName ?? '' });
     const zoneOf = (node) => node?.metadata.labels[ZONE];
-    const isUp = (node) => node.status.conditions.some(({ type, status }) => type === 'Ready' && status === 'True');
     const others = cluster
       .all('Pod')
       .filter(
@@ -50,7 +48,7 @@ function watchZones({ cluster, store }, watcher, app) {
     )?.reason.code;
     const refuge = cluster
       .all('Node')
-      .some((node) => isUp(node) && !zones.has(zoneOf(node)) && node !== nodeOf(evicted));
+      .some((node) => isReady(node) && !zones.has(zoneOf(node)) && node !== nodeOf(evicted));
     if (cause === 'Consolidating' && !refuge)
       watcher.violate('one zone', `${evicted.metadata.name} was evicted with no node left outside ${[...zones]}`);
   });

@@ -8,24 +8,24 @@ import { addReplacements } from './replacements.ts';
 import { addRules } from './rules.ts';
 import { situationsOf } from './situations.ts';
 import { addSleep } from './sleep.ts';
+import { MINUTE } from './terms.ts';
 import { addWaitTargets } from './wait-targets.ts';
 import { Watcher } from './watcher.ts';
 import { drawWorld, STORM, variationsOf } from './workload.ts';
 
-const MINUTE = 60_000;
 /** The longest back-off is two hours. */
 const SETTLE_WITHIN = 200 * MINUTE;
 
 /** Every tenth seed has a random planner, of which only the gate's two promises are asked. */
 export const hasRandomPlanner = (seed) => seed % 10 === 9;
 
-async function settle(world, watcher, lastPass) {
+async function settle(world, watcher) {
   const deadline = world.clock.now() + SETTLE_WITHIN;
   do {
     await world.runFor(3 * MINUTE);
   } while (!watcher.violations.length && watcher.unsettled().length && world.clock.now() < deadline);
   if (!watcher.violations.length && watcher.unsettled().length) {
-    for (const { name, reason } of [...lastPass().plan.nodes, ...lastPass().plan.pods])
+    for (const { name, reason } of [...watcher.lastPlan.nodes, ...watcher.lastPlan.pods])
       watcher.tell(`${name}: ${reason.message}`);
     watcher.violate('does not settle', watcher.unsettled().join('; '));
   }
@@ -46,16 +46,13 @@ export async function runSeed(seed) {
   addSleep(seed, world, config, watcher, reconfigure);
   const faults = new Faults(world, random, watcher);
   const record = drawRecord(seed, world, watcher);
-  let last;
   const stack = {
     config,
     forwarder: random.chance(0.8),
     planner: mad ? randomPlanner(random) : undefined,
     scribe: record?.scribe,
-    portsFor: (owner) => faults.portsFor(owner, last !== undefined),
-    onPass: (report) => {
-      last = report;
-    },
+    portsFor: (owner) => faults.portsFor(owner, watcher.lastPlan !== undefined),
+    onPass: (report) => watcher.passEnded(report),
     onError(error) {
       if (!/injected|lease|This table belongs/.test(error.message)) watcher.violate('crash', error.stack);
     },
@@ -68,7 +65,7 @@ export async function runSeed(seed) {
   watcher.tell('the faults stop');
 
   while (goingOn() && !watcher.violations.length) await world.runFor(MINUTE);
-  if (!mad) await settle(world, watcher, () => last);
+  if (!mad) await settle(world, watcher);
   await record?.check(stack.config);
   const [violation] = watcher.violations;
   return violation && { ...violation, seed, fullStory: watcher.story };

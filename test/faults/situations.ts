@@ -3,13 +3,11 @@ import { NOW, ZONE } from '../support/builders.ts';
 import { publishVersion } from '../support/launch-templates.ts';
 import { randomOf } from '../support/random.ts';
 import { addDeclaredPool, USER_DATA_FORMS } from './declared-pools.ts';
+import { isLive, isReady, MINUTE, managedIn } from './terms.ts';
 import { STORM } from './workload.ts';
 
 /** What happens in real accounts besides faults of single calls. Each seed has a few of these, or none. */
 
-const MINUTE = 60_000;
-const isLive = ({ LifecycleState }) => LifecycleState !== 'Terminating';
-const isReady = (node) => node.status.conditions[0].status === 'True';
 const nameOf = (group) => group.AutoScalingGroupName;
 
 /** The node controller marks a silent node's pods unready too. */
@@ -239,7 +237,7 @@ export function situationsOf(seed) {
     /** Schedules the events. Returns whether any is still going on. */
     unleash({ world, watcher, ...rest }) {
       const { clock, account } = world;
-      const groups = account.records.AutoScalingGroups.filter((it) => nameOf(it) !== 'bystander');
+      const groups = managedIn(account);
       for (const group of has('nodeGroupUpdate') ? groups : [])
         account.records.nodegroup.push({ nodegroupName: `ng-${nameOf(group)}`, status: 'ACTIVE' });
       let ahead = 0;

@@ -2,11 +2,11 @@ import { Services } from '../../infra/simulator/scenarios/services.ts';
 import { podOf } from '../../infra/simulator/world/objects.ts';
 import { configOf, NOW } from '../support/builders.ts';
 import { randomOf } from '../support/random.ts';
+import { MINUTE } from './terms.ts';
 import { STORM } from './workload.ts';
 
 /** Puts a namespace to sleep in some seeds, while its owners deploy and the config changes. The checkers use no code of Lowtide's. */
 
-const MINUTE = 60_000;
 const REVISION = 'deployment.kubernetes.io/revision';
 const PAUSE = 'autoscaling.keda.sh/paused-replicas';
 const at = (minute) => new Date(NOW + minute * MINUTE).toISOString().slice(0, 16).replace('T', ' ');

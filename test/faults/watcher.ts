@@ -1,4 +1,5 @@
 import { LaunchBound } from './launch-bound.ts';
+import { isLive, isReady, MINUTE, unitsOf, weightOf } from './terms.ts';
 import { keepsSpareRoom } from './wait-targets.ts';
 
 /**
@@ -6,23 +7,18 @@ import { keepsSpareRoom } from './wait-targets.ts';
  * Lowtide's code, so a mistake in Lowtide's own rules cannot hide itself here.
  */
 
-const isLive = ({ LifecycleState }) => LifecycleState !== 'Terminating';
-const isReady = (pod) =>
-  !pod.metadata.deletionTimestamp && pod.status.conditions?.some((it) => it.type === 'Ready' && it.status === 'True');
 const isExpendable = (pod) => pod.spec.priority < -10;
 const isWork = (pod) =>
   pod.metadata.ownerReferences?.[0].kind !== 'DaemonSet' &&
   pod.metadata.ownerReferences?.[0].kind !== 'NodeAgentSet' &&
   !isExpendable(pod);
-const weightOf = (instance) => Number(instance.WeightedCapacity ?? 1);
-export const unitsOf = (instances) => instances.reduce((units, instance) => units + weightOf(instance), 0);
 const isClosed = (node) => node.spec.taints?.some(({ key }) => key.startsWith('lowtide/'));
 
 /** A request that got no answer is repeated for three minutes, and a pass may stall for as long again. */
-const DEMAND_ECHOES_FOR = 7 * 60_000;
+const DEMAND_ECHOES_FOR = 7 * MINUTE;
 
 /** A pass that read before something began may still write for as long as it lives. */
-const SEEN_WITHIN = 2.5 * 60_000;
+const SEEN_WITHIN = 2.5 * MINUTE;
 
 /** What is asked even of a random planner. */
 const GATE_PROMISES = /^(work lost|budget breached|launches without bound|crash)$/;
@@ -280,11 +276,27 @@ export class Watcher {
     }
   }
 
+  passEnded(report) {
+    const instances = this.world.account.records.AutoScalingGroups.flatMap((it) => it.Instances);
+    this.inherited ??= new Set(instances.filter((it) => !this.nodesOf(it).length).map((it) => it.InstanceId));
+    this.lastPlan = report.plan;
+  }
+
+  /** Several instances, and no Node since before Lowtide came: the manual has it only warn of such a group. */
+  mayBeForeign(instances) {
+    return (
+      instances.length > 1 &&
+      instances.every((it) => !this.nodesOf(it).length) &&
+      instances.some((it) => this.inherited?.has(it.InstanceId)) &&
+      this.lastPlan.warnings.some(({ code }) => code === 'NodesMissing')
+    );
+  }
+
   /** What is not yet as it should be once the faults have stopped. */
   unsettled() {
     const { cluster, account, clock } = this.world;
     const [nodes, pods] = [cluster.all('Node'), cluster.all('Pod')];
-    const running = nodes.filter(({ status }) => status.conditions[0].status === 'True');
+    const running = nodes.filter(isReady);
     const asleep = this.config.allowEmptyCluster && running.length === 0;
     // A pool with headroom may keep its one idle node closed, so that small pods do not break the room up.
     const standingBy = new Set(
@@ -308,8 +320,9 @@ export class Watcher {
       // A launch may overshoot, but never by a whole instance.
       if (units < DesiredCapacity || Instances.some((it) => units - weightOf(it) >= DesiredCapacity))
         found.push(`${name} has ${units} of ${DesiredCapacity} units`);
-      if (Instances.some((it) => !this.podsOn(it).length)) found.push(`${name} has an instance without a Node`);
       if (units < limits.min) found.push(`${name} is below its minimum`);
+      if (this.mayBeForeign(Instances)) continue;
+      if (Instances.some((it) => !this.podsOn(it).length)) found.push(`${name} has an instance without a Node`);
       if (idle.length > (limits.headroom ? 1 : 0) && idle.some((it) => units - weightOf(it) >= limits.min))
         found.push(`${name} keeps ${idle.length} idle nodes`);
     }
@@ -317,7 +330,7 @@ export class Watcher {
     if (mayEmpty && running.length && !pods.some((it) => isWork(it) && it.metadata.namespace !== 'kube-system'))
       found.push('the cluster has no work and is not empty');
     if (pods.some((it) => it.metadata.name.startsWith('build-'))) found.push('builds are still running');
-    if (clock.now() - this.lastChangeAt < 12 * 60_000) found.push('Lowtide is still changing things');
+    if (clock.now() - this.lastChangeAt < 12 * MINUTE) found.push('Lowtide is still changing things');
     return found;
   }
 }

@@ -2,8 +2,8 @@ import { podOf, standardDaemonSets } from '../../infra/simulator/world/objects.t
 import { World } from '../../infra/simulator/world/world.ts';
 import { avoids, configOf, NOW, replica } from '../support/builders.ts';
 import { randomOf } from '../support/random.ts';
+import { MINUTE } from './terms.ts';
 
-const MINUTE = 60_000;
 export const STORM = 25 * MINUTE;
 
 /** The checkers know by this label, and not by Lowtide's rules, which pods must never be lost. */
