@@ -124,7 +124,6 @@ const optedOut = (value) =>
     metadata: { annotations: { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': value } },
   });
 
-/** For each code: a cluster and config that raise it, what the finding must say, and near misses that raise nothing. */
 const nights = (namespaces) => ({ schedules: [{ name: 'nights', from: '20:00', to: '7:00', sleep: { namespaces } }] });
 const downscaled = (replicas) =>
   cluster()
@@ -134,6 +133,7 @@ const downscaled = (replicas) =>
       metadata: { annotations: { 'downscaler/uptime': 'Mon-Fri 08:00-18:00 UTC' } },
     });
 
+/** For each code: a cluster and config that raise it, what the finding must say, and near misses that raise nothing. */
 const CASES = {
   Unreadable: { raises: [tagged('four')], says: ['resources/cpu'], misses: [[tagged('4')]] },
   NoPools: {
