@@ -8,7 +8,12 @@ import { warn } from './output.ts';
 
 export const DEFAULT_CONFIG = 'lowtide.yaml';
 
-export const loadConfig = (file = DEFAULT_CONFIG): Config => parseConfig(readText(file), file);
+/** Also points this process's AWS clients at the config's region, unless the environment names one. */
+export function loadConfig(file = DEFAULT_CONFIG): Config {
+  const config = parseConfig(readText(file), file);
+  if (config.params?.region) process.env.AWS_REGION ||= config.params.region;
+  return config;
+}
 
 /** The cluster that a snapshot is of, or that all the discoverable groups of a dump belong to. */
 function clusterOf({ header, aws }: Dump): string | undefined {

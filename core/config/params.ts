@@ -19,7 +19,9 @@ function ids(prefix: string) {
 
 /** How the stack is deployed. No pass reads these. They have no defaults here, because several sources are merged. */
 export const params = strict({
-  region: like(/^[a-z]+(-[a-z]+)+-\d+$/, 'eu-west-1').describe("The cluster's region. Default: `AWS_REGION`."),
+  region: like(/^[a-z]+(-[a-z]+)+-\d+$/, 'eu-west-1').describe(
+    "The cluster's region. Default: `AWS_REGION`. Other commands that read the config use it if that is not set.",
+  ),
   forwarder: z.enum(['lambda', 'pod', 'off']).optional().describe('Where the forwarder runs. Default: lambda.'),
   oidcProvider: like(/^[\w.-]+(\/[\w.-]+)*$/, 'oidc.eks.us-east-1.amazonaws.com/id/ABC123, without https://').describe(
     'For a forwarder pod: use IRSA with this issuer, without `https://`, instead of Pod Identity.',
