@@ -70,7 +70,10 @@ function copiesOf(steps: readonly Advanced[]): SleepMemory['copies'] {
 function warningsOf(steps: readonly Advanced[], refused: readonly string[], world: World): Reason[] {
   const { snapshot, state, config } = world;
   const hold = holdOnSleep(world);
-  const refusal = `${listOf(refused)} could not be put to sleep or woken. ${RIGHTS} ${state.sleep?.refusal}`;
+  const said = state.sleep?.refusal ?? '';
+  // No role would help against a webhook or a policy.
+  const advice = /admission webhook|AdmissionPolicy/.test(said) ? '' : `${RIGHTS} `;
+  const refusal = `${listOf(refused)} could not be put to sleep or woken. ${advice}${said}`;
   const unknown = snapshot.inbox.filter(
     ({ kind, id }) => kind === 'sleep' && !snapshot.namespaces.some(({ name }) => name === id),
   );

@@ -387,6 +387,17 @@ describe('a night', () => {
     ]);
   });
 
+  test("a webhook's refusal is quoted, and no role is blamed", async () => {
+    const sim = cluster();
+    const allowed = sim.cluster.patch.bind(sim.cluster);
+    const refusal = 'admission webhook "validate.kyverno.svc" denied the request: replicas must be at least 1';
+    sim.cluster.patch = (kind, ...rest) =>
+      kind === 'Node' ? allowed(kind, ...rest) : Promise.reject(new KubeError(400, refusal));
+    await sim.run(33);
+    expect(sim.plan.warnings).toMatchObject([{ code: 'SleepDenied', message: expect.stringContaining(refusal) }]);
+    expect(sim.plan.warnings[0].message).not.toContain('rbac-sleep.yaml');
+  });
+
   test('many workloads take several passes, which follow each other at once', async () => {
     const sim = cluster({ schedules: [night('11:00', '13:00')] });
     for (let i = 0; i < 1200; i++) sim.cluster.put('CronJob', { metadata: ref(`job-${i}`), spec: {} });
