@@ -38,7 +38,7 @@ export function localVolumeFinder(nodes: readonly Node[]): HomesOf {
     return NAMES_A_PLACE.test(key) ? 'place' : 'unknown';
   });
 
-  return ({ nodeSelectors, onNodeDisk }) => {
+  const homesOf = (nodeSelectors: Volume['nodeSelectors'], onNodeDisk: boolean) => {
     const namesNodes = ({ key, operator }: Requirement) =>
       operator === 'In' &&
       (meaningOf(key) === 'node' || (meaningOf(key) === 'unknown' && (onNodeDisk || identifiesNodes(key))));
@@ -49,4 +49,6 @@ export function localVolumeFinder(nodes: readonly Node[]): HomesOf {
     const tie = nodeSelectors.find((terms) => terms.length > 0 && terms.every((term) => term.some(namesNodes)));
     return tie && [...new Set(tie.flatMap(named))].filter((node) => matchesNode(tie, node));
   };
+  const offNodeDisks = memoize((nodeSelectors: Volume['nodeSelectors']) => homesOf(nodeSelectors, false));
+  return ({ nodeSelectors, onNodeDisk }) => (onNodeDisk ? homesOf(nodeSelectors, true) : offNodeDisks(nodeSelectors));
 }

@@ -56,7 +56,7 @@ export const LISTERS: { [K in keyof ClusterObjects]: Lister<ClusterObjects[K]> }
   limitRanges: all('LimitRange', objects.toLimitRange),
   autoscalerStatus: configMaps([AUTOSCALER_STATUS], objects.toAutoscalerStatus),
   claims: all('PersistentVolumeClaim', storage.toClaim),
-  volumes: all('PersistentVolume', storage.toVolume),
+  volumes: (api) => all('PersistentVolume', storage.volumeReader())(api),
   storageClasses: all('StorageClass', storage.toStorageClass),
   attachLimits: all('CSINode', storage.toAttachLimits),
   budgets: all('PodDisruptionBudget', objects.toBudget),

@@ -2,6 +2,7 @@ import { EBS_DRIVER, ZONE, ZONE_LABELS } from '../../../../core/model/names.ts';
 import type { Claim, StorageClass, Volume } from '../../../../core/model/objects.ts';
 import type { NodeSelector } from '../../../../core/model/selector.ts';
 import type { ClusterObjects } from '../../../../core/snapshot.ts';
+import { upsert } from '../../../../core/support/collections.ts';
 import type { Raw } from '../schema/index.ts';
 import { nameOf } from './fields.ts';
 import { toNodeSelector } from './selectors.ts';
@@ -38,6 +39,15 @@ export function toVolume({ metadata, spec }: Raw<'PersistentVolume'>): Volume {
     nodeSelectors,
     singleNode: isForOneNode(spec?.accessModes),
     onNodeDisk: Boolean(spec?.local ?? spec?.hostPath),
+  };
+}
+
+/** Like `toVolume`, but the volumes of one zone get one list of selectors, so that a decision looks into it only once. */
+export function volumeReader(): typeof toVolume {
+  const lists = new Map<string, Volume['nodeSelectors']>();
+  return (raw) => {
+    const { nodeSelectors, ...volume } = toVolume(raw);
+    return { ...volume, nodeSelectors: upsert(lists, JSON.stringify(nodeSelectors), () => nodeSelectors) };
   };
 }
 
