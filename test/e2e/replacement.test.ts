@@ -6,8 +6,8 @@ import { isHealthy } from '../../infra/simulator/world/budgets.ts';
 import { podOf } from '../../infra/simulator/world/objects.ts';
 import { avoids, STOCK_OUT } from '../support/builders.ts';
 import { publishVersion } from '../support/launch-templates.ts';
-import { sleep, until } from '../support/wait.ts';
-import { startStack } from './support/fixture.ts';
+import { sleep } from '../support/wait.ts';
+import { addBudget, startStack } from './support/fixture.ts';
 
 /** Follows every change of an app's pods. Returns the fewest that were ready at any moment. */
 async function watchReady({ kube }, app) {
@@ -34,17 +34,6 @@ async function watchReady({ kube }, app) {
   return () => failure ?? fewest;
 }
 
-async function addBudget({ kube }, app, minAvailable, healthy) {
-  await kube.create('PodDisruptionBudget', {
-    metadata: { name: app, namespace: 'default' },
-    spec: { minAvailable, selector: { matchLabels: { app } } },
-  });
-  await until(
-    'the budget is counted',
-    async () => (await kube.get('PodDisruptionBudget', `default/${app}`)).status.currentHealthy === healthy,
-  );
-}
-
 const TAINTED = { taints: [{ key: 'system', effect: 'NoSchedule' }] };
 
 test('six replicas under a budget of five fall back to on-demand, and return to Spot with never fewer than five ready', async () => {
@@ -60,7 +49,7 @@ test('six replicas under a budget of five fall back to on-demand, and return to 
   await stack.kube.createDeployment('web', 6, { requests: { cpu: '500m' } });
   await stack.passUntil('on-demand is asked', () => stack.desired('on-demand') === 1);
   await stack.running('web', 6);
-  await addBudget(stack, 'web', 5, 6);
+  await addBudget(stack, 'web', 'default', 5, 6);
   const fewestReady = await watchReady(stack, 'web');
 
   stack.account.failures.clear();
@@ -80,7 +69,7 @@ test('a new template version reaches a service, a single replica and a build, an
   await stack.kube.createDeployment('solo', 1, { requests: { cpu: '500m' } });
   await stack.kube.create('Pod', podOf('build', { labels: { app: 'build' }, requests: { cpu: '1' } }));
   const [[build]] = await Promise.all([stack.running('build', 1), stack.running('web', 3), stack.running('solo', 1)]);
-  await addBudget(stack, 'web', 2, 3);
+  await addBudget(stack, 'web', 'default', 2, 3);
   const [web, solo] = [await watchReady(stack, 'web'), await watchReady(stack, 'solo')];
   stack.kubelets.beforeStart = () => sleep(1000);
 
@@ -101,4 +90,34 @@ test('a new template version reaches a service, a single replica and a build, an
   expect(launches).toBeLessThanOrEqual(4);
   expect([web(), solo(), stack.kubelets.lost]).toEqual([2, 1, []]);
   expect((await stack.kube.get('Deployment', 'default/solo')).metadata.generation).toBe(1);
+});
+
+test('a service that outgrows four small nodes gets one large one, and the scheduler empties them into it', async () => {
+  const pools = [
+    { name: 'small', price: 0.192 },
+    { name: 'large', price: 0.768 },
+  ];
+  const config = { profile: 'optimize-utilization', replace: { cheaper: true }, idleAfter: '3s', pools };
+  const stack = await startStack({ config });
+  await stack.addSystemNode(TAINTED);
+  await stack.addPool({ name: 'small', desired: 4 });
+  await stack.addPool({ name: 'large', type: 'm5.4xlarge' });
+  await stack.kube.createDeployment('web', 4, { requests: { cpu: '2' } });
+  await stack.running('web', 4);
+  await addBudget(stack, 'web', 'default', 3, 4);
+  const fewestReady = await watchReady(stack, 'web');
+  const launches = [];
+  stack.account.on('launch', (group) => launches.push(group.AutoScalingGroupName));
+
+  const { store } = stack;
+  await stack.passUntil(
+    'all four are known to fit',
+    async () => (await store.readState()).mergeable?.large.length === 4,
+  );
+  await stack.kube.patch('Deployment', 'default/web', { spec: { replicas: 5 } });
+  await stack.passUntil('the small nodes have gone', () => stack.desired('small') === 0);
+  const pods = await stack.running('web', 5);
+  expect(pods.map(({ spec }) => spec.nodeName)).toEqual(Array(5).fill(expect.stringMatching(/^large-/)));
+  expect([launches, stack.kubelets.lost]).toEqual([['large'], []]);
+  expect(fewestReady()).toBeGreaterThanOrEqual(3);
 });
