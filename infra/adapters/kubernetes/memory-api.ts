@@ -56,9 +56,11 @@ export class MemoryApi implements KubeApi {
 
   put<K extends Kind>(kind: K, object: Raw<K>): void {
     const metadata = { ...object.metadata, resourceVersion: String(++this.version) };
-    if (!this.find(kind, metadata)) this.orders.delete(kind);
+    const objects = upsert(this.objects, kind, () => new Map<string, Raw>());
+    const { size } = objects;
+    objects.set(keyOf(metadata), { ...object, kind, metadata });
+    if (objects.size > size) this.orders.delete(kind);
     tally(this.changes, kind, 1);
-    upsert(this.objects, kind, () => new Map()).set(keyOf(metadata), { ...object, kind, metadata });
   }
 
   update(kind: Kind, ref: Ref, patch: object): void {
