@@ -39,6 +39,8 @@ export interface Snapshot extends ObjectLists {
   readonly pods: readonly Pod[];
   /** Present after a light read: the only nodes whose pods are all known. */
   readonly nodesRead?: readonly string[];
+  /** How long the read took. What it shows may be that much older than the decision. */
+  readonly readTook?: number;
   readonly groups: readonly Group[];
   readonly catalog: Catalog;
   /** By group: its newest launch, if that failed. */

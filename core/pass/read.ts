@@ -130,6 +130,7 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     warmInstances: [...new Set(Object.values(warm.answers).flat())].sort(),
     problems,
     gaps: [...snapshot.gaps, ...(sources.gaps ?? [])],
+    readTook: sources.clock.now() - now,
   };
 }
 

@@ -15,7 +15,7 @@ export function buyNodes(
   packer: Packer,
   needs: readonly RankedNeed[],
   { extra, overall }: Market,
-  { impaired, now }: World,
+  { impaired, snapshot, now }: World,
 ): void {
   const buy = (offers: readonly Offer[], buyers: readonly RankedNeed[]) =>
     packer.packByPriority(
@@ -28,9 +28,10 @@ export function buyNodes(
   buyForOneRound(packer, needs, well, overall);
   buy(well, needs);
   if (well.length < notUpdating.length) buy(notUpdating, needs);
+  const seenAt = now - (snapshot.readTook ?? 0);
   if (notUpdating.length < extra.length)
     buy(
       extra,
-      needs.filter(({ need }) => now - (need.demand.pods?.[0]?.createdAt ?? now) >= STAND_BACK_FOR),
+      needs.filter(({ need }) => seenAt - (need.demand.pods?.[0]?.createdAt ?? now) >= STAND_BACK_FOR),
     );
 }

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { readAndDecide } from '../../../core/pass/read.ts';
 import { initialState } from '../../../core/stored/state.ts';
 import { condition } from '../../../infra/simulator/world/objects.ts';
-import { NOW, replica, Scene, STOCK_OUT, ZONE } from '../../support/builders.ts';
+import { configOf, NOW, replica, Scene, STOCK_OUT, ZONE } from '../../support/builders.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 const big = { requests: { cpu: '3' } };
@@ -190,6 +191,18 @@ describe('during an update of a node group', () => {
           .plan()
       ).targets,
     ).toEqual({ 'eks-web': 3 });
+  });
+
+  test('the time that a read stalls is no part of that wait, since the pod may have been bound meanwhile', async () => {
+    const scene = updating().pending('more', { ...big, createdAt: NOW - 540_000 });
+    const sources = scene.sources();
+    const list = scene.kube.list.bind(scene.kube);
+    scene.kube.list = (...args) => {
+      sources.clock.now = () => NOW + 90_000;
+      return list(...args);
+    };
+    const { plan, now } = await readAndDecide(sources, configOf(), initialState());
+    expect([now, plan.actions]).toEqual([NOW + 90_000, []]);
   });
 
   test('a request that may have been lost is not repeated', async () => {
