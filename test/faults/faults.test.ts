@@ -35,6 +35,8 @@ const SEEDS = [
   8629,
   9881,
   17628,
+  20392,
+  20600,
 ];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {

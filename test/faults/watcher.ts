@@ -105,9 +105,22 @@ export class Watcher {
       ...doomed.flatMap((it) => this.podsOn(it)),
     ];
     const ceiling = Math.max(max + doomed.length, Instances.length);
+    const wanted = waiting.filter(isWork).length + this.missedZones(Instances, waiting);
     return this.gateOnly || this.replacesLately(name) || waitTarget !== undefined || this.mayWake()
       ? ceiling
-      : Math.min(ceiling, Math.max(1, waiting.filter(isWork).length + min + (headroom?.pods ?? 0)));
+      : Math.min(ceiling, Math.max(1, wanted + min + (headroom?.pods ?? 0)));
+  }
+
+  /** A group gets three tries at the zone of a pod's volume, so two that are on their way elsewhere are not too many. */
+  missedZones(instances, waiting) {
+    const booting = instances.filter((it) => isLive(it) && !this.nodesOf(it).length);
+    const misses = waiting.flatMap(({ spec }) => {
+      const name = spec.volumes?.[0]?.persistentVolumeClaim?.claimName;
+      if (!name) return [];
+      const [term] = this.world.cluster.find('PersistentVolume', { name }).spec.nodeAffinity.required.nodeSelectorTerms;
+      return booting.filter((it) => !term.matchExpressions[0].values.includes(it.AvailabilityZone));
+    });
+    return Math.min(2, new Set(misses).size);
   }
 
   /** Returns what ends the prohibition. */
