@@ -37,6 +37,7 @@ const SEEDS = [
   17628,
   20392,
   20600,
+  21527,
 ];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {

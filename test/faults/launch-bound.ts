@@ -33,25 +33,33 @@ export class LaunchBound {
   }
 
   spellOf(name) {
-    if (!this.spells.has(name)) this.spells.set(name, { from: this.world.clock.now(), need: 0, launches: [] });
+    if (!this.spells.has(name))
+      this.spells.set(name, { from: this.world.clock.now(), need: 0, launches: [], unasked: new Map() });
     return this.spells.get(name);
   }
 
   /** Lowtide has made a call after which the group may launch. */
   asked(group) {
     const spell = this.spellOf(group.AutoScalingGroupName);
-    spell.need = Math.max(spell.need, this.needOf(group) * heaviestOf(group));
+    // What others asked for is kept up too, and once it is overdue it no longer serves the pods that wait.
+    const dueBy = this.world.clock.now() - this.watcher.config.joinTimeout;
+    const overdue = group.Instances.filter((it) => isLive(it) && spell.unasked.get(it.InstanceId) <= dueBy);
+    spell.need = Math.max(spell.need, this.needOf(group) * heaviestOf(group) + unitsOf(overdue));
     if (this.world.clock.now() - spell.from >= SLACK) spell.counting = true;
   }
 
   launched(group, instance) {
     const name = group.AutoScalingGroupName;
     const spell = this.spellOf(name);
-    // What AWS puts in place of a reclaimed instance is needed too.
-    if (this.watcher.refilling.has(name)) spell.need += weightOf(instance);
-    if (!spell.counting || this.watcher.refilling.has(name)) return;
-    const { launches, need } = spell;
     const now = this.world.clock.now();
+    // What AWS puts in place of a reclaimed instance is needed too.
+    if (this.watcher.refilling.has(name)) {
+      spell.need += weightOf(instance);
+      spell.unasked.set(instance.InstanceId, now);
+      return;
+    }
+    if (!spell.counting) return;
+    const { launches, need } = spell;
     launches.push({ ...instance, at: now });
     const held = launches.filter((it) =>
       group.Instances.some((listed) => listed.InstanceId === it.InstanceId && isLive(listed)),
