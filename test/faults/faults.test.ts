@@ -38,6 +38,7 @@ const SEEDS = [
   20392,
   20600,
   21527,
+  22135,
 ];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {

@@ -69,9 +69,15 @@ function twin({ world, random, watcher, after, groups }) {
     random.int(MINUTE, 12 * MINUTE),
     () => cluster.find('Node', { name }) && cluster.update('Node', { name }, { spec: { providerID } }),
   );
+  // Back from a warm pool, the instance has its old name again, and that Node is no longer one to tidy away.
+  let isBack = false;
+  account.on('launch', (_, { InstanceId }) => {
+    isBack ||= InstanceId === instance.InstanceId;
+  });
   after(
     20 * MINUTE,
     () =>
+      !isBack &&
       cluster.find('Node', old.metadata)?.metadata.uid === old.metadata.uid &&
       !isReady(cluster.find('Node', old.metadata)) &&
       cluster.loseNode(old.metadata.name, 0),
