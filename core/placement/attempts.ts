@@ -87,16 +87,24 @@ function resumed(before: Attempt, now: number): Attempt {
   return attempt;
 }
 
+/** The pods seemed to fit until `at`, and have since gone or lost that room to others. */
+function stopClock(attempt: Attempt, at: number, now: number): void {
+  const { fitsSince = at, fittedFor = 0 } = attempt;
+  attempt.fitsSince = undefined;
+  attempt.fittedFor = fittedFor + at - fitsSince;
+  // A fit that ends sooner than BIND_WITHIN would otherwise cost two launches for each strike.
+  if (!attempt.awaiting || attempt.fittedFor < BIND_WITHIN / 2) return;
+  strike(attempt, now);
+  attempt.fittedFor = undefined;
+}
+
 /** The attempt of a kind that has no pending pod just now, if it is worth keeping. Its clock stops meanwhile. */
 function suspended(before: Attempt, { state, now }: World): Attempt | undefined {
-  const { absentSince = state.lastPassAt ?? now, fitsSince = absentSince, fittedFor = 0 } = before;
+  const { absentSince = state.lastPassAt ?? now } = before;
   if (before.launchedAt === undefined || now - absentSince >= REMEMBER_FOR) return undefined;
-  const fitted = fittedFor + absentSince - fitsSince;
-  const attempt = { ...before, absentSince, fitsSince: undefined, fittedFor: fitted };
-  // A pod that gives up sooner than BIND_WITHIN would otherwise cost two launches for each strike.
-  if (!attempt.awaiting || fitted < BIND_WITHIN / 2) return attempt;
-  strike(attempt, now);
-  return { ...attempt, fittedFor: undefined };
+  const attempt = { ...before, absentSince };
+  stopClock(attempt, absentSince, now);
+  return attempt;
 }
 
 /** An attempt ends when some of the pods that it began with have gone, and a pod of their kind has got a node. */
@@ -133,12 +141,13 @@ export function resumeAttempts(allNeeds: readonly Need[], world: World): Attempt
 }
 
 /** Called once existing and arriving nodes have been tried, before anything more is launched. */
-export function judgeAttempts(attempts: Attempts, launches: readonly Launch[], { machines, now }: World): void {
+export function judgeAttempts(attempts: Attempts, launches: readonly Launch[], { machines, state, now }: World): void {
   for (const each of attempts.values()) {
     const { attempt, needs } = each;
     const stranded = needs.some(({ barred }) => !barred) && needs.every(({ seats }) => !seats.length);
-    if (!stranded || !cameInVain(each, launches, machines)) continue;
-    strike(attempt, now);
+    if (!stranded) continue;
+    if (attempt.fitsSince !== undefined) stopClock(attempt, state.lastPassAt ?? now, now);
+    if (cameInVain(each, launches, machines)) strike(attempt, now);
     barIfStopped(needs, attempt);
   }
 }

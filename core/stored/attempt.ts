@@ -10,7 +10,7 @@ export interface Attempt {
   gambles?: boolean;
   /** Since when the pods have seemed to fit a running node. */
   fitsSince?: number;
-  /** For how long earlier pods of the kind did, before they were deleted. */
+  /** For how long pods of the kind did before, until they were deleted or others took the room. */
   fittedFor?: number;
   /** Since when no such pod has been pending. */
   absentSince?: number;

@@ -39,6 +39,7 @@ const SEEDS = [
   20600,
   21527,
   22135,
+  22742,
 ];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {

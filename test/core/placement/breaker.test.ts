@@ -52,6 +52,23 @@ test('room on an old node that has refused them does not close the new one befor
   expect(sim.decisions('reopen').length).toBeLessThanOrEqual(2);
 });
 
+test.each([
+  { seconds: 90, launches: 2 },
+  { seconds: 45, launches: 4 },
+])('a node that stands free for $seconds s, until other pods take it, has still been refused', async (it) => {
+  const sim = withOddRule();
+  const { clock } = sim.world;
+  sim.cluster.events.on('node', ({ metadata: { name } }) =>
+    clock.at(clock.now() + it.seconds * 1000, () => {
+      sim.wake(false);
+      clock.at(clock.now() + 3000, () => sim.submit(`moved-to-${name}`, 1, { requests: { cpu: '2' }, nodeName: name }));
+    }),
+  );
+  sim.submit('odd', 1, big);
+  await sim.run(40);
+  expect([sim.desired('ci'), sim.plan.pods[0].reason.code]).toEqual([it.launches, 'Runaway']);
+});
+
 test('after the stop they get one launch an hour', async () => {
   const sim = withOddRule();
   await recreate(sim, { lives: 4, gap: 1, minutes: 180 });
