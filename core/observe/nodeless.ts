@@ -3,6 +3,7 @@ import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { belongsTo } from '../pools/managed.ts';
 import { isRelaunched } from '../pools/pool.ts';
+import { isSpotNotice } from '../stored/inbox.ts';
 import { listOf } from '../support/text.ts';
 import type { World } from '../world.ts';
 
@@ -49,5 +50,10 @@ export function judgeNodeless({
     const message = `Too many instances have no Node (${idsOf(spared)}), so none is replaced. Check that their groups belong to this cluster and that nodes can reach it.`;
     warnings.push(reason('NodesMissing', message));
   }
-  return { neverJoined: overdue.filter((it) => !spared.includes(it)).map(({ member }) => member), warnings };
+  const noticed = new Set(snapshot.inbox.filter(isSpotNotice).map(({ id }) => id));
+  // One that Capacity Rebalancing replaces no longer counts, so a decrement for it would have AWS pick another victim.
+  const isLeftToAws = ({ pool, member }: (typeof nodeless)[number]) =>
+    pool.beingReplaced > 0 || (pool.group.capacityRebalance && noticed.has(member.instance.id));
+  const neverJoined = overdue.filter((it) => !spared.includes(it) && !isLeftToAws(it));
+  return { neverJoined: neverJoined.map(({ member }) => member), warnings };
 }

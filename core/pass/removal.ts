@@ -3,7 +3,7 @@ import { forEmptying, forPool, occupantsOf, ruleContextOf } from '../drain/occup
 import { optOut } from '../drain/opt-out.ts';
 import type { Drain, NodeRef, PodRef, Terminate } from '../model/action.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
-import type { Group } from '../model/group.ts';
+import { capacityOf, type Group, isMember } from '../model/group.ts';
 import { EVICT_DAEMON } from '../model/names.ts';
 import { isLive, isNodeAgent, qualifiedName } from '../model/pod.ts';
 import { mannerOf } from '../nodes/causes/index.ts';
@@ -63,6 +63,10 @@ function checkGroupMayShrink(execution: Execution, group: Group, { decrement, we
   const { desired, min } = group;
   if (decrement && desired - weight < Math.max(floor, min)) throw new Outdated('The group is at its floor.');
   if (!decrement) checkNoneExposed(execution, group);
+  // AWS bears such a surplus only while it replaces an instance, which may be this one and then no longer counts.
+  const surplus = group.capacityRebalance && decrement ? capacityOf(group.instances) - desired : 0;
+  if (group.instances.some((it) => isMember(it) && !it.protected && it.weight <= surplus))
+    throw new Outdated('Capacity Rebalancing is replacing an instance.');
 }
 
 async function checkNodeMayGo(execution: Execution, { node: name, uid, instance, pool, expect }: Terminate) {

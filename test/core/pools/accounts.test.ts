@@ -258,6 +258,43 @@ test.each(['rebalance', 'interruption'])(
   },
 );
 
+describe('with Capacity Rebalancing, an instance that never joined', () => {
+  async function overdue(sim) {
+    sim.world.bootTime = () => Infinity;
+    sim.submit('build', 2, big);
+    await sim.run(11.5);
+    return sim.account.group('spot').Instances.at(-1);
+  }
+  const spot = () => new Simulation([{ name: 'spot', desired: 1, capacityRebalance: true }], { joinTimeout: '5m' });
+
+  test.each([
+    ['Lowtide has heard of', true],
+    ['it has not', false],
+  ])('is left to AWS after a notice that %s, since a decrement would cost a busy node', async (_, heard) => {
+    const sim = spot();
+    const doomed = await overdue(sim);
+    if (heard) await sim.post({ kind: 'rebalance', id: doomed.InstanceId });
+    sim.account.rebalance(sim.account.group('spot'), doomed, 240_000);
+    await sim.run(3);
+    expect([sim.ended, sim.desired('spot')]).toEqual([{}, 2]);
+  });
+
+  test('is not decremented if its replacement is launched after the decision', async () => {
+    const sim = spot();
+    const doomed = await overdue(sim);
+    const record = sim.store.record.bind(sim.store);
+    sim.store.record = async (entries) => {
+      if (entries.some(({ type, outcome }) => type === 'terminate' && outcome === 'intended')) {
+        sim.account.rebalance(sim.account.group('spot'), doomed, 240_000);
+        await sim.world.clock.sleep(5000);
+      }
+      return record(entries);
+    };
+    await sim.run(3);
+    expect([sim.ended, sim.decisions('terminate').at(-1).detail]).toEqual([{}, expect.stringContaining('Rebalancing')]);
+  });
+});
+
 test('with Capacity Rebalancing, old instances above the desired capacity are not taken for replacements', async () => {
   const scene = new Scene().withSystemNode().pool('spot', { nodes: 4, capacityRebalance: true });
   scene.group('spot').DesiredCapacity = 2;
