@@ -1,6 +1,6 @@
 import { optOut } from '../drain/opt-out.ts';
 import { hasBegunDrain } from '../model/closure.ts';
-import { formatDuration, MINUTE } from '../model/duration.ts';
+import { formatDuration, HOUR, MINUTE } from '../model/duration.ts';
 import { qualifiedName } from '../model/pod.ts';
 import type { Reason, ReasonCode } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
@@ -13,6 +13,8 @@ import { restOf } from './rest.ts';
 
 /** Long enough for a slow replacement to become ready and free its budget. */
 const STALLED_AFTER = 30 * MINUTE;
+/** Pods that came back would do so again, so another drain would only restart them and their neighbours. */
+const REST_AFTER_RETURNS = 4 * HOUR;
 
 /** The fewest pods that the node's drain has got down to, and when. */
 function progressOf({ node, movable, ending }: Candidate, { state, now }: World): NodeMemory['progress'] {
@@ -28,8 +30,8 @@ function progressOf({ node, movable, ending }: Candidate, { state, now }: World)
 export function review(candidate: Candidate, world: World): { objection?: Reason; remember?: NodeMemory } {
   const { state, now } = world;
   const { node, pin, wait, movable, returned } = candidate;
-  const giveUp = (code: ReasonCode, why: string, also?: NodeMemory) => {
-    const { rest, sentence } = restOf(node, state, now);
+  const giveUp = (code: ReasonCode, why: string, also?: NodeMemory, firstRest?: number) => {
+    const { rest, sentence } = restOf(node, state, now, firstRest);
     return { objection: reason(code, `${why} ${sentence}`), remember: { ...also, ...rest } };
   };
   const protection = pin ?? wait;
@@ -40,6 +42,10 @@ export function review(candidate: Candidate, world: World): { objection?: Reason
   const remember = progress && { progress };
   if (progress && now - progress.at >= STALLED_AFTER && movable.length + returned.length > 0) {
     const stuck = listOf([...movable, ...returned].map(qualifiedName));
+    if (!movable.length && returned.length > 1) {
+      const why = `The drain is undone: ${stuck} tolerate every taint and came back, and could not be evicted together.`;
+      return giveUp('DrainStalled', why, remember, REST_AFTER_RETURNS);
+    }
     return giveUp(
       'DrainStalled',
       `The drain is undone: ${stuck} could not be evicted in ${formatDuration(STALLED_AFTER)}.`,

@@ -41,6 +41,7 @@ const SEEDS = [
   21527,
   22135,
   22742,
+  23055,
 ];
 
 test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {

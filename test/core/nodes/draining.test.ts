@@ -89,6 +89,21 @@ test('a drain that cannot finish is undone and backed off, and a cordon is left 
   expect(sim.plan.nodes.find(({ pool }) => pool === 'old').reason.code).toBe('Resting');
 });
 
+test('a drain whose pods come back, more of them than their budget lets go at once, is not soon repeated', async () => {
+  const sim = new Simulation(
+    [
+      { name: 'old', desired: 1, type: 'm5.4xlarge' },
+      { name: 'new', min: 1 },
+    ],
+    { idleAfter: '1m' },
+  );
+  sim.submit('web', 2, web({ requests: { cpu: '1' }, tolerations: [{ operator: 'Exists' }] }));
+  budget(sim, 1);
+  await sim.run(180);
+  expect(sim.decisions('reopen')).toMatchObject([{ reason: { message: expect.stringContaining('tolerate') } }]);
+  expect(Object.values(sim.ended)).toEqual(['evicted', 'evicted']);
+});
+
 test('a protected pod that slips onto a draining node cancels the drain', async () => {
   const sim = new Simulation(
     [
