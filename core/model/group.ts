@@ -41,6 +41,8 @@ export interface Group {
   readonly capacityRebalance?: boolean;
   /** How many instances its warm pool has, if it has one. */
   readonly warmPoolSize?: number;
+  /** A terminated instance goes back to the warm pool. */
+  readonly reusesInstances?: boolean;
   readonly options: readonly LaunchOption[];
   readonly instances: readonly Instance[];
 }

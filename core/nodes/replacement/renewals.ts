@@ -70,7 +70,9 @@ export function planRenewals(staying: ReadonlyMap<Candidate, Reason | undefined>
       (wait
         ? undefined
         : (objection ?? holdAfterFailure(candidate, world) ?? selection.holdOnDisruption(candidate, cause)));
-    if (hold) blocked(hold.message);
+    if (candidate.pool.group.reusesInstances)
+      blocked('its warm pool would take the instance back, and start it again as it is. Use an instance refresh.');
+    else if (hold) blocked(hold.message);
     else if (wait) {
       const closed = because(why.code, why, `It takes no new pods. ${wait.message}`);
       // A job that never ends must not hold up the other nodes.

@@ -51,6 +51,7 @@ export function toGroup(group: autoscaling.AutoScalingGroup): Group {
     deleting: Boolean(group.Status),
     ...(group.CapacityRebalance && { capacityRebalance: true }),
     ...(group.WarmPoolConfiguration && { warmPoolSize: group.WarmPoolSize ?? 0 }),
+    ...(group.WarmPoolConfiguration?.InstanceReusePolicy?.ReuseOnScaleIn && { reusesInstances: true }),
     options,
     instances: sortBy(instances, ({ id }) => [id]),
   };

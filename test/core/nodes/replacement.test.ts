@@ -249,6 +249,17 @@ describe('outdated', () => {
     expect([plan.replacements.length, plan.targets.web]).toEqual([count, count ? 3 : 2]);
   });
 
+  test.each([
+    [false, 2, 'Outdated'],
+    [true, 0, 'an instance refresh'],
+  ])('with a warm pool whose reuse is %s, lists %i nodes', async (reuse, count, words) => {
+    const scene = web({ warmPool: { size: 1, reuse } });
+    newVersion(scene.account, 'web');
+    const plan = await scene.plan(config);
+    expect(plan.replacements).toHaveLength(count);
+    expect(JSON.stringify([plan.replacements, plan.nodes])).toContain(words);
+  });
+
   test('stands back during an instance refresh', async () => {
     const scene = web();
     newVersion(scene.account, 'web');
