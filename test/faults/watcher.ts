@@ -200,7 +200,12 @@ export class Watcher {
   }
 
   expectDecision(types, subject) {
-    const recorded = [...this.world.store.decisions.values()];
+    const { store, clock } = this.world;
+    // A pass that froze past its lease may write after the next one's try has taken its entry's place.
+    const superseded = this.recorded.filter(
+      ({ id, at }) => clock.now() - at < DEMAND_ECHOES_FOR && store.decisions.get(id)?.at > at + MINUTE,
+    );
+    const recorded = [...store.decisions.values(), ...superseded];
     const concerns = (it) => it.subject.includes(subject) || it.pool === subject;
     if (!recorded.some((it) => it.outcome === 'intended' && types.includes(it.type) && concerns(it))) {
       this.violate('unrecorded change', `no ${types.join(' or ')} of ${subject} was recorded first`);
