@@ -126,3 +126,7 @@ export const isSettled = (machine: Machine): boolean =>
   machine.phase !== 'parked' &&
   !isForeign(machine.node) &&
   !wasNeverReady(machine);
+
+/** It is settled, or has shown by falling silent that it was ready. */
+export const isWitness = (machine: Machine): boolean =>
+  isSettled(machine) || (machine.phase === 'booting' && hasFallenSilent(machine));

@@ -7,7 +7,7 @@ import { reason } from '../model/reason.ts';
 import { CORDON } from '../model/taint.ts';
 import { groupBy } from '../support/collections.ts';
 import type { Impairment, Machine } from '../world.ts';
-import { hasFallenSilent, isSettled } from '../world.ts';
+import { hasFallenSilent, isWitness } from '../world.ts';
 
 const ZONAL_SHIFT_TAINT = 'eks-arc-zonal-shift/impaired-zone';
 
@@ -32,7 +32,6 @@ const areAllCordoned = (machines: readonly Machine[]) =>
 
 /** The zones that traffic has been shifted away from, or whose nodes have gone silent together. */
 export function impairedZones(machines: readonly Machine[], now: number): Map<string, Impairment> {
-  const isWitness = (it: Machine) => isSettled(it) || (it.phase === 'booting' && hasFallenSilent(it));
   const byZone = groupBy(machines.filter(isWitness), ({ node }) => node.labels[ZONE]);
   const zones = new Map<string, Impairment>();
   for (const [zone, inZone] of byZone) {

@@ -100,6 +100,17 @@ describe('growing beside an impaired zone', () => {
   });
 });
 
+test('a young node that was ready and fell silent counts towards the brake, in a cluster of one zone too', async () => {
+  const status = { conditions: [condition('Ready', false, NOW - 240_000)] };
+  const creationTimestamp = new Date(NOW - 360_000).toISOString();
+  const scene = new Scene()
+    .pool('ci', { nodes: 2 })
+    .patch('Node', 'ci-1', { status })
+    .patch('Node', 'ci-2', { status, metadata: { creationTimestamp } });
+  const plan = await scene.plan({ unreadyAfter: '3m' });
+  expect([plan.done('terminate'), plan.node('ci-1').reason.code]).toEqual([[], 'ClusterUnready']);
+});
+
 describe('a warm pool', () => {
   const warmPool = { size: 1, bootTime: 20_000, reuse: true };
 
