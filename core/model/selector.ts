@@ -34,7 +34,7 @@ function compares({ operator, values }: Requirement, label: string): boolean {
   return operator === 'Gt' ? value > bound : value < bound;
 }
 
-function holds(requirement: Requirement, value: string | undefined): boolean {
+export function holds(requirement: Requirement, value: string | undefined): boolean {
   const { operator, values } = requirement;
   if (value === undefined) return operator === 'NotIn' || operator === 'DoesNotExist';
   switch (operator) {

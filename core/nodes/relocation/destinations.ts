@@ -1,5 +1,6 @@
 import type { Pool } from '../../pools/pool.ts';
 import type { Host, PodClass } from '../../scheduling/host.ts';
+import { LabelRange } from '../../scheduling/label-range.ts';
 import { type Layout, nodeRoom, suits } from '../../scheduling/layout.ts';
 import { NO_VOLUMES } from '../../scheduling/volumes.ts';
 import { upsert } from '../../support/collections.ts';
@@ -44,6 +45,7 @@ export class Destinations<T extends Place> {
   readonly pool?: Pool;
   readonly nodes: readonly T[];
   private readonly layout: Layout;
+  private readonly labels: LabelRange;
   private readonly cursors = new Map<unknown, Cursor<T>>();
   private readonly suited = new Map<string, readonly T[]>();
   private readonly search: Search<T>;
@@ -53,19 +55,25 @@ export class Destinations<T extends Place> {
     this.search = search;
     this.pool = pool;
     this.nodes = nodes;
+    this.labels = new LabelRange(nodes.map(({ host }) => host));
   }
 
   /** The nodes whose labels and taints suit the class. Thousands of workloads share a few dozen answers. */
   suiting(podClass: PodClass): readonly T[] {
     // A node that is closed for a trial may be open again later.
     return upsert(this.suited, podClass.taste, () =>
-      this.nodes.filter((node) => !node.open || suits(podClass, node.host)),
+      this.labels.mayMatch(podClass.spec.nodeSelectors)
+        ? this.nodes.filter((node) => !node.open || suits(podClass, node.host))
+        : [],
     );
   }
 
   /** The nodes from `at` on may have room for the class. The one at `at` has. */
   cursorFor(podClass: PodClass): { readonly nodes: readonly T[]; readonly at: number } {
-    const cursor = upsert(this.cursors, keyOf(podClass), () => ({ nodes: this.suiting(podClass), at: 0 }));
+    const cursor = upsert(this.cursors, keyOf(podClass), () => ({
+      nodes: this.labels.mayMatch(podClass.volumes.selectors) ? this.suiting(podClass) : [],
+      at: 0,
+    }));
     const { nodes } = cursor;
     let { at } = cursor;
     for (let node = nodes[at]; node && !(node.open && nodeRoom(podClass, node.host) > 0); node = nodes[at]) at++;
