@@ -18,7 +18,7 @@ import type { Launch } from './pools/launch.ts';
 import { unlaunched } from './pools/size.ts';
 import { isFullRead } from './snapshot.ts';
 import { copyState, type State } from './stored/state.ts';
-import { sortBy } from './support/collections.ts';
+import { groupBy, sortBy } from './support/collections.ts';
 import type { World } from './world.ts';
 
 /** What waiting pods need comes first, and what cannot be undone comes last. */
@@ -109,9 +109,10 @@ export function settle(world: World, wanted: Wanted, growth: Growth, retirement:
   for (const [pod, why] of wanted.ignored) verdicts.set(pod, { outcome: 'ignored', reason: why });
   const { notes, notified } = podNotes(verdicts, world.state.notified);
   const timers = [world.overrides, wanted, growth, retirement, kept].flatMap((stage) => stage.timers);
+  const byPool = groupBy(growth.machines, ({ pool }) => pool);
 
   const plan: Plan = {
-    pools: launches.map((launch) => poolPlan(launch, growth.machines)),
+    pools: launches.map((launch) => poolPlan(launch, byPool.get(launch.pool) ?? [])),
     pods: sortBy(
       Array.from(verdicts, ([pod, verdict]) => podPlan(pod, verdict, now)),
       ({ name }) => [name],

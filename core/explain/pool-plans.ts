@@ -12,9 +12,8 @@ function poolReason({ pool, size, phase: { hindrance } }: Launch): Reason {
   return reason(pool.template ? 'LaunchFailed' : 'UnknownShape', `It cannot launch: ${hindrance.replace(/\.$/, '')}.`);
 }
 
-export function poolPlan(launch: Launch, machines: readonly Machine[]): PoolPlan {
+export function poolPlan(launch: Launch, inPool: readonly Machine[]): PoolPlan {
   const { pool, size, phase } = launch;
-  const inPool = machines.filter((machine) => machine.pool === pool);
   const registered = inPool.filter((machine) => machine.phase === 'booting').length;
   const unregistered = pool.members.filter(({ bootingSince }) => bootingSince).length;
   return {

@@ -70,6 +70,8 @@ export class Handovers {
 
   /** The ReplicaSet takes such a pod back, and then deletes whichever it has too many. */
   handBack(pods: readonly Pod[], why: Reason): Action[] {
+    // It is asked for every node that stays, and nearly always there is none in the whole cluster.
+    if (!this.busy().size) return [];
     return pods
       .filter((pod) => pod.handover && isLive(pod))
       .map((pod): Action => {

@@ -152,8 +152,8 @@ export class Topology {
     const domainsKey = JSON.stringify([topologyKey, keys, nodeSelectors, tolerations]);
     const domains = upsert(this.domains, domainsKey, () => {
       const includes = (host: Host) =>
-        keys.every((key) => Object.hasOwn(host.labels, key)) &&
         nodeSelectors.every((terms) => matchesNode(terms, host)) &&
+        keys.every((key) => Object.hasOwn(host.labels, key)) &&
         !(tolerations && untolerated(host.taints, tolerations));
       const created = new Domains(topologyKey, includes);
       for (const host of this.hosts) created.add(host);

@@ -4,6 +4,10 @@ import type { Host } from '../../scheduling/host.ts';
 import type { Layout } from '../../scheduling/layout.ts';
 import { upsert } from '../../support/collections.ts';
 
+const NOTHING: Compute = { cpu: 0, memory: 0 };
+
+const timesIn = (left: number, amount = 0) => (amount ? Math.max(0, Math.floor(left / amount)) : Infinity);
+
 /** Keeps consolidation from filling a pool's open nodes past a share of their CPU and memory. Trials undo its sums. */
 export class FillLimit {
   readonly share: number;
@@ -24,14 +28,12 @@ export class FillLimit {
   room(pool: Pool | undefined, requests: Resources, without?: { requested: Compute; host: Host }): number {
     if (!pool || this.share >= 1) return Infinity;
     const { requested, allocatable } = this.totalsOf(pool);
-    const roomFor = (name: keyof Compute) => {
-      const amount = requests[name];
-      const size = allocatable[name] - (without?.host.allocatable[name] ?? 0);
-      return amount
-        ? Math.floor((size * this.share - requested[name] + (without?.requested[name] ?? 0)) / amount)
-        : Infinity;
-    };
-    return Math.max(0, Math.min(roomFor('cpu'), roomFor('memory')));
+    const { cpu = 0, memory = 0 } = without?.host.allocatable ?? NOTHING;
+    const freed = without?.requested ?? NOTHING;
+    return Math.min(
+      timesIn((allocatable.cpu - cpu) * this.share - requested.cpu + freed.cpu, requests.cpu),
+      timesIn((allocatable.memory - memory) * this.share - requested.memory + freed.memory, requests.memory),
+    );
   }
 
   private totalsOf(pool: Pool | undefined) {

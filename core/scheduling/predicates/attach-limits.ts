@@ -7,9 +7,13 @@ function roomFor(driver: string, podClass: PodClass, host: Host): number {
   const shared = new Set<string>();
   /** Notes the class's shared volumes, and returns how many each of its pods has to itself. */
   const countOwn = ({ volumes }: PodClass) => {
-    const attachments = volumes.attachments.filter((attachment) => attachment.driver === driver);
-    for (const { sharedClaim } of attachments) if (sharedClaim) shared.add(sharedClaim);
-    return attachments.filter(({ sharedClaim }) => !sharedClaim).length;
+    let count = 0;
+    for (const attachment of volumes.attachments) {
+      if (attachment.driver !== driver) continue;
+      if (attachment.sharedClaim) shared.add(attachment.sharedClaim);
+      else count++;
+    }
+    return count;
   };
   let attached = 0;
   for (const [other, count] of host.pods) attached += countOwn(other) * count;
