@@ -133,6 +133,5 @@ export function settle(world: World, wanted: Wanted, growth: Growth, retirement:
   };
   const pools = { ...former.memories, ...memoriesOf(launches) };
   const memories = { ...wanted.memory, ...growth.memory, ...retirement.memory, ...kept.memory };
-  // The pass writes into the state, so it must share nothing with the last one.
   return { plan, state: copyState({ ...world.state, ...memories, pools, notified, lastPassAt: now }) };
 }

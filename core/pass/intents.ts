@@ -79,7 +79,8 @@ export function rememberOutcome(state: State, action: Action, result: Result, sn
   if (outcome !== 'done' || !('pool' in action) || action.pool === undefined) return;
   const pool = memoryOf(state.pools, action.pool);
   if (action.type === 'resize' && pool.resize) pool.resize = { to: action.to, at: now, confirmed: true };
-  if (action.type === 'terminate' && action.decrement && pool.resize) pool.resize.to -= action.weight;
+  if (action.type === 'terminate' && action.decrement && pool.resize)
+    pool.resize = { ...pool.resize, to: pool.resize.to - action.weight };
   if (action.type === 'unprotect') rememberLifted(state, action, snapshot, now);
   if (action.type === 'resume-az-rebalance') pool.suspendedAzRebalance = undefined;
 }

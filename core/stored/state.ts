@@ -36,7 +36,7 @@ export interface PoolMemory {
   grewAt?: number;
   shrankAt?: number;
   /** The last size written, because reads may lag behind it. */
-  resize?: { to: number; at: number; confirmed: boolean };
+  resize?: Readonly<{ to: number; at: number; confirmed: boolean }>;
   /** The desired capacity to expect, if nobody else changes it. */
   expected?: number;
   /** Since when the group has had fewer instances than it should. */
@@ -149,14 +149,23 @@ export const initialState = (): State => ({
   notified: {},
 });
 
-/** A copy to write into. The catalog is never changed in place. */
-export function copyState({ catalog, ...state }: State): State {
-  return { ...(JSON.parse(JSON.stringify(state)) as State), ...(catalog && { catalog }) };
+/** A copy for a pass to write into. It may add, replace and delete the entries of these records, but alter none. */
+export function copyState(state: State): State {
+  const { pools, nodes, terminating, floorReverts, notified, sleep } = state;
+  return {
+    ...state,
+    pools: { ...pools },
+    nodes: { ...nodes },
+    terminating: { ...terminating },
+    floorReverts: { ...floorReverts },
+    notified: { ...notified },
+    sleep: sleep && structuredClone(sleep),
+  };
 }
 
-/** The entry for `key`, created if need be. */
+/** Replaces the entry for `key` with a copy to write into, or creates it. */
 export function memoryOf<T extends PoolMemory | NodeMemory>(memories: Record<string, T>, key: string): T {
-  const memory = own(memories, key) ?? ({} as T);
+  const memory = { ...own(memories, key) } as T;
   memories[key] = memory;
   return memory;
 }
