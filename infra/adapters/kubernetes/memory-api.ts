@@ -10,7 +10,8 @@ const isMap = (value: unknown): value is Record<string, unknown> =>
 function merged(target: unknown, patch: unknown): unknown {
   if (!isMap(patch)) return patch;
   const result = isMap(target) ? { ...target } : {};
-  for (const [key, value] of Object.entries(patch)) {
+  for (const key in patch) {
+    const value = patch[key];
     if (value === null) delete result[key];
     else if (value !== undefined) result[key] = merged(result[key], value);
   }
@@ -40,7 +41,7 @@ export class MemoryApi implements KubeApi {
   }
 
   /** In the API server's order, so that a plan does not depend on the order of its files. */
-  inOrder<K extends Kind>(kind: K): Raw<K>[] {
+  private inOrder<K extends Kind>(kind: K): Raw<K>[] {
     const objects = this.objects.get(kind);
     if (!objects) return [];
     return upsert(this.orders, kind, () => [...objects.keys()].sort()).map((key) => objects.get(key) as Raw<K>);
@@ -58,25 +59,32 @@ export class MemoryApi implements KubeApi {
     const metadata = { ...object.metadata, resourceVersion: String(++this.version) };
     const objects = upsert(this.objects, kind, () => new Map<string, Raw>());
     const { size } = objects;
-    objects.set(keyOf(metadata), { ...object, kind, metadata });
+    const [key, stored] = [keyOf(metadata), { ...object, kind, metadata }];
+    objects.set(key, stored);
     if (objects.size > size) this.orders.delete(kind);
+    this.changed(kind, key, stored);
+  }
+
+  /** Keys sort as the API server lists their objects. One that was removed comes without its object. */
+  protected changed(kind: Kind, _key: string, _object?: Raw): void {
     tally(this.changes, kind, 1);
   }
 
   update(kind: Kind, ref: Ref, patch: object): void {
     const current = this.find(kind, ref);
     if (!current) throw new KubeError(404, `${kind} ${keyOf(ref)} not found`);
-    const expected = fieldOf(patch, 'metadata.resourceVersion');
+    const expected = (patch as Partial<Raw>).metadata?.resourceVersion;
     if (expected && expected !== current.metadata.resourceVersion)
       throw new KubeError(409, `${kind} ${keyOf(ref)} has been modified`);
     this.put(kind, merged(current, patch) as Raw);
   }
 
   remove(kind: Kind, ref: Ref): void {
-    if (!this.objects.get(kind)?.delete(keyOf(ref))) return;
+    const key = keyOf(ref);
+    if (!this.objects.get(kind)?.delete(key)) return;
     this.version++;
-    tally(this.changes, kind, 1);
     this.orders.delete(kind);
+    this.changed(kind, key);
   }
 
   async list<K extends Kind>(

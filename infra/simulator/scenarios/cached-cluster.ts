@@ -1,17 +1,15 @@
 import type { Pod } from '../../../core/model/pod.ts';
 import type { Listing, PodQuery } from '../../../core/ports.ts';
 import type { ClusterObjects } from '../../../core/snapshot.ts';
-import { groupBy } from '../../../core/support/collections.ts';
+import { sortBy } from '../../../core/support/collections.ts';
 import { KubernetesCluster } from '../../adapters/kubernetes/cluster.ts';
-import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
-import { cachedNode, cachedPod } from '../world/pod-cache.ts';
+import type { SimulatedCluster } from '../world/cluster.ts';
 import type { World } from '../world/world.ts';
 
 /** The deployed adapter, which here converts only what has changed since it last read it. */
 export class CachedCluster extends KubernetesCluster {
-  private readonly objects: MemoryApi;
+  private readonly objects: SimulatedCluster;
   private readonly listings = new Map<keyof ClusterObjects, { version: number; listing: Promise<unknown> }>();
-  private lastPods?: { version: number; all: Pod[]; readable: boolean; byNode?: Map<string, Pod[]> };
 
   constructor({ cluster, clock }: World) {
     super(cluster, clock);
@@ -30,22 +28,19 @@ export class CachedCluster extends KubernetesCluster {
   }
 
   override async pods(query: PodQuery = {}) {
-    const version = this.objects.versionOf('Pod');
-    if (this.lastPods?.version !== version) {
-      const all = this.objects.inOrder('Pod').map(cachedPod);
-      this.lastPods = { version, all, readable: all.every(({ spec }) => !spec.unmodelled) };
-    }
-    const pods = this.lastPods;
+    if (query.selector || query.namespace !== undefined) return super.pods(query);
+    const items = query.node === undefined ? this.objects.pods.inOrder() : this.podsOn(query.node);
     // Only the adapter words what is wrong with a pod.
-    if (!pods.readable || query.selector || query.namespace !== undefined) return super.pods(query);
-    if (query.node === undefined) return { items: pods.all, problems: [] };
-    pods.byNode ??= groupBy(pods.all, ({ nodeName = '' }) => nodeName);
-    return { items: pods.byNode.get(query.node) ?? [], problems: [] };
+    return items.some(({ spec }) => spec.unmodelled) ? super.pods(query) : { items, problems: [] };
+  }
+
+  private podsOn(node: string): Pod[] {
+    return sortBy(this.objects.pods.on(node), ([key]) => [key]).map(([, pod]) => pod);
   }
 
   private async nodes() {
     try {
-      return { items: this.objects.inOrder('Node').map(cachedNode), problems: [] };
+      return { items: this.objects.nodes.inOrder(), problems: [] };
     } catch {
       return super.list('nodes');
     }

@@ -2,6 +2,7 @@ import type { Config } from '../../../core/config/config.ts';
 import { decide } from '../../../core/decide.ts';
 import { DAY, MINUTE, SECOND } from '../../../core/model/duration.ts';
 import type { Plan } from '../../../core/model/plan.ts';
+import { LONGEST_WAIT } from '../../../core/nodes/candidates.ts';
 import { windowsOf } from '../../../core/overrides/windows.ts';
 import { isFullRead, type Snapshot } from '../../../core/snapshot.ts';
 import type { State } from '../../../core/stored/state.ts';
@@ -15,6 +16,7 @@ interface Decided {
   readonly config: Config;
   readonly plan: Plan;
   readonly state: State;
+  readonly at: number;
   readonly version: number;
   /** When something next happens that is not a scheduled pass. */
   readonly calmUntil: number;
@@ -39,6 +41,13 @@ const traceOf = ({ plan, state }: Pick<Decided, 'plan' | 'state'>) =>
     { ...state, terminating: 0, lastPassAt: 0, lastFullReadAt: 0, summary: 0, catalog: 0 },
   ]);
 
+/** The commonest of the timers that no plan shows. Knowing of one only spares the questions that would find it. */
+function hiddenTimer({ snapshot, state, at }: Decided): number {
+  const rests = Object.values(state.nodes).map(({ restUntil = 0 }) => restUntil);
+  const waits = snapshot.nodes.map(({ closure }) => (closure ? closure.since + LONGEST_WAIT : 0));
+  return rests.concat(waits).reduce((first, time) => (time > at ? Math.min(first, time) : first), Infinity);
+}
+
 /**
  * Finds the scheduled passes that would change nothing. After a pass that did nothing, and until the world next changes,
  * only time can make a difference. Not every timer is in the plan, so the planner is asked about the last pass of such a
@@ -61,7 +70,7 @@ export class QuietPasses {
     const isQuiet =
       isFullRead(snapshot) && isIdle(decision.plan) && !snapshot.inbox.some(({ until = Infinity }) => until > now);
     this.last = isQuiet
-      ? { ...decision, snapshot, config, version: cluster.version, calmUntil: clock.nextChangeAt() }
+      ? { ...decision, snapshot, config, at: now, version: cluster.version, calmUntil: clock.nextChangeAt() }
       : undefined;
     this.provenUntil = -Infinity;
     return decision;
@@ -77,7 +86,7 @@ export class QuietPasses {
       windowsOf(schedule, now, now + 2 * DAY).flatMap(({ start }) => (start >= now ? start - schedule.lead : [])),
     );
     const timer = Math.min(last.plan.nextLook?.at ?? Infinity, ...openings.filter((at) => at >= now));
-    const end = Math.min(last.calmUntil, timer - BEFORE_TIMER, now + DAY);
+    const end = Math.min(last.calmUntil, timer - BEFORE_TIMER, hiddenTimer(last), now + DAY);
     if (now >= end) return false;
     const trace = traceOf(last);
     for (let passes = Math.ceil((end - now) / MINUTE); passes > 0; passes = Math.floor(passes / 2)) {

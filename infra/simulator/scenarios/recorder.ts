@@ -66,8 +66,7 @@ export class Recorder {
 
   /** The live pods, without DaemonSets' and mirror pods. */
   pods(): Pod[] {
-    const pods = this.world.cluster.all('Pod').map((raw) => cachedPod(raw));
-    return pods.filter((pod) => isLive(pod) && !isNodeAgent(pod));
+    return this.world.cluster.pods.inOrder().filter((pod) => isLive(pod) && !isNodeAgent(pod));
   }
 
   /** By pool, in seconds. */

@@ -41,6 +41,7 @@ export const sampleInterval = (span: number): number =>
 export function shortcutsIn(world: World): Partial<StackOptions> {
   const ports = { ...world.ports, cluster: new CachedCluster(world) };
   const quiet = new QuietPasses(world);
+  world.store.skipJson();
   return { portsFor: () => ports, planner: quiet.planner, isQuiet: (now) => quiet.isQuiet(now) };
 }
 

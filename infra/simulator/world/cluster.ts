@@ -7,13 +7,14 @@ import { sortBy } from '../../../core/support/collections.ts';
 import { timestamp } from '../../../core/support/text.ts';
 import { KubeError, type Ref } from '../../adapters/kubernetes/api.ts';
 import { conditionOf } from '../../adapters/kubernetes/convert/fields.ts';
-import { toNode } from '../../adapters/kubernetes/convert/node.ts';
-import { toDaemonSet } from '../../adapters/kubernetes/convert/objects.ts';
 import { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Kind, Raw } from '../../adapters/kubernetes/schema/index.ts';
 import type { Timers } from './account.ts';
 import { budgetStatus, isHealthy, selects } from './budgets.ts';
+import { Mirror } from './mirror.ts';
 import { condition, podOf } from './objects.ts';
+import { cachedDaemonSet, cachedNode } from './pod-cache.ts';
+import { PodIndex } from './pod-index.ts';
 import { type Assignment, SimulatedScheduler } from './scheduler.ts';
 
 type RawPod = Raw<'Pod'>;
@@ -32,8 +33,10 @@ export class SimulatedCluster extends MemoryApi {
     patched: [Kind, Ref];
   }>();
   readonly delays = { ready: 5 * SECOND, shutdown: 5 * SECOND };
+  readonly pods = new PodIndex();
+  readonly nodes = new Mirror(cachedNode);
   private readonly timers: Timers;
-  private readonly scheduler = new SimulatedScheduler(this);
+  private readonly scheduler = new SimulatedScheduler(this, this.pods);
   private readonly durations = new Map<string | undefined, number>();
   /** By pod UID: the owner that let it go. */
   private readonly released = new Map<string | undefined, RawPod['metadata']['ownerReferences']>();
@@ -45,6 +48,12 @@ export class SimulatedCluster extends MemoryApi {
   constructor(timers: Timers) {
     super();
     this.timers = timers;
+  }
+
+  protected override changed(kind: Kind, key: string, object?: Raw): void {
+    super.changed(kind, key, object);
+    if (kind === 'Pod') this.pods.note(key, object as RawPod | undefined);
+    if (kind === 'Node') this.nodes.note(key, object as Raw<'Node'> | undefined);
   }
 
   /** With a duration, the pod runs that long and is then deleted, as a Jenkins agent is. */
@@ -75,8 +84,8 @@ export class SimulatedCluster extends MemoryApi {
     if (this.find('Node', node.metadata)) this.update('Node', node.metadata, { status: node.status });
     else this.put('Node', node);
     for (const raw of this.all('DaemonSet')) {
-      const { name, namespace, template } = toDaemonSet(raw);
-      if (!mayRunOn(template.spec, toNode(node))) continue;
+      const { name, namespace, template } = cachedDaemonSet(raw);
+      if (!mayRunOn(template.spec, cachedNode(node))) continue;
       const owner = { kind: 'DaemonSet', name };
       this.submit(
         podOf(`${name}-${nodeName}`, {
@@ -165,7 +174,7 @@ export class SimulatedCluster extends MemoryApi {
   /** Lets the scheduler and the disruption controller catch up with what has changed. */
   settle(): void {
     if (this.settledAt === this.version) return;
-    const waiting = this.all('Pod').some(({ spec, status }) => !spec.nodeName && status?.phase === 'Pending');
+    const waiting = [...this.pods.unbound.values()].some(({ status }) => status?.phase === 'Pending');
     for (const [pod, assignment] of waiting ? this.scheduler.schedule(this.timers.now(), this.roomMade) : []) {
       if (assignment && !assignment.victims) this.start(pod, assignment.node);
       else this.refuse(pod, assignment);
@@ -204,7 +213,7 @@ export class SimulatedCluster extends MemoryApi {
     const duration = this.durations.get(pod.metadata.uid);
     const warmsUp = isReplica(pod);
     this.update('Pod', pod.metadata, { spec: { nodeName }, status: running(!warmsUp) });
-    this.events.emit('bound', { ...pod, spec: { ...pod.spec, nodeName } });
+    this.events.emit('bound', this.find('Pod', pod.metadata) as RawPod);
     // A kubelet that has gone silent reports nothing.
     const isHeard = () =>
       conditionOf(this.find('Node', { name: nodeName })?.status?.conditions, 'Ready')?.status === 'True';

@@ -8,9 +8,8 @@ import { LeaseLostError } from '../../../core/support/errors.ts';
 export class MemoryStore implements Store {
   readonly decisions = new Map<string, Decision>();
   private readonly items = new Map<string, InboxItem>();
-  private state = '';
-  /** Kept apart, since it is most of the state and is never changed in place. */
-  private catalog: State['catalog'];
+  private state: string | State = '';
+  private throughJson = true;
   private quietPassAt?: number;
   private holder?: { owner: string; until: number };
   private again?: Wake;
@@ -24,17 +23,20 @@ export class MemoryStore implements Store {
     this.quietPassAt = now;
   }
 
-  private write({ catalog, ...state }: State): void {
-    this.state = JSON.stringify(state);
-    if (catalog !== this.catalog) this.catalog = catalog && JSON.parse(JSON.stringify(catalog));
+  /** From now on a saved state is kept as it is. That comes to the same as long as no pass dies between two saves. */
+  skipJson(): void {
+    this.throughJson = false;
+  }
+
+  private write(state: State): void {
+    this.state = this.throughJson ? JSON.stringify(state) : state;
     this.quietPassAt = undefined;
   }
 
   read(): State {
-    const state: State = JSON.parse(this.state);
-    if (this.catalog) state.catalog = this.catalog;
-    if (this.quietPassAt !== undefined) state.lastPassAt = state.lastFullReadAt = this.quietPassAt;
-    return state;
+    const { quietPassAt } = this;
+    const state: State = typeof this.state === 'string' ? JSON.parse(this.state) : this.state;
+    return quietPassAt === undefined ? state : { ...state, lastPassAt: quietPassAt, lastFullReadAt: quietPassAt };
   }
 
   async acquire(owner: string, now: number, until: number, wake: Wake): Promise<Lease | undefined> {

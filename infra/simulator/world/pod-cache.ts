@@ -1,6 +1,7 @@
 import type { Node } from '../../../core/model/node.ts';
 import type { Pod } from '../../../core/model/pod.ts';
 import { toNode } from '../../adapters/kubernetes/convert/node.ts';
+import { toDaemonSet } from '../../adapters/kubernetes/convert/objects.ts';
 import { PodReader } from '../../adapters/kubernetes/convert/pod.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
 
@@ -22,3 +23,5 @@ const reader = new PodReader(() => undefined);
 export const cachedPod: (raw: Raw<'Pod'>) => Pod = cached((raw) => reader.read(raw));
 
 export const cachedNode: (raw: Raw<'Node'>) => Node = cached(toNode);
+
+export const cachedDaemonSet = cached(toDaemonSet);

@@ -1,16 +1,18 @@
 import { sumBy } from 'es-toolkit';
-import { isExpendable, isFinished, isLive, type Pod } from '../../../core/model/pod.ts';
+import type { Node } from '../../../core/model/node.ts';
+import { isExpendable, isFinished, isLive, type Pod, podRulesOf } from '../../../core/model/pod.ts';
 import type { Host, PodClass } from '../../../core/scheduling/host.ts';
 import { Layout, nodeRoom } from '../../../core/scheduling/layout.ts';
 import { scoreOn } from '../../../core/scheduling/score.ts';
 import { EMPTY_SNAPSHOT } from '../../../core/snapshot.ts';
 import { closedTaint } from '../../../core/stored/marks.ts';
-import { groupBy, sortBy, tally } from '../../../core/support/collections.ts';
+import { largest, sortBy, tally } from '../../../core/support/collections.ts';
 import { toNamespace } from '../../adapters/kubernetes/convert/objects.ts';
 import { toClaim, toStorageClass, toVolume } from '../../adapters/kubernetes/convert/storage.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
 import { cachedNode, cachedPod } from './pod-cache.ts';
+import type { PodIndex } from './pod-index.ts';
 import { SchedulingQueue } from './scheduling-queue.ts';
 
 /** For a host: how many pods in its zone the pod would rather be away from. A spread overlooks those that are ending. */
@@ -78,18 +80,40 @@ function preemptionFor(pod: Pod, hosts: readonly Host[], expendable: readonly Po
 /** Binds pods one by one as kube-scheduler does: in its queue's order, each to the feasible node that scores best. */
 export class SimulatedScheduler {
   private readonly api: MemoryApi;
+  private readonly pods: PodIndex;
   private readonly queue = new SchedulingQueue();
 
-  constructor(api: MemoryApi) {
+  constructor(api: MemoryApi, pods: PodIndex) {
     this.api = api;
+    this.pods = pods;
+  }
+
+  /** The nodes that bear on where the pods go. Most are full, and those matter only to rules about other pods. */
+  private nodesFor(waiting: readonly Pod[], all: readonly Pod[]): Node[] {
+    const nodes = this.api.all('Node').map(cachedNode);
+    if (waiting.some(({ spec, claims }) => claims.length || podRulesOf(spec).length)) return nodes;
+    if (all.some((pod) => pod.spec.antiAffinity.length || isExpendable(pod))) return nodes;
+    const least = (name: 'cpu' | 'memory') => -largest(waiting, ({ spec }) => -(spec.requests[name] ?? 0));
+    const [leastCpu, leastMemory] = [least('cpu'), least('memory')];
+    return nodes.filter(({ name, allocatable }) => {
+      let { cpu = 0, memory = 0 } = allocatable;
+      for (const pod of this.pods.on(name).values()) {
+        if (isFinished(pod)) continue;
+        cpu -= pod.spec.requests.cpu ?? 0;
+        memory -= pod.spec.requests.memory ?? 0;
+      }
+      return Math.max(0, cpu) >= leastCpu && Math.max(0, memory) >= leastMemory;
+    });
   }
 
   /** For each waiting pod, its place, or undefined if it has none. `roomMade` is whether any was since the last call. */
   schedule(now: number, roomMade: boolean): Map<Raw<'Pod'>, Assignment | undefined> {
     const { api } = this;
-    const raws = new Map(api.all('Pod').map((raw) => [cachedPod(raw), raw]));
-    const pods = [...raws.keys()].filter((pod) => !isFinished(pod));
-    const nodes = api.all('Node').map(cachedNode);
+    const unbound = [...this.pods.unbound.values()].map(cachedPod).filter((pod) => !isFinished(pod));
+    const waiting = unbound.filter((pod) => isLive(pod) && !pod.gated);
+    const nodes = this.nodesFor(waiting, this.pods.inOrder());
+    const podsOn = ({ name }: Node) => [...this.pods.on(name).values()].filter((pod) => !isFinished(pod));
+    const pods = unbound.concat(...nodes.map(podsOn));
     const snapshot = {
       ...EMPTY_SNAPSHOT,
       pods,
@@ -100,18 +124,16 @@ export class SimulatedScheduler {
       storageClasses: api.all('StorageClass').map(toStorageClass),
     };
     const layout = new Layout(snapshot, []);
-    const byNode = groupBy(pods, ({ nodeName }) => nodeName);
     const hosts = nodes.flatMap((node) => {
       const taints = node.closure ? [...node.taints, closedTaint(node.closure.since)] : node.taints;
-      const classes = (byNode.get(node.name) ?? []).map((pod) => layout.classOf(pod));
+      const classes = podsOn(node).map((pod) => layout.classOf(pod));
       const host = layout.createHost(node.name, { ...node, taints }, undefined, classes);
       layout.add(host);
       return node.ready ? [host] : [];
     });
 
-    const waiting = (byNode.get(undefined) ?? []).filter((pod) => isLive(pod) && !pod.gated);
     const expendable = pods.filter((pod) => pod.nodeName && isExpendable(pod));
-    const rawOf = (pod: Pod) => raws.get(pod) as Raw<'Pod'>;
+    const rawOf = (pod: Pod) => api.find('Pod', pod) as Raw<'Pod'>;
     const assignments = new Map<Raw<'Pod'>, Assignment | undefined>();
     const refused: Pod[] = [];
     // Room only shrinks from here on, so a host that is too full for a class need not be looked at again.
