@@ -15,8 +15,6 @@ export const noLoad = (): Load => ({ pods: [], fillers: [], requested: { cpu: 0,
 /** What the steps of a decision want from the pods, gathered in one scan. The lists leave out finished pods. */
 export interface Census {
   readonly specs: Set<PodSpec>;
-  /** By spec and namespace: when such a pod last got a node. */
-  readonly lastBound: Map<PodSpec, Map<string, number>>;
   readonly namespaces: Set<string>;
   readonly byNode: Map<string, Load>;
   readonly pending: Pod[];
@@ -29,18 +27,6 @@ export interface Census {
   readonly drivers: Pod[];
 }
 
-function noteSpec({ specs, lastBound }: Census, { spec, namespace, nodeName, startedAt, createdAt }: Pod): void {
-  let times = lastBound.get(spec);
-  if (!times) {
-    times = new Map();
-    lastBound.set(spec, times);
-    specs.add(spec);
-  }
-  // The kubelet sets the start time as soon as it sees the binding.
-  const at = startedAt ?? createdAt;
-  if (nodeName && at > (times.get(namespace) ?? -Infinity)) times.set(namespace, at);
-}
-
 function addTo({ pods, fillers, requested }: Load, pod: Pod): void {
   pods.push(pod);
   if (isFiller(pod)) fillers.push(pod);
@@ -51,7 +37,6 @@ function addTo({ pods, fillers, requested }: Load, pod: Pod): void {
 export function censusOf(pods: readonly Pod[]): Census {
   const census: Census = {
     specs: new Set(),
-    lastBound: new Map(),
     namespaces: new Set(),
     byNode: new Map(),
     pending: [],
@@ -61,7 +46,7 @@ export function censusOf(pods: readonly Pod[]): Census {
     drivers: [],
   };
   for (const pod of pods) {
-    noteSpec(census, pod);
+    census.specs.add(pod.spec);
     if (isFinished(pod)) continue;
     census.namespaces.add(pod.namespace);
     if (pod.nodeName) addTo(upsert(census.byNode, pod.nodeName, noLoad), pod);

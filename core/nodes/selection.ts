@@ -27,7 +27,7 @@ export const runsOnlySystem = ({ wait, movable }: Candidate, { systemNamespaces 
   !wait && movable.every((pod) => isFiller(pod) || systemNamespaces.includes(pod.namespace));
 
 /** The board, with the offers that growth has left. */
-export type Handed = Board & { readonly market: Market };
+export type Handed = Board & { market(): Market };
 
 /** What a cause says of its evictions. */
 interface Evicting {

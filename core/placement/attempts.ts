@@ -31,7 +31,7 @@ interface Case {
   readonly pods: readonly Pod[];
 }
 
-type Attempts = ReadonlyMap<string, Case>;
+export type Attempts = ReadonlyMap<string, Case>;
 
 const triesOf = (attempt: Attempt) => (attempt.gambles ? ZONE_TRIES : TRIES);
 
@@ -108,9 +108,9 @@ function suspended(before: Attempt, { state, now }: World): Attempt | undefined 
 }
 
 /** An attempt ends when some of the pods that it began with have gone, and a pod of their kind has got a node. */
-function progressIn({ state, census }: World): (kind: string, before: Attempt, pods: readonly Pod[]) => boolean {
+function progressIn({ state, snapshot }: World): (kind: string, before: Attempt, pods: readonly Pod[]) => boolean {
   const earliest = -largest(Object.values(state.attempts), ({ at }) => -at);
-  const bindings = once(() => bindingsSince(earliest, census));
+  const bindings = once(() => bindingsSince(earliest, snapshot.pods));
   return (kind, { at, pending }, pods) =>
     pods.filter(({ createdAt }) => createdAt <= at).length < pending && bindings()(kind, at);
 }

@@ -25,14 +25,14 @@ export interface PodVerdict {
 
 /** What explains a need that was left over. */
 interface Aftermath {
-  readonly market: Market;
+  market(): Market;
   readonly launches: readonly Launch[];
   readonly layout: Layout;
   readonly config: Config;
 }
 
 function whyNotIn({ pool, phase }: Launch, need: Need, { market, layout, config }: Aftermath): string {
-  const offers = market.extra.filter((offer) => offer.pool === pool);
+  const offers = market().extra.filter((offer) => offer.pool === pool);
   const [party] = need.parties;
   const objectionOn = (host: Host) => {
     layout.add(host);
@@ -47,7 +47,7 @@ function whyNotIn({ pool, phase }: Launch, need: Need, { market, layout, config 
   if (phase.hindrance) return phase.hindrance.replace(/\.$/, '');
   if (pool.launchRoom) return pool.launchRoom.why;
   if (offers[0]?.stock.left === 0) return `at its ceiling of ${pool.ceiling.size} (${pool.ceiling.source})`;
-  return market.overall.left === 0 ? `maxNodes (${config.maxNodes}) is reached` : 'kept for pods that need its GPUs';
+  return market().overall.left === 0 ? `maxNodes (${config.maxNodes}) is reached` : 'kept for pods that need its GPUs';
 }
 
 function whyUnplaced(need: Need, aftermath: Aftermath): PodVerdict {

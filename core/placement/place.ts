@@ -1,3 +1,4 @@
+import { once } from 'es-toolkit';
 import type { Action } from '../model/action.ts';
 import type { Demands } from '../model/demand.ts';
 import type { Node } from '../model/node.ts';
@@ -6,21 +7,23 @@ import type { Pod } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import type { Need } from '../packing/need.ts';
 import type { Market } from '../packing/offer.ts';
-import { Packer } from '../packing/packer.ts';
+import { Packer, type PlannedNode } from '../packing/packer.ts';
 import { rankNeeds } from '../packing/ranking.ts';
 import { switchAzRebalance } from '../pools/az-rebalance.ts';
 import type { Launch } from '../pools/launch.ts';
 import { daemonShapes } from '../pools/new-node.ts';
+import type { Pool } from '../pools/pool.ts';
+import type { Layout } from '../scheduling/layout.ts';
 import type { State } from '../stored/state.ts';
 import { groupBy, sortBy } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
 import { isClosed } from '../world.ts';
-import { concludeAttempts, judgeAttempts, resumeAttempts } from './attempts.ts';
+import { type Attempts, concludeAttempts, judgeAttempts, resumeAttempts } from './attempts.ts';
 import type { Board } from './board.ts';
 import { setUpBoard } from './board.ts';
 import { buyNodes } from './buying.ts';
 import { marketOf } from './market.ts';
-import { buyForMerge } from './merging.ts';
+import { buyForMerge, type Merge } from './merging.ts';
 import type { PodVerdict } from './outcomes.ts';
 import { describeNeeds } from './outcomes.ts';
 import { requestGrowth } from './requests.ts';
@@ -44,8 +47,30 @@ export interface Growth {
 
 const bulkOf = ({ podClass: { spec } }: Need) => Math.max(spec.requests.cpu ?? 0, (spec.requests.memory ?? 0) / 4e6);
 
+interface Purchase {
+  readonly bought?: ReadonlyMap<Pool, readonly PlannedNode[]>;
+  readonly merge?: Merge;
+}
+
+/** Serves needs from the nodes that are on their way, and then buys more. */
+function serveFromNewNodes(
+  needs: readonly Need[],
+  { layout, market }: { layout: Layout; market: Market },
+  { attempts, launches }: { attempts: Attempts; launches: readonly Launch[] },
+  world: World,
+): Purchase {
+  const waiting = rankNeeds(needs, market, layout);
+  const packer = new Packer(layout);
+  packer.packByPriority(waiting, market.upcoming, { left: Infinity });
+  judgeAttempts(attempts, launches, world);
+  const upcoming = packer.planned.length;
+  const merge = buyForMerge(packer, waiting, { layout, market }, world);
+  buyNodes(packer, waiting, market, world);
+  return { bought: groupBy(packer.planned.slice(upcoming), ({ offer }) => offer.pool), merge };
+}
+
 /** The third stage: finds the demand room on running nodes, then on arriving ones, then on new ones. */
-export function place(world: World, demands: Demands): { growth: Growth; board: Board & { market: Market } } {
+export function place(world: World, demands: Demands): { growth: Growth; board: Board & { market(): Market } } {
   const daemons = daemonShapes(world.snapshot);
   const board = setUpBoard(world, demands, daemons);
   const { layout, needs } = board;
@@ -55,25 +80,18 @@ export function place(world: World, demands: Demands): { growth: Growth; board: 
   const ordered = sortBy(needs, (need) => [need.demand.untried === true, -need.priority, -bulkOf(need)]);
   const reopenings = serveFromNodes(ordered, world.machines, board, 'at-once');
 
-  const market = marketOf(world, supply, board, daemons);
-  const waiting = rankNeeds(
-    ordered.filter(({ remaining, demand }) => remaining > 0 && !demand.untried),
-    market,
-    layout,
-  );
-  const packer = new Packer(layout);
-  packer.packByPriority(waiting, market.upcoming, { left: Infinity });
-  judgeAttempts(attempts, supply.launches, world);
-  const upcoming = packer.planned.length;
-  const merge = buyForMerge(packer, waiting, { layout, market }, world);
-  buyNodes(packer, waiting, market, world);
+  // Most passes buy nothing and replace nothing.
+  const market = once(() => marketOf(world, supply, board, daemons));
+  const waiting = ordered.filter(({ remaining, demand }) => remaining > 0 && !demand.untried);
+  const { bought, merge }: Purchase = waiting.length
+    ? serveFromNewNodes(waiting, { layout, market: market() }, { attempts, launches: supply.launches }, world)
+    : {};
   const lastResort = serveAsLastResort(ordered, world.machines, board);
   const standby = standBy(ordered, world.machines, board, world.now);
   const reopened = new Map([...Array.from(reopenings, ([node, it]) => [node, it.reason] as const), ...lastResort.used]);
 
-  const bought = groupBy(packer.planned.slice(upcoming), ({ offer }) => offer.pool);
   const requests = supply.launches.map((launch) =>
-    requestGrowth(launch, bought.get(launch.pool)?.length ?? 0, needs, merge),
+    requestGrowth(launch, bought?.get(launch.pool)?.length ?? 0, needs, merge),
   );
   const launches = requests.map(({ launch }) => launch);
   const growth: Growth = {

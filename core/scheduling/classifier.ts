@@ -2,24 +2,32 @@ import type { PodShape, PodSpec } from '../model/pod.ts';
 import { podRulesOf } from '../model/pod.ts';
 import type { Labels } from '../model/selector.ts';
 
-import { upsert } from '../support/collections.ts';
+import { cached, upsert } from '../support/collections.ts';
 import type { PodClass, Request, VolumeNeeds } from './host.ts';
 import { NO_VOLUMES } from './volumes.ts';
 import { Whereabouts } from './whereabouts.ts';
 
 interface SpecEntry {
   readonly requests: readonly Request[];
+  readonly taste: string;
   readonly classes: Map<string, PodClass>;
   /** A shortcut for the many pods that share their labels object. */
   readonly byLabels: Map<Labels, PodClass>;
 }
+
+/** A pass may lay the same pods out more than once, and a simulation does so thousands of times. */
+const digestOf = cached((spec: PodSpec) => ({
+  text: JSON.stringify(spec),
+  taste: JSON.stringify([spec.nodeSelectors, spec.tolerations]),
+  amounts: Object.entries({ ...spec.requests, pods: 1 }).filter(([, amount]) => amount > 0),
+}));
 
 /** Sorts pods into classes. Labels that no rule selects on, such as a build's number, do not split a class. */
 export class Classifier {
   private readonly resources = new Map<string, number>();
   private readonly selectedKeys = new Set<string>();
   private readonly bySpec = new Map<PodSpec, SpecEntry>();
-  /** The last class seen with these labels. Nearly always, a workload's labels go with one spec. */
+  /** The last class found for these labels. Nearly always, a workload's labels go with one spec. */
   private readonly byLabels = new Map<Labels, PodClass>();
   /** Following a pod's claims is slow, and each pod is asked about more than once. */
   private readonly byShape = new Map<PodShape, PodClass>();
@@ -34,11 +42,12 @@ export class Classifier {
     this.volumesOf = volumesOf;
     this.onNewClass = onNewClass;
 
-    for (const { selector } of specs.flatMap(podRulesOf)) for (const { key } of selector) this.selectedKeys.add(key);
+    for (const spec of specs)
+      for (const { selector } of podRulesOf(spec)) for (const { key } of selector) this.selectedKeys.add(key);
   }
 
   indexOf(resource: string): number {
-    return upsert(this.resources, resource, () => this.resources.size);
+    return this.resources.get(resource) ?? upsert(this.resources, resource, () => this.resources.size);
   }
 
   classOf(shape: PodShape, pool?: string): PodClass {
@@ -48,7 +57,8 @@ export class Classifier {
 
     const entry = this.bySpec.get(shape.spec) ?? this.addSpec(shape.spec);
     const met = ordinary ? entry.byLabels.get(shape.labels) : known;
-    const podClass = met?.namespace === shape.namespace && met.pool === pool ? met : this.classify(shape, entry, pool);
+    if (met?.namespace === shape.namespace && met.pool === pool) return met;
+    const podClass = this.classify(shape, entry, pool);
     if (ordinary) {
       entry.byLabels.set(shape.labels, podClass);
       this.byLabels.set(shape.labels, podClass);
@@ -59,11 +69,15 @@ export class Classifier {
   private classify(shape: PodShape, entry: SpecEntry, pool: string | undefined): PodClass {
     const { namespace, spec } = shape;
     const terminating = shape.deletedAt !== undefined;
-    const selected = Object.entries(shape.labels).filter(([key]) => this.selectedKeys.has(key));
+    const { selectedKeys } = this;
+    const selected = selectedKeys.size ? Object.entries(shape.labels).filter(([key]) => selectedKeys.has(key)) : [];
     const volumes = this.volumesOf(shape);
-    const rest = JSON.stringify([namespace, selected.sort(), volumes === NO_VOLUMES || volumes, terminating, pool]);
+    const rest =
+      selected.length || volumes !== NO_VOLUMES || terminating || pool !== undefined
+        ? JSON.stringify([namespace, selected.sort(), volumes === NO_VOLUMES || volumes, terminating, pool])
+        : namespace;
     return upsert(entry.classes, rest, () => {
-      const taste = JSON.stringify([spec.nodeSelectors, spec.tolerations, pool]);
+      const taste = pool === undefined ? entry.taste : `${entry.taste} ${pool}`;
       const created: PodClass = {
         namespace,
         labels: Object.fromEntries(selected),
@@ -82,10 +96,10 @@ export class Classifier {
   }
 
   private addSpec(spec: PodSpec): SpecEntry {
-    const entry = upsert(this.byText, JSON.stringify(spec), () => ({
-      requests: Object.entries({ ...spec.requests, pods: 1 })
-        .filter(([, amount]) => amount > 0)
-        .map(([resource, amount]) => ({ resource, index: this.indexOf(resource), amount })),
+    const { text, taste, amounts } = digestOf(spec);
+    const entry = upsert(this.byText, text, () => ({
+      requests: amounts.map(([resource, amount]) => ({ resource, index: this.indexOf(resource), amount })),
+      taste,
       classes: new Map(),
       byLabels: new Map(),
     }));

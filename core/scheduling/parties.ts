@@ -53,6 +53,7 @@ export function partiesAmong<T extends Pods>(
   layout: Layout,
   ties: (claim: SharedClaim) => boolean = () => true,
 ): Party<T>[] {
+  if (!all.some(({ podClass }) => podClass.volumes.shared.length || podClass.spec.affinity.length)) return [];
   const guests = new Map<T, Guest<T>[]>();
   const guestsOf = (of: T): Guest<T>[] => upsert(guests, of, () => Array.from({ length: countOf(of) }, () => ({ of })));
 

@@ -19,6 +19,25 @@ export function upsert<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return value;
 }
 
+/** Works each object's answer out once, and forgets it with the object. For objects that are never altered. */
+export function cached<K extends object, V>(answer: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    let value = known.get(key);
+    if (value === undefined) {
+      value = answer(key);
+      known.set(key, value);
+    }
+    return value;
+  };
+}
+
+/** Whether two objects have the very same values under the same keys. */
+export function haveSameParts(a: object, b: object): boolean {
+  const keys = Object.keys(a) as (keyof object)[];
+  return keys.length === Object.keys(b).length && keys.every((key) => key in b && a[key] === b[key]);
+}
+
 /** Adds to a tally that holds no zeroes, and returns the new count. */
 export function tally<K>(map: Map<K, number>, key: K, change: number): number {
   const count = (map.get(key) ?? 0) + change;
@@ -29,7 +48,12 @@ export function tally<K>(map: Map<K, number>, key: K, change: number): number {
 
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
-  for (const item of items) upsert(groups, keyOf(item), () => []).push(item);
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
   return groups;
 }
 
@@ -42,7 +66,9 @@ export function largest<T>(items: Iterable<T>, amountOf: (item: T) => number): n
 
 /** A sorted copy, ascending by each key in turn. False sorts before true. Keys are computed once an item. */
 export function sortBy<T>(items: Iterable<T>, keysOf: (item: T) => readonly (number | string | boolean)[]): T[] {
-  const keyed = Array.from(items, (item) => ({ item, keys: keysOf(item) }));
+  const list = [...items];
+  if (list.length < 2) return list;
+  const keyed = list.map((item) => ({ item, keys: keysOf(item) }));
   keyed.sort((a, b) => {
     for (let i = 0; i < a.keys.length; i++) {
       const left = a.keys[i] ?? 0;

@@ -44,7 +44,7 @@ function absorbedBy(offer: Offer, small: readonly Candidate[], selection: Select
 /** By the pool of the large node. Nothing while a node is on its way, since that may be meant for them already. */
 export function findMergeable(candidates: readonly Candidate[], selection: Selection): State['mergeable'] {
   const { world, board } = selection;
-  if (board.market.upcoming.length || world.pools.some((pool) => selection.growingFor(pool).length)) return undefined;
+  if (board.market().upcoming.length || world.pools.some((pool) => selection.growingFor(pool).length)) return undefined;
   const willing = sortBy(
     candidates.filter((it) => !aboveThreshold(it)),
     (it) => [-priceOf(it, selection) / it.movable.length, it.node.name],

@@ -32,7 +32,7 @@ function renew(candidate: Candidate, selection: Selection): Swap | string {
   const { pool } = candidate;
   const offers = offersFor([candidate], selection);
   const ownOffers = offers.filter((it) => it.pool === pool);
-  if (selection.board.market.overall.left === 0) return 'maxNodes leaves no room to launch first.';
+  if (selection.board.market().overall.left === 0) return 'maxNodes leaves no room to launch first.';
   let why = ownOffers.length
     ? `No new node of ${pool.name} could take its pods.`
     : `${pool.name} cannot launch first: it is at its ceiling of ${pool.ceiling.size}, or backed off.`;

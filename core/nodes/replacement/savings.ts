@@ -125,7 +125,7 @@ function sentenceOf(swap: Swap): Reason {
 /** Changes whenever a search that found nothing might now find something. */
 function situationOf(candidates: readonly Candidate[], { world, board }: Selection): string {
   const nodes = world.machines.map(({ node, phase, requested }) => [node.uid, phase, requested]);
-  const offers = board.market.extra.map(({ pool, stock }) => [pool.template?.price, stock.left > 0, pool.floor.size]);
+  const offers = board.market().extra.map(({ pool, stock }) => [pool.template?.price, stock.left > 0, pool.floor.size]);
   return fingerprint(
     JSON.stringify([
       nodes,

@@ -36,9 +36,9 @@ export function offersFor(old: readonly Candidate[], { board, world }: Selection
   const isWell = ({ pool, sample }: Offer) =>
     !pool.update && !pool.launchRoom && !world.impaired.has(sample.labels[ZONE] ?? '');
   const isNext = ({ population, siblings }: Offer) => siblings.every((it) => it.population >= population);
-  return board.market.extra.filter(
-    (it) => it.stock.left > 0 && it.pool.settings.priority >= priority && isWell(it) && isNext(it),
-  );
+  return board
+    .market()
+    .extra.filter((it) => it.stock.left > 0 && it.pool.settings.priority >= priority && isWell(it) && isNext(it));
 }
 
 const reserve = (old: readonly Candidate[], { relocation, board }: Selection) => {
@@ -68,7 +68,8 @@ export function price(
   selection: Selection,
   most = Infinity,
 ): Swap | undefined {
-  const { layout, market } = selection.board;
+  const { layout } = selection.board;
+  const market = selection.board.market();
   const bought = layout.suppose(() => {
     const avoided = takeRoom(old, selection);
     const needs = [...avoided.keys()];
@@ -127,7 +128,7 @@ export function prove(
     for (const { host } of planned) relocation.reserve(host);
     for (const offer of bought) {
       board.layout.adjust(offer.stock, 'left', -1);
-      board.layout.adjust(board.market.overall, 'left', -1);
+      board.layout.adjust(board.market().overall, 'left', -1);
     }
     return !obstacle;
   });
