@@ -55,7 +55,8 @@ export interface LaunchFailure {
 }
 
 /** It is part of the desired capacity. Unknown lifecycle states are, so that they never look like missing launches. */
-export const isMember = (instance: Instance): boolean => !/^(Terminat|Detach|Warmed)|Standby/.test(instance.lifecycle);
+export const isMember = (instance: Instance): boolean =>
+  isInService(instance) || !/^(Terminat|Detach|Warmed)|Standby/.test(instance.lifecycle);
 export const isWarm = (instance: Instance): boolean => instance.lifecycle.startsWith('Warmed');
 export const isInService = (instance: Instance): boolean => instance.lifecycle === 'InService';
 export const capacityOf = (instances: readonly Instance[]): number =>

@@ -34,7 +34,10 @@ export interface Node extends NodeShape {
 }
 
 /** Fargate, Auto Mode and hybrid nodes, which no Auto Scaling group of ours stands behind. */
-export const isForeign = (node: Node): boolean => /^(fargate|auto|hybrid)$/.test(node.labels[COMPUTE_TYPE] ?? '');
+export function isForeign({ labels }: Node): boolean {
+  const type = labels[COMPUTE_TYPE];
+  return type === 'fargate' || type === 'auto' || type === 'hybrid';
+}
 
 /** It does not say which instance it is, and may be any. */
 export const isNameless = (node: Node): boolean => !node.instanceId && !node.elsewhere && !isForeign(node);

@@ -24,9 +24,10 @@ export const isPattern = (wanted: string): boolean => wanted.includes('*');
 
 /** Not a regular expression, which many stars would make slow. */
 export function matchesPattern(pattern: string, text: string): boolean {
+  if (!isPattern(pattern)) return text === pattern;
+  if (pattern === '*') return true;
   const [first = '', ...parts] = pattern.split('*');
-  const last = parts.pop();
-  if (last === undefined) return text === pattern;
+  const last = parts.pop() ?? '';
   let at = first.length;
   for (const part of parts) {
     const found = text.indexOf(part, at);

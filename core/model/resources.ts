@@ -1,3 +1,4 @@
+import { mapValues } from 'es-toolkit';
 import { largest } from '../support/collections.ts';
 import { InputError, messageOf } from '../support/errors.ts';
 import { formatAmount, parseAmount } from './quantity.ts';
@@ -29,15 +30,18 @@ export const addResources = (a: Resources, b: Resources): Resources => combine(a
 export const maxResources = (a: Resources, b: Resources): Resources => combine(a, b, Math.max);
 
 export const subtractResources = (a: Resources, b: Resources): Resources =>
-  Object.fromEntries(Object.entries(a).map(([name, amount]) => [name, Math.max(0, amount - (b[name] ?? 0))]));
+  mapValues(a, (amount, name) => Math.max(0, amount - (b[name] ?? 0)));
 
-/** What both offer. */
-export function minResources(a: Resources, b: Resources): Resources {
-  return Object.fromEntries(Object.entries(a).map(([name, amount]) => [name, Math.min(amount, b[name] ?? 0)]));
-}
+/** What all of them offer. */
+export const minResources = (all: readonly Resources[]): Resources =>
+  mapValues(all[0] ?? {}, (first, name) => all.reduce((least, it) => Math.min(least, it[name] ?? 0), first));
 
 /** The lower of each limit. Unlike an amount on offer, a limit that is missing is no limit. */
-export const tighterLimits = (a: Resources, b: Resources): Resources => minResources({ ...b, ...a }, { ...a, ...b });
+export const tighterLimits = (a: Resources, b: Resources): Resources =>
+  minResources([
+    { ...b, ...a },
+    { ...a, ...b },
+  ]);
 
 /** A device plugin or a controller adds it to a node, some time after the kubelet has registered. */
 export const isExtended = (resource: string): boolean => resource.includes('/');
@@ -45,7 +49,7 @@ export const isExtended = (resource: string): boolean => resource.includes('/');
 export const isAccelerator = (resource: string): boolean => /gpu|neuron|gaudi|^nvidia\.com\/mig/.test(resource);
 
 export const hasAccelerator = (resources: Resources): boolean =>
-  Object.entries(resources).some(([name, amount]) => amount > 0 && isAccelerator(name));
+  Object.keys(resources).some((name) => isAccelerator(name) && (resources[name] ?? 0) > 0);
 
 export const formatResources = (resources: Resources): string =>
   Object.entries(resources)

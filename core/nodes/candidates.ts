@@ -28,11 +28,12 @@ export function candidateOf(machine: Machine, context: RuleContext, now: number)
   const { node, pool, instance, pods } = machine;
   if (!pool || !instance) return undefined;
 
-  const occupants = occupantsOf(pods, node.closure, forPool(context, pool.settings), now);
+  const rules = forPool(context, pool.settings);
+  const { movable, waited, ending, returned, wait, pin } = occupantsOf(pods, node.closure, rules, now);
   const budgets: Budget[] = [];
-  for (const pod of occupants.movable) for (const budget of context.budgetsOf(pod)) budgets.push(budget);
-  const pin = occupants.pin ?? context.localVolumeOn(node.name);
-  return { machine, node, pool, instance, budgets, ...occupants, pin };
+  for (const pod of movable) for (const budget of context.budgetsOf(pod)) budgets.push(budget);
+  const held = pin ?? context.localVolumeOn(node.name);
+  return { machine, node, pool, instance, budgets, movable, waited, ending, returned, wait, pin: held };
 }
 
 /**

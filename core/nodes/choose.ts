@@ -7,7 +7,7 @@ import { inOrderOfRemoval } from './candidates.ts';
 import type { Fate } from './causes/cause.ts';
 import { kept } from './causes/cause.ts';
 import { cheaper } from './causes/cheaper.ts';
-import { askCauses } from './causes/index.ts';
+import { anyCause } from './causes/index.ts';
 import { review } from './objections.ts';
 import { findMergeable } from './replacement/mergeable.ts';
 import type { Proposal } from './replacement/proposal.ts';
@@ -26,7 +26,7 @@ function fateInTurn(candidate: Candidate, selection: Selection): Fate {
     return kept(reason('AtMinimum', message.trim()));
   }
   // Surplus has an answer for every node.
-  return askCauses((cause) => cause.chooses?.(candidate, selection)) as Fate;
+  return anyCause.chooses(candidate, selection) as Fate;
 }
 
 export interface Choice {
@@ -76,11 +76,17 @@ function propose(
 /** Chooses which of the candidates leave, one after another: replacements under way, removals, and new replacements. */
 export function choose(candidates: readonly Candidate[], givens: Givens): Choice {
   const { world } = givens;
-  const reviews = new Map(candidates.map((it) => [it, review(it, world)]));
-  const objections = new Map(Array.from(reviews, ([it, { objection }]) => [it, objection]));
-  const memories = new Map(Array.from(reviews, ([it, { remember }]) => [it, remember]));
+  const objections = new Map<Candidate, Reason | undefined>();
+  const fates = new Map<Candidate, Fate>();
+  const memories = new Map<Candidate, NodeMemory>();
   const remember = (it: Candidate, more: NodeMemory | undefined) =>
     more && memories.set(it, { ...memories.get(it), ...more });
+  for (const candidate of candidates) {
+    const reviewed = review(candidate, world);
+    objections.set(candidate, reviewed.objection);
+    if (reviewed.objection) fates.set(candidate, kept(reviewed.objection));
+    remember(candidate, reviewed.remember);
+  }
   const order = inOrderOfRemoval(
     candidates.filter((it) => !objections.get(it)),
     world.now,
@@ -91,8 +97,6 @@ export function choose(candidates: readonly Candidate[], givens: Givens): Choice
   const resumed = (world.state.replacements ?? []).map((record) => resume(record, objections, spares, selection));
   for (const [candidate, memory] of resumed.flatMap((it) => it.memories ?? [])) remember(candidate, memory);
   const taken = new Map(resumed.flatMap((it) => it.fates));
-  const fates = new Map<Candidate, Fate>();
-  for (const [candidate, objection] of objections) if (objection) fates.set(candidate, kept(objection));
   for (const [candidate, fate] of taken) fates.set(candidate, fate);
   for (const candidate of order) {
     if (taken.has(candidate)) continue;
@@ -111,6 +115,6 @@ export function choose(candidates: readonly Candidate[], givens: Givens): Choice
   const staying = new Map(candidates.filter((it) => replaces(it) && stays(it)).map((it) => [it, objections.get(it)]));
   const proposed = staying.size ? propose(staying, fates, selection) : { proposals: [] };
   for (const [candidate, memory] of memories)
-    if (memory) fates.set(candidate, { ...(fates.get(candidate) as Fate), remember: memory });
+    fates.set(candidate, { ...(fates.get(candidate) as Fate), remember: memory });
   return { fates, resumed, ...proposed, proveFrom: selection.proveFrom };
 }

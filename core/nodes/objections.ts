@@ -5,7 +5,7 @@ import { qualifiedName } from '../model/pod.ts';
 import type { Reason, ReasonCode } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import type { NodeMemory } from '../stored/state.ts';
-import { own } from '../support/collections.ts';
+import { cached, own } from '../support/collections.ts';
 import { listOf, timestamp } from '../support/text.ts';
 import type { World } from '../world.ts';
 import type { Candidate } from './candidates.ts';
@@ -15,6 +15,11 @@ import { restOf } from './rest.ts';
 const STALLED_AFTER = 30 * MINUTE;
 /** Pods that came back would do so again, so another drain would only restart them and their neighbours. */
 const REST_AFTER_RETURNS = 4 * HOUR;
+
+/** It is said again in every pass, of up to half the nodes of a pool that runs long jobs. */
+const restSentence = cached(
+  ({ restUntil = 0 }: NodeMemory) => `Its removal was given up, and is not tried again before ${timestamp(restUntil)}.`,
+);
 
 /** The fewest pods that the node's drain has got down to, and when. */
 function progressOf({ node, movable, ending }: Candidate, { state, now }: World): NodeMemory['progress'] {
@@ -53,8 +58,8 @@ export function review(candidate: Candidate, world: World): { objection?: Reason
     );
   }
   const standing = optOut(node) ?? pin;
-  const restUntil = own(state.nodes, node.name)?.restUntil ?? 0;
-  if (standing || now >= restUntil) return { objection: standing, remember };
-  const message = `Its removal was given up, and is not tried again before ${timestamp(restUntil)}. ${wait?.message ?? ''}`;
-  return { objection: reason('Resting', message.trim()), remember };
+  const memory = own(state.nodes, node.name);
+  if (standing || !memory || now >= (memory.restUntil ?? 0)) return { objection: standing, remember };
+  const message = wait ? `${restSentence(memory)} ${wait.message}` : restSentence(memory);
+  return { objection: reason('Resting', message), remember };
 }

@@ -11,14 +11,14 @@ import type { Growth } from '../placement/place.ts';
 import type { Pool } from '../pools/pool.ts';
 import type { PoolSize } from '../pools/size.ts';
 import { isFullRead } from '../snapshot.ts';
-import type { State } from '../stored/state.ts';
+import type { NodeMemory, State } from '../stored/state.ts';
 import type { Machine, World } from '../world.ts';
 import { Allowance } from './allowance.ts';
 import type { Candidate } from './candidates.ts';
 import { candidateOf } from './candidates.ts';
 import type { Fate } from './causes/cause.ts';
 import { kept, untouched } from './causes/cause.ts';
-import { askCauses } from './causes/index.ts';
+import { anyCause } from './causes/index.ts';
 import { choose } from './choose.ts';
 import { Handovers } from './handovers.ts';
 import type { NodeStep } from './life-cycle.ts';
@@ -58,13 +58,13 @@ function triage(machine: Machine, world: World, context: RuleContext, allowance:
   if (!machine.pool) return kept(reason('NotManaged', 'It is not in a managed pool.'));
   if (brake?.code === 'LightRead') return untouched(brake);
   const candidate = candidateOf(machine, context, now) as Candidate;
-  const compelled = askCauses((cause) => cause.compels?.(candidate));
+  const compelled = anyCause.compels(candidate);
   if (compelled) return compelled;
   if (overrides.pause) return kept(reason('Paused', 'Scale-down is paused. Resume to go on.'));
   if (machine.phase === 'booting') return untouched(reason('Booting', 'It is still starting.'));
   const held = brake ?? world.holds.get(machine.node) ?? poolBrake(candidate.pool);
   if (held) return untouched(held);
-  return askCauses((cause) => cause.condemns?.(candidate, allowance.sizeOf(candidate.pool), now)) ?? candidate;
+  return anyCause.condemns(candidate, allowance.sizeOf(candidate.pool), now) ?? candidate;
 }
 
 /** The scheduler may have put a drain's evicted pods where the proof did not, and would do so again. */
@@ -93,12 +93,17 @@ export function retire(observed: World, emptying: Emptying, growth: Growth, boar
   const handovers = new Handovers(snapshot, budgetsOf);
   const allowance = new Allowance(world, growth.launches, budgetsOf, handovers);
 
-  const steps = new Map<Machine, NodeStep & { plan: NodePlan }>();
+  const steps = new Map<Machine, { plan: NodePlan; memory?: NodeMemory }>();
+  const actions: Action[] = [];
+  const timers: number[] = [];
+  let heldByDns: Reason | undefined;
   const advance = (machine: Machine, chosen: Fate) => {
-    const closed = chosen.is === 'kept' && askCauses((cause) => cause.closes?.(machine, chosen.reason));
+    const closed = chosen.is === 'kept' && anyCause.closes(machine, chosen.reason);
     const fate = closed ? { ...closed, remember: chosen.remember } : chosen;
     const step = advanceNode(machine, fate, allowance, world);
-    steps.set(machine, { ...step, plan: nodePlan(machine, fate, step) });
+    steps.set(machine, { plan: nodePlan(machine, fate, step), memory: step.memory });
+    for (const action of step.actions) actions.push(action);
+    if (step.wakeAt !== undefined) timers.push(step.wakeAt);
   };
 
   const candidates: Candidate[] = [];
@@ -111,26 +116,29 @@ export function retire(observed: World, emptying: Emptying, growth: Growth, boar
   const givens = { world, emptying, board, budgetsOf, handovers };
   const choice = candidates.length ? choose(candidates, givens) : undefined;
   const { fates = [], resumed = [], proposals = [] } = choice ?? {};
-  const choices = [...fates];
-  for (const [{ machine }, fate] of choices) advance(machine, fate);
+  for (const [{ machine }, fate] of fates) {
+    advance(machine, fate);
+    if (fate.reason.code === 'DnsAutoscaler') heldByDns ??= fate.reason;
+  }
   // A pause ends the replacements. A light read or a brake only puts them off.
   const underWay =
     choice || world.overrides.pause ? resumed.flatMap(({ record }) => record ?? []) : (state.replacements ?? []);
-  const { begun, actions } = beginReplacements(proposals, underWay, growth.launches, allowance.sizes, world);
+  const { begun, actions: launches } = beginReplacements(proposals, underWay, growth.launches, allowance.sizes, world);
   // What is only observed has not begun.
   const records = world.withheld ? [] : [...underWay, ...begun.values()];
 
-  const taken = [...steps.values()];
-  const remembered = Object.fromEntries(taken.flatMap(({ plan, memory }) => (memory ? [[plan.name, memory]] : [])));
+  const taken = machines.map((machine) => steps.get(machine)).filter((step) => step !== undefined);
+  const remembered: State['nodes'] = isFullRead(snapshot) ? {} : { ...state.nodes };
+  for (const { plan, memory } of taken) if (memory) remembered[plan.name] = memory;
   return {
-    nodes: machines.flatMap((machine) => steps.get(machine)?.plan ?? []),
+    nodes: taken.map(({ plan }) => plan),
     replacements: [...resumed.flatMap(({ plan }) => plan ?? []), ...proposals.map(replacementPlan)],
     sizes: allowance.sizes,
-    heldByDns: choices.find(([, fate]) => fate.reason.code === 'DnsAutoscaler')?.[1].reason,
-    actions: [...taken.flatMap((step) => step.actions), ...actions],
-    timers: taken.flatMap(({ wakeAt }) => wakeAt ?? []),
+    heldByDns,
+    actions: [...actions, ...launches],
+    timers,
     memory: {
-      nodes: isFullRead(snapshot) ? remembered : { ...state.nodes, ...remembered },
+      nodes: remembered,
       replacements: records.length ? records : undefined,
       searchedInVain: (choice ?? state).searchedInVain,
       mergeable: (isFullRead(snapshot) ? choice : state)?.mergeable,

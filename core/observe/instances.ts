@@ -1,4 +1,5 @@
-import type { Group } from '../model/group.ts';
+import { once } from 'es-toolkit';
+import type { Group, Instance } from '../model/group.ts';
 import { isInService, isMember } from '../model/group.ts';
 import { EFFECT_SHOWS_WITHIN, READ_LAG } from '../model/lags.ts';
 import type { Node } from '../model/node.ts';
@@ -7,7 +8,9 @@ import { trackReturning } from './warm-pools.ts';
 
 /** What is still worth remembering of the instances that were told to terminate. */
 function stillTerminating(state: State, groups: readonly Group[], nodes: ReadonlyMap<string, Node>, now: number) {
-  const listed = new Map(groups.flatMap((group) => group.instances.map((it) => [it.id, { group, instance: it }])));
+  if (!Object.keys(state.terminating).length) return {};
+  const listed = new Map<string, { group: Group; instance: Instance }>();
+  for (const group of groups) for (const instance of group.instances) listed.set(instance.id, { group, instance });
   const entries = Object.entries(state.terminating).flatMap(([id, told]) => {
     const { group, instance } = listed.get(id) ?? {};
     const member = instance !== undefined && isMember(instance);
@@ -29,11 +32,11 @@ export function trackInstances(
   nodes: ReadonlyMap<string, Node>,
   now: number,
 ): Pick<State, 'joined' | 'booting' | 'returning' | 'terminating'> {
-  const joinedBefore = new Set(state.joined);
+  const joinedBefore = once(() => new Set(state.joined));
   const joined: string[] = [];
   const booting: State['booting'] = {};
   for (const { id } of groups.flatMap((group) => group.instances.filter(isMember))) {
-    if (nodes.has(id) || joinedBefore.has(id)) joined.push(id);
+    if (nodes.has(id) || joinedBefore().has(id)) joined.push(id);
     else booting[id] = state.booting[id] ?? now;
   }
   const returning = trackReturning(state, groups, nodes, now);

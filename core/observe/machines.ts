@@ -17,7 +17,9 @@ import { parkedNodes } from './warm-pools.ts';
 
 const UNREACHABLE = 'node.kubernetes.io/unreachable';
 
-function phaseOf(node: Node, place: Pick<Machine, 'pool' | 'instance'>, state: State, now: number): NodePhase {
+type Place = Pick<Machine, 'pool' | 'instance'>;
+
+function phaseOf(node: Node, place: Place, state: State, now: number): NodePhase {
   const { pool, instance } = place;
   if (own(state.terminating, node.instanceId ?? '') || (instance && !isMember(instance))) return 'terminating';
   const returnedAt = own(state.returning ?? {}, node.instanceId ?? '');
@@ -40,16 +42,15 @@ export function observeMachines(
   state: State,
   now: number,
 ): Machine[] {
-  const places = new Map(
-    pools.flatMap((pool) => pool.group.instances.map((instance) => [instance.id, { pool, instance }] as const)),
-  );
+  const places = new Map<string | undefined, Place>();
+  for (const pool of pools) for (const instance of pool.group.instances) places.set(instance.id, { pool, instance });
 
   const read = snapshot.nodesRead && new Set(snapshot.nodesRead);
   const noticed = (node: Node, kind: SpotNotice['kind']) =>
     snapshot.inbox.some((item) => item.kind === kind && item.id === node.instanceId) ? kind : undefined;
   const parked = parkedNodes(snapshot);
   return snapshot.nodes.map((node) => {
-    const place: Pick<Machine, 'pool' | 'instance'> = places.get(node.instanceId ?? '') ?? {};
+    const place = places.get(node.instanceId) ?? {};
     // Outside the pools nothing ends a closed node, so only a current warning keeps it closed.
     const interrupted =
       place.pool && node.closure?.cause === 'interruption' ? 'interruption' : noticed(node, 'interruption');

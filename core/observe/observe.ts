@@ -28,7 +28,7 @@ import { impairedZones, zoneHolds } from './zones.ts';
 function joined(read: Snapshot, now: number): Snapshot {
   const limits = new Map(read.attachLimits.map(({ node, limits }) => [node, limits]));
   const zoneIds = Object.fromEntries(
-    read.nodes.flatMap(({ labels }) => (labels[ZONE_ID] ? [[labels[ZONE], labels[ZONE_ID]]] : [])),
+    read.nodes.filter(({ labels }) => labels[ZONE_ID]).map(({ labels }) => [labels[ZONE], labels[ZONE_ID]]),
   );
   return {
     ...read,
@@ -76,7 +76,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   const rival = rivalAutoscaler({ snapshot, pools, state, now });
 
   const warnings = [
-    ...unknownPools(snapshot.groups, config),
+    ...unknownPools(snapshot.groups, config, groups),
     ...observed.flatMap((it) => it.warnings),
     ...(rival && config.observeOnly ? [rival] : []),
     ...[...snapshot.gaps, ...snapshot.problems, ...snapshot.catalog.problems].map((it) => reason('Unreadable', it)),

@@ -78,6 +78,7 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
   });
   const replaced = beingReplaced(group, members, { desired, memory: before, inbox: snapshot.inbox, now });
   const update = own(snapshot.updates, name);
+  const unjoined = own(state.unjoined ?? {}, name);
   const known = typeof template !== 'string';
 
   const pool: Pool = {
@@ -101,7 +102,7 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     beingReplaced: replaced,
     outweighed: outweighed(group, snapshot.catalog),
     terminationInDoubt: group.instances.some((it) => isInService(it) && own(state.terminating, it.id)),
-    launchRoom: launchRoom(own(state.unjoined ?? {}, name), watched(group, config, snapshot.catalog), now),
+    launchRoom: unjoined && launchRoom(unjoined, watched(group, config, snapshot.catalog), now),
     launchFailure: own(snapshot.launchFailures, name),
     update,
   };

@@ -12,6 +12,7 @@ import { holdsWork } from '../world.ts';
  */
 export function twinHolds(machines: readonly Machine[]): [Node, Reason][] {
   const byInstance = groupBy(machines, ({ node }) => node.instanceId);
+  if (byInstance.size === machines.length && !byInstance.has(undefined)) return [];
   const holds = [...byInstance].flatMap(([id, twins]) => {
     if (id === undefined || twins.length < 2) return [];
     const [speaker, ...others] = sortBy(twins, ({ node }) => [!node.ready, -node.createdAt]) as [Machine, ...Machine[]];

@@ -17,11 +17,13 @@ export function strayNodes({ groups, nodes }: Pick<Snapshot, 'groups' | 'nodes'>
 
 /** Where the warm pools' instances are not listed, as many unready strays are taken for them as those pools hold. */
 export function parkedNodes(snapshot: Snapshot): Set<Node> {
+  const strays = strayNodes(snapshot);
+  if (!strays.length) return new Set();
   const warm = new Set([
     ...snapshot.warmInstances,
     ...snapshot.groups.flatMap((it) => it.instances.filter(isWarm).map(({ id }) => id)),
   ]);
-  const [listed, others] = partition(strayNodes(snapshot), ({ instanceId = '' }) => warm.has(instanceId));
+  const [listed, others] = partition(strays, ({ instanceId = '' }) => warm.has(instanceId));
   const unlisted = sumBy(snapshot.groups, ({ warmPoolSize = 0 }) => warmPoolSize) - warm.size;
   return new Set([
     ...listed,

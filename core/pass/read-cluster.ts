@@ -15,6 +15,7 @@ import { own } from '../support/collections.ts';
 import { messageOf } from '../support/errors.ts';
 
 type ListName = keyof ClusterObjects;
+type Lists = { [K in ListName]?: ClusterObjects[K][] };
 
 /** Without these nothing can be decided, so a failure to read one ends the pass. Any other is a gap. */
 const ESSENTIAL: readonly ListName[] = ['nodes', 'namespaces', 'daemonSets'];
@@ -40,7 +41,7 @@ const MOST_QUERIES = 100;
 
 /** Gathers one snapshot's worth of Kubernetes objects. */
 class Reading {
-  readonly lists: Partial<Snapshot> = {};
+  readonly lists: Lists = {};
   readonly pods = new Map<string, Pod>();
   readonly gaps: string[] = [];
   readonly problems = new Set<string>();
@@ -57,12 +58,12 @@ class Reading {
   }
 
   async list(kinds: readonly ListName[]): Promise<void> {
-    const read = async (kind: ListName) => {
+    const read = async <K extends ListName>(kind: K) => {
       this.asked.add(kind);
       const optional = !ESSENTIAL.includes(kind);
       try {
         const listing = await this.cluster.list(kind, { optional });
-        Object.assign(this.lists, { [kind]: this.take(listing) });
+        this.lists[kind] = this.take(listing) as Lists[K];
         // A budget or node that could not be understood might have been the one that mattered.
         if (kind === 'budgets' || kind === 'nodes') this.gaps.push(...listing.problems);
       } catch (error) {

@@ -1,14 +1,21 @@
-import { mapValues } from 'es-toolkit';
+import { mapValues, memoize } from 'es-toolkit';
 import type { Catalog } from '../model/catalog.ts';
 import type { Census } from '../model/census.ts';
 import type { Group, Instance } from '../model/group.ts';
 import { EXCLUDE_FROM_LOAD_BALANCERS, HOSTNAME, ZONE, ZONE_ID, ZONE_LABELS } from '../model/names.ts';
 import type { Node, NodeShape } from '../model/node.ts';
-import { hasAccelerator, isAccelerator, isExtended, minResources, tighterLimits } from '../model/resources.ts';
+import {
+  hasAccelerator,
+  isAccelerator,
+  isExtended,
+  minResources,
+  type Resources,
+  tighterLimits,
+} from '../model/resources.ts';
 import type { Labels } from '../model/selector.ts';
 import { isStartupTaint, taintId } from '../model/taint.ts';
 import type { LearnedShape } from '../stored/learned-shape.ts';
-import { groupBy, own, pickBy } from '../support/collections.ts';
+import { cached, groupBy, own, pickBy } from '../support/collections.ts';
 import { AGENTS_START_WITHIN, isUntouched } from './ages.ts';
 import { recurringTaints, shedTaints } from './learn-taints.ts';
 import type { Declaration } from './sources/declaration.ts';
@@ -21,38 +28,44 @@ const PLACE_IN_NETWORK = 'topology.k8s.aws/network-node-layer-';
 
 export const shapeKey = (template: string | undefined, type: string | undefined): string => `${template}/${type}`;
 
-/** What both offer. Taints are left to the caller, as they take away. */
-export const commonShape = (a: NodeShape, b: NodeShape): NodeShape => ({
-  labels: pickBy(a.labels, (value, key) => b.labels[key] === value),
+/** What all of them offer. Taints are left to the caller, as they take away. */
+export const commonShape = (shapes: readonly [NodeShape, ...NodeShape[]]): NodeShape => ({
+  labels: pickBy(shapes[0].labels, (value, key) => shapes.every(({ labels }) => labels[key] === value)),
   taints: [],
-  allocatable: minResources(a.allocatable, b.allocatable),
-  attachLimits: tighterLimits(a.attachLimits ?? {}, b.attachLimits ?? {}),
+  allocatable: minResources(shapes.map(({ allocatable }) => allocatable)),
+  attachLimits: shapes.reduce<Resources>(
+    (all, { attachLimits }) => (attachLimits ? tighterLimits(all, attachLimits) : all),
+    {},
+  ),
 });
 
-/** Leaves out the labels that name this node or say where it is, which a sample of one cannot tell from the rest. */
-function recurringLabels(labels: Labels, node: Node, { zones }: Group): Labels {
+const words = (text: string) => `-${text.replace(/[./_]/g, '-')}-`;
+
+/** Leaves out the labels that name this node, or with `inZones` say where it is. A sample of one cannot tell them from the rest. */
+function labelsBesidesOwn(node: Node, inZones: boolean): Labels {
   const [host = ''] = node.name.split('.');
   const address = /^ip-(\d+-\d+-\d+-\d+)$/.exec(host)?.[1];
   const names = [host, node.labels[HOSTNAME], node.instanceId, address, address?.replaceAll('-', '.')];
-  const places = zones.length > 1 ? [node.labels[ZONE], node.labels[ZONE_ID]] : [];
-  const words = (text: string) => `-${text.replace(/[./_]/g, '-')}-`;
+  const places = inZones ? [node.labels[ZONE], node.labels[ZONE_ID]] : [];
   const marks = [...names, ...places].flatMap((mark) => (mark ? [words(mark)] : []));
-  return pickBy(labels, (value, key) => {
+  return pickBy(node.labels, (value, key) => {
     if (PER_NODE_LABELS.has(key) || key.startsWith(PLACE_IN_NETWORK)) return false;
     const text = words(`${key}/${value}`);
     return !marks.some((mark) => text.includes(mark));
   });
 }
 
+const recurringLabels = cached((node: Node) => memoize((inZones: boolean) => labelsBesidesOwn(node, inZones)));
+
 /** What the newest of these nodes have in common. */
 function sharedBy(nodes: readonly [Node, ...Node[]], group: Group, before: LearnedShape | undefined) {
-  const sample = nodes.slice(0, SAMPLE);
-  const seen = sample.reduce<NodeShape>(commonShape, nodes[0]);
+  const sample = nodes.slice(0, SAMPLE) as [Node, ...Node[]];
+  const seen = commonShape(sample);
   // A device plugin that is starting or restarting lists no devices, which says nothing about the next node.
   const equipped = sample.map(({ allocatable }) => allocatable).filter(hasAccelerator);
-  const accelerators = equipped.length ? equipped.reduce(minResources) : (before?.allocatable ?? {});
+  const accelerators = equipped.length ? minResources(equipped) : (before?.allocatable ?? {});
   return {
-    labels: recurringLabels(seen.labels, nodes[0], group),
+    labels: pickBy(recurringLabels(nodes[0])(group.zones.length > 1), (_, key) => Object.hasOwn(seen.labels, key)),
     allocatable: {
       ...pickBy(seen.allocatable, (amount, name) => !isAccelerator(name) && (amount > 0 || !isExtended(name))),
       ...pickBy(accelerators, (amount, name) => isAccelerator(name) && amount > 0),
@@ -74,15 +87,18 @@ interface Lesson {
   readonly now: number;
 }
 
+const isReady = (member: Lesson['members'][number]): member is { instance: Instance; node: Node } => {
+  const { node } = member;
+  return node?.ready === true && Boolean(node.allocatable.cpu) && !node.taints.some(isStartupTaint);
+};
+
 const isSome = <T>(items: T[]): items is [T, ...T[]] => items.length > 0;
 
 /** The shapes of a pool's ready nodes, by launch template version and type, over those learned before. */
 export function learnShapes(lesson: Lesson): Record<string, LearnedShape> {
   const { group, members, known, declared, current, catalog, census, now } = lesson;
   const learned = pickBy(known, (shape) => shape.declared === declared);
-  const ready = members.flatMap(({ instance, node }) =>
-    node?.ready && node.allocatable.cpu && !node.taints.some(isStartupTaint) ? [{ instance, node }] : [],
-  );
+  const ready = members.filter(isReady);
   const shed = shedTaints(
     ready,
     current,
@@ -90,7 +106,9 @@ export function learnShapes(lesson: Lesson): Record<string, LearnedShape> {
     now,
   );
 
-  for (const [key, alike] of groupBy(ready, ({ instance }) => shapeKey(instance.template, instance.type))) {
+  // One string for each kind, since joining and hashing a new one for each node would take most of the time.
+  const keyOf = memoize((template?: string) => memoize((type?: string) => shapeKey(template, type)));
+  for (const [key, alike] of groupBy(ready, ({ instance }) => keyOf(instance.template)(instance.type))) {
     const nodes = alike.map(({ node }) => node).sort((a, b) => b.createdAt - a.createdAt);
     const { template, type = '' } = alike[0]?.instance ?? {};
     if (!isSome(nodes)) continue;

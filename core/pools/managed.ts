@@ -82,8 +82,11 @@ function whyUnmatched({ name, manage }: PoolConfig, groups: readonly Group[], co
 }
 
 /** Names in the config that lead nowhere. */
-export function unknownPools(groups: readonly Group[], config: Config): Reason[] {
-  const managed = managedGroups(groups, config);
+export function unknownPools(
+  groups: readonly Group[],
+  config: Config,
+  managed = managedGroups(groups, config),
+): Reason[] {
   const isAmong = (list: readonly Group[], name: string) => list.some((group) => answersTo(namesOf(group), name));
   const named = config.pools
     .filter(({ name, manage }) => !isAmong(manage ? managed : ofCluster(groups, config), name))

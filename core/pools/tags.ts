@@ -3,6 +3,7 @@ import type { Group } from '../model/group.ts';
 import { TEMPLATE_TAG } from '../model/names.ts';
 import { parseAmount } from '../model/quantity.ts';
 import { parseTaint, type Taint } from '../model/taint.ts';
+import { cached } from '../support/collections.ts';
 import { InputError, messageOf } from '../support/errors.ts';
 
 /** What a group says of itself in Cluster Autoscaler's `node-template` tags. */
@@ -37,7 +38,7 @@ function readOption(options: TemplateTags['options'], name: string, value: strin
   if (name === 'ignoredaemonsetsutilization') options.ignoreDaemonSets = value.toLowerCase() === 'true';
 }
 
-export function readTemplateTags(group: Group): TemplateTags {
+export const readTemplateTags = cached((group: Group): TemplateTags => {
   const tags: TemplateTags = { labels: {}, taints: [], resources: {}, options: {}, problems: [] };
   const keys = Object.keys(group.tags).filter((key) => key.startsWith(TEMPLATE_TAG));
   for (const key of keys.sort()) {
@@ -54,4 +55,4 @@ export function readTemplateTags(group: Group): TemplateTags {
     }
   }
   return tags;
-}
+});

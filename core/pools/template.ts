@@ -98,7 +98,7 @@ export function templateOf(sources: TemplateSources): Template | string {
   }
   const common = types
     .map((type) => type.shape)
-    .reduce((a, b) => ({ ...commonShape(a, b), taints: allTaints(a.taints, b.taints) }));
+    .reduce((a, b) => ({ ...commonShape([a, b]), taints: allTaints(a.taints, b.taints) }));
   // A type counts for as many planned nodes as it has room for, give or take what the kubelet reserves.
   const nodesIn = ({ allocatable }: NodeShape) =>
     Math.max(

@@ -25,13 +25,26 @@ const CAUSES: readonly Cause[] = [
   cheaper,
 ];
 
-export function askCauses(ask: (cause: Cause) => Fate | undefined): Fate | undefined {
-  for (const cause of CAUSES) {
-    const fate = ask(cause);
-    if (fate) return fate;
-  }
-  return undefined;
+/** Asks each cause that has the hook. */
+function asking<Given extends unknown[]>(
+  hookOf: (cause: Cause) => ((...given: Given) => Fate | undefined) | undefined,
+) {
+  const hooks = CAUSES.flatMap((cause) => hookOf(cause) ?? []);
+  return (...given: Given): Fate | undefined => {
+    for (const hook of hooks) {
+      const fate = hook(...given);
+      if (fate) return fate;
+    }
+    return undefined;
+  };
 }
+
+export const anyCause = {
+  compels: asking((cause) => cause.compels),
+  condemns: asking((cause) => cause.condemns),
+  chooses: asking((cause) => cause.chooses),
+  closes: asking((cause) => cause.closes),
+};
 
 /** The first cause for which the node should be replaced. */
 export function expiryOf(candidate: Candidate, world: World): { cause: Cause; reason: Reason } | undefined {
@@ -42,5 +55,7 @@ export function expiryOf(candidate: Candidate, world: World): { cause: Cause; re
   return undefined;
 }
 
+const BY_NAME = new Map<string | undefined, Manner>(CAUSES.map((cause) => [cause.name, cause]));
+
 /** A name that this release does not know gets the most careful manner. */
-export const mannerOf = (name: string | undefined): Manner => CAUSES.find((cause) => cause.name === name) ?? surplus;
+export const mannerOf = (name: string | undefined): Manner => BY_NAME.get(name) ?? surplus;

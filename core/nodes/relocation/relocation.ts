@@ -127,9 +127,11 @@ export class Relocation {
     if (plain) return plain;
 
     const own = (pods: readonly Pod[], jobs = false) =>
-      Array.from(groupBy(pods, (pod) => (pod.handover ? pod : layout.classOf(pod))).values(), (alike) =>
-        displacedAs(alike[0] as Pod, alike.length, jobs),
-      );
+      pods.length
+        ? [...groupBy(pods, (pod) => (pod.handover ? pod : layout.classOf(pod))).values()].map((alike) =>
+            displacedAs(alike[0] as Pod, alike.length, jobs),
+          )
+        : [];
     const all: Displaced[] = [
       ...own([...candidate.movable, ...candidate.returned]),
       ...own(candidate.waited, true),

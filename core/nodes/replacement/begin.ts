@@ -22,6 +22,7 @@ export function beginReplacements(
   sizes: Map<Pool, PoolSize>,
   world: World,
 ): { begun: Map<Proposal, Replacement>; actions: Action[] } {
+  if (!proposals.length) return { begun: new Map(), actions: [] };
   const { machines, now } = world;
   const replacing = new Set(underWay.flatMap(({ nodes }) => nodes));
   let busy = machines.filter((it) => isRunning(it) && (replacing.has(it.node.uid) || hasBegunDrain(it.node))).length;

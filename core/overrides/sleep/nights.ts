@@ -75,6 +75,7 @@ export function nightsAt(now: number, config: Config, { namespaces, inbox }: Sna
     if (isSystemNamespace(name, config)) return undefined;
     const schedules = sleepSchedulesOf(namespaceOf(name), config);
     const request = requests.get(name);
+    if (!request && !schedules.length) return undefined;
     const key = JSON.stringify([request?.id, schedules.map((it) => it.name)]);
     return upsert(calendars, key, () => ({ night: nightAt(now, schedules, request) })).night;
   });

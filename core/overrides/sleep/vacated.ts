@@ -12,6 +12,7 @@ const REMEMBERED_FOR = 5 * MINUTE;
 /** By node: when it last held a pod of a sleeping namespace. */
 export function vacatedNodes({ machines, census, overrides, state, now }: World): SleepMemory['vacated'] {
   const isNight = [...census.namespaces].some((name) => overrides.nightOf(name));
+  if (!isNight && !state.sleep) return {};
   const entries = machines.flatMap(({ node, pods }) => {
     const holdsOne = isNight && pods.some((pod) => !isNodeAgent(pod) && overrides.nightOf(pod.namespace));
     const at = own(state.sleep?.vacated ?? {}, node.name) ?? -Infinity;
@@ -22,4 +23,4 @@ export function vacatedNodes({ machines, census, overrides, state, now }: World)
 }
 
 export const isVacated = (node: Node, { state }: World): boolean =>
-  own(state.sleep?.vacated ?? {}, node.name) !== undefined;
+  state.sleep !== undefined && own(state.sleep.vacated, node.name) !== undefined;
