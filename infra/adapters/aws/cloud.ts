@@ -21,10 +21,10 @@ const REFUSED = /AccessDenied|Unauthorized|ValidationError/;
 const THROTTLED = /Throttling|RequestLimitExceeded|ScalingActivityInProgress|NotSent/;
 
 /** The Cloud port over any `AwsApi`. */
-export function awsCloud(api: AwsApi): Cloud {
+export function awsCloud(api: AwsApi, convert = toGroup): Cloud {
   async function describe(input: Input<'DescribeAutoScalingGroups'>): Promise<Group[]> {
     const pages = await allPages(api, 'DescribeAutoScalingGroups', { ...input, MaxRecords: 100 });
-    return pages.flatMap((page) => page.AutoScalingGroups ?? []).map(toGroup);
+    return pages.flatMap((page) => page.AutoScalingGroups ?? []).map((group) => convert(group));
   }
 
   async function write<O extends Operation>(operation: O, input: Input<O>): Promise<void> {

@@ -4,6 +4,7 @@ import type { ClusterObjects } from '../../../core/snapshot.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { KubernetesCluster } from '../../adapters/kubernetes/cluster.ts';
 import type { SimulatedCluster } from '../world/cluster.ts';
+import { cachedNode } from '../world/pod-cache.ts';
 import type { World } from '../world/world.ts';
 
 /** The deployed adapter, which here converts only what has changed since it last read it. */
@@ -32,6 +33,11 @@ export class CachedCluster extends KubernetesCluster {
     const items = query.node === undefined ? this.objects.pods.inOrder() : this.podsOn(query.node);
     // Only the adapter words what is wrong with a pod.
     return items.some(({ spec }) => spec.unmodelled) ? super.pods(query) : { items, problems: [] };
+  }
+
+  override async node(name: string) {
+    const raw = this.objects.find('Node', { name });
+    return raw && cachedNode(raw);
   }
 
   private podsOn(node: string): Pod[] {

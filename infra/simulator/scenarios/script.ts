@@ -1,5 +1,6 @@
 import { reserve } from '../../../core/operations/reserve.ts';
-import { sortBy } from '../../../core/support/collections.ts';
+import { sortBy, upsert } from '../../../core/support/collections.ts';
+import type { RawPodSpec } from '../../adapters/kubernetes/schema/pod.ts';
 import { podOf, toQuantities } from '../world/objects.ts';
 import type { World } from '../world/world.ts';
 import { admitted, fullName, placementIn } from './pods.ts';
@@ -22,9 +23,14 @@ export function playScript(world: World, scenario: Scenario, { wake, onError }: 
   const { clock, cluster, store } = world;
   const { start, pools, jobs = [], reservations = [], spark = [], deploys = [] } = scenario;
   let submitted = 0;
+  const specs = new Map<string, RawPodSpec>();
   const submit = ({ name = 'job', duration, requests, pool, namespace, labels }: Job) => {
-    const options = { namespace, labels, requests: toQuantities(requests), ...placementIn(pool, pools) };
-    cluster.submit(admitted(podOf(`${name}-${++submitted}`, options), cluster), duration);
+    // Like jobs share a spec, so that it is admitted and read only once.
+    const spec = upsert(specs, JSON.stringify([namespace, pool, requests]), () => {
+      const options = { namespace, requests: toQuantities(requests), ...placementIn(pool, pools) };
+      return admitted(podOf(name, options), cluster).spec;
+    });
+    cluster.submit({ ...podOf(`${name}-${++submitted}`, { namespace, labels }), spec }, duration);
   };
   const apply = (name: string) => {
     const hpa = scenario.objects?.all('HorizontalPodAutoscaler').find((it) => fullName(it) === name);

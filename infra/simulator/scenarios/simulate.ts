@@ -6,6 +6,7 @@ import { Scribe } from '../../../core/record/scribe.ts';
 import { largest } from '../../../core/support/collections.ts';
 import { deploy, type StackOptions } from '../world/stack.ts';
 import type { World } from '../world/world.ts';
+import { cachedCloud } from './cached-cloud.ts';
 import { CachedCluster } from './cached-cluster.ts';
 import { QuietPasses } from './quiet-passes.ts';
 import { isJob, Recorder } from './recorder.ts';
@@ -39,7 +40,7 @@ export const sampleInterval = (span: number): number =>
 
 /** What makes a run faster, and changes none of its results. */
 export function shortcutsIn(world: World): Partial<StackOptions> {
-  const ports = { ...world.ports, cluster: new CachedCluster(world) };
+  const ports = { ...world.ports, cluster: new CachedCluster(world), cloud: cachedCloud(world) };
   const quiet = new QuietPasses(world);
   world.store.skipJson();
   return { portsFor: () => ports, planner: quiet.planner, isQuiet: (now) => quiet.isQuiet(now) };

@@ -35,7 +35,7 @@ export function nodeOf(records: AwsRecords, group: GroupRecord, instance: Instan
   const { InstanceId: id, InstanceType: typeName = 'm5.xlarge', AvailabilityZone: zone = '' } = instance;
   const record = records.InstanceTypes.find((it) => it.InstanceType === typeName) ?? describeType(typeName);
   const type = toInstanceType(record as Parameters<typeof toInstanceType>[0]);
-  const tags = readTemplateTags(toGroup(group as Parameters<typeof toGroup>[0]));
+  const tags = readTemplateTags(toGroup({ ...(group as Parameters<typeof toGroup>[0]), Instances: [] }));
   const estimate = estimateAllocatable(type, { vpcCni: 'secondary-ips', managed: false, diskGiB: 100 });
   const name = nodeNameOf(group, instance);
   const labels = {

@@ -1,9 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Clock } from '../../../core/ports.ts';
 
+/** A turn of the event loop costs more than most instants, but signals and messages need one now and then. */
+const TURNS_IN_A_ROW = 100;
+
+/** A tick that a microtask asks for comes when no microtask is left. */
+const promisesAtRest = () => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+
 /** Time that jumps from one timer to the next. Simulated calls take none, so a run replays exactly. */
 export class VirtualClock implements Clock {
   private time: number;
+  private turns = 0;
   /** Latest first. */
   private readonly timers: { at: number; run: () => void; routine: boolean }[] = [];
 
@@ -32,7 +39,7 @@ export class VirtualClock implements Clock {
   /** `afterEach` runs when the timers of one instant, and all that they set going, have come to rest. */
   async runUntil(end: number, afterEach: () => void): Promise<void> {
     for (;;) {
-      await setImmediate();
+      await (++this.turns % TURNS_IN_A_ROW ? promisesAtRest() : setImmediate());
       afterEach();
       const next = this.timers.at(-1);
       if (!next || next.at > end) break;

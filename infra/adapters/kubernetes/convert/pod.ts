@@ -104,7 +104,7 @@ export class PodReader {
     return upsert(this.owners, `${owner.kind}/${owner.name}`, () => owner);
   }
 
-  private readSpec(raw: Raw<'Pod'>, namespace: string, labels: Labels, isAgent: boolean) {
+  protected readSpec(raw: Raw<'Pod'>, namespace: string, labels: Labels, isAgent: boolean) {
     try {
       const resources = asRunning(toPodResources(raw.spec), raw);
       const spec = toPodSpec(raw.spec, namespace, labels, effectiveRequests(resources));
