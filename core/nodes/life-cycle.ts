@@ -12,7 +12,7 @@ import type { Sizing } from '../pools/size.ts';
 import { keepingAll, request, termination, wouldPassFloor } from '../pools/size.ts';
 import type { NodeMemory } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
-import { own, sortBy } from '../support/collections.ts';
+import { haveSameParts, own, sortBy } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
 import type { Allowance } from './allowance.ts';
 import type { Fate, Manner } from './causes/cause.ts';
@@ -153,7 +153,7 @@ function leave(departure: Departure): Progress {
     // A node that still runs services stays in its load balancers until they are evicted.
     ...(servesNothing && !(EXCLUDE_FROM_LOAD_BALANCERS in node.labels) && { excludedSince: now }),
   };
-  const changed = JSON.stringify(closure) !== JSON.stringify(before);
+  const changed = !before || !haveSameParts(closure, before);
   const target = { node: node.name, uid: node.uid, pool: pool.name, closure, reason: why };
 
   if (step) {

@@ -35,9 +35,11 @@ export function trackInstances(
   const joinedBefore = once(() => new Set(state.joined));
   const joined: string[] = [];
   const booting: State['booting'] = {};
-  for (const { id } of groups.flatMap((group) => group.instances.filter(isMember))) {
-    if (nodes.has(id) || joinedBefore().has(id)) joined.push(id);
-    else booting[id] = state.booting[id] ?? now;
+  for (const { instances } of groups) {
+    for (const { id } of instances.filter(isMember)) {
+      if (nodes.has(id) || joinedBefore().has(id)) joined.push(id);
+      else booting[id] = state.booting[id] ?? now;
+    }
   }
   const returning = trackReturning(state, groups, nodes, now);
   return { joined, booting, returning, terminating: stillTerminating(state, groups, nodes, now) };

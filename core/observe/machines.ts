@@ -19,10 +19,18 @@ const UNREACHABLE = 'node.kubernetes.io/unreachable';
 
 type Place = Pick<Machine, 'pool' | 'instance'>;
 
-function phaseOf(node: Node, place: Place, state: State, now: number): NodePhase {
+interface Sources {
+  readonly snapshot: Snapshot;
+  readonly census: Census;
+  readonly state: State;
+  readonly terminating: ReadonlySet<string>;
+  readonly now: number;
+}
+
+function phaseOf(node: Node, place: Place, returnedAt: number | undefined, sources: Sources): NodePhase {
   const { pool, instance } = place;
-  if (own(state.terminating, node.instanceId ?? '') || (instance && !isMember(instance))) return 'terminating';
-  const returnedAt = own(state.returning ?? {}, node.instanceId ?? '');
+  const { state, terminating, now } = sources;
+  if (terminating.has(node.instanceId ?? '') || (instance && !isMember(instance))) return 'terminating';
   if (pool && returnedAt !== undefined && now - returnedAt < pool.settings.joinTimeout) return 'booting';
   if (!node.closure && isArriving(node, now - node.createdAt, pool, instance)) return 'booting';
   if (!node.ready) return 'unready';
@@ -35,13 +43,9 @@ function phaseOf(node: Node, place: Place, state: State, now: number): NodePhase
 const servesOf = ({ closure }: Node, notice: Machine['notice']) =>
   mannerOf(notice ?? (closure?.cause === 'rebalance' ? undefined : closure?.cause)).reopens;
 
-export function observeMachines(
-  snapshot: Snapshot,
-  census: Census,
-  pools: readonly Pool[],
-  state: State,
-  now: number,
-): Machine[] {
+export function observeMachines(pools: readonly Pool[], sources: Sources): Machine[] {
+  const { snapshot, census, state } = sources;
+  const returning = new Map(Object.entries(state.returning ?? {}));
   const places = new Map<string | undefined, Place>();
   for (const pool of pools) for (const instance of pool.group.instances) places.set(instance.id, { pool, instance });
 
@@ -56,7 +60,8 @@ export function observeMachines(
       place.pool && node.closure?.cause === 'interruption' ? 'interruption' : noticed(node, 'interruption');
     const notice = interrupted ?? noticed(node, 'rebalance');
     const { pods, fillers, requested } = census.byNode.get(node.name) ?? noLoad();
-    const phase = parked.has(node) ? 'parked' : phaseOf(node, place, state, now);
+    const returnedAt = returning.get(node.instanceId ?? '');
+    const phase = parked.has(node) ? 'parked' : phaseOf(node, place, returnedAt, sources);
     return {
       // The node controller lifts that taint when the kubelet is back.
       node: phase === 'booting' ? { ...node, taints: node.taints.filter(({ key }) => key !== UNREACHABLE) } : node,
@@ -67,9 +72,7 @@ export function observeMachines(
       requested,
       read: read?.has(node.name) ?? true,
       notice,
-      returning:
-        !node.ready &&
-        (own(state.returning ?? {}, node.instanceId ?? '') ?? 0) > (place.pool?.memory.firstSeenAt ?? Infinity),
+      returning: !node.ready && (returnedAt ?? 0) > (place.pool?.memory.firstSeenAt ?? Infinity),
       phase,
       serves: servesOf(node, notice),
     };

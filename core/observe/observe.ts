@@ -66,10 +66,12 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   };
 
   const { overrides, limitsFor } = overridesAt(now, config, snapshot, state);
-  const sources = { snapshot, census, config, state, nodesByInstance, wereBooting: previous.booting, now };
+  const terminating = new Set(Object.keys(state.terminating));
+  const wereBooting = new Map(Object.entries(previous.booting));
+  const sources = { snapshot, census, config, state, nodesByInstance, terminating, wereBooting, now };
   const observed = groups.map((group) => observePool(group, limitsFor(group), sources));
   const pools = observed.map(({ pool }) => pool);
-  const machines = observeMachines(snapshot, census, pools, state, now);
+  const machines = observeMachines(pools, sources);
   const brake = clusterBrake(snapshot, machines);
   const impaired = impairedZones(machines, now);
   const nodeless = brake || overrides.pause ? undefined : judgeNodeless({ pools, snapshot, config, state, now });

@@ -1,4 +1,3 @@
-import { sumBy } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
 import { launchRoom } from '../gate/money.ts';
 import type { Census } from '../model/census.ts';
@@ -19,7 +18,7 @@ import { readTemplateTags } from '../pools/tags.ts';
 import { watched } from '../pools/watched.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { PoolMemory, State } from '../stored/state.ts';
-import { own } from '../support/collections.ts';
+import { own, pickBy } from '../support/collections.ts';
 import { beingReplaced } from './capacity-rebalancing.ts';
 
 interface Sources {
@@ -28,15 +27,16 @@ interface Sources {
   readonly config: Config;
   readonly state: State;
   readonly nodesByInstance: ReadonlyMap<string, Node>;
-  readonly wereBooting: State['booting'];
+  readonly terminating: ReadonlySet<string>;
+  readonly wereBooting: ReadonlyMap<string, number>;
   readonly now: number;
 }
 
 function assumedDesired(group: Group, memory: PoolMemory, { state, snapshot, now }: Sources): number {
-  const notShownYet = sumBy(group.instances.filter(isMember), ({ id, weight }) => {
-    const told = own(state.terminating, id);
-    return told?.decrement && now - told.at < READ_LAG ? weight : 0;
-  });
+  const justTold = new Set(
+    Object.keys(pickBy(state.terminating, ({ decrement, at }) => decrement && now - at < READ_LAG)),
+  );
+  const notShownYet = capacityOf(group.instances.filter(({ id }) => justTold.has(id)));
   const resize = standingResize(memory, now);
   // A request that may have been made without knowing of an update is decided afresh, and not repeated.
   const asked = resize && (resize.confirmed || !own(snapshot.updates, group.name)) ? resize.to : 0;
@@ -46,7 +46,7 @@ function assumedDesired(group: Group, memory: PoolMemory, { state, snapshot, now
 /** A moving mean over the nodes that have joined since the last pass. */
 function bootTimeOf(members: readonly Member[], { bootTime, firstSeenAt }: PoolMemory, { wereBooting }: Sources) {
   return members.reduce((mean, { instance, node }) => {
-    const since = node && own(wereBooting, instance.id);
+    const since = node && wereBooting.get(instance.id);
     if (!node || since === undefined || since === firstSeenAt) return mean;
     const took = Math.max(0, node.readySince - since);
     return Math.round(mean === undefined ? took : 0.7 * mean + 0.3 * took);
@@ -54,18 +54,17 @@ function bootTimeOf(members: readonly Member[], { bootTime, firstSeenAt }: PoolM
 }
 
 export function observePool(group: Group, limits: Limits, sources: Sources): { pool: Pool; warnings: Reason[] } {
-  const { snapshot, config, state, nodesByInstance, now } = sources;
+  const { snapshot, config, state, nodesByInstance, terminating, now } = sources;
   const { name } = group;
   const poolConfig = poolConfigOf(config, group);
   const before = own(state.pools, name) ?? {};
   const tags = readTemplateTags(group);
   const members = group.instances
-    .filter((instance) => isMember(instance) && !own(state.terminating, instance.id))
-    .map((instance) => ({
-      instance,
-      node: nodesByInstance.get(instance.id),
-      bootingSince: own(state.booting, instance.id),
-    }));
+    .filter((instance) => isMember(instance) && !terminating.has(instance.id))
+    .map((instance) => {
+      const node = nodesByInstance.get(instance.id);
+      return { instance, node, bootingSince: node ? undefined : own(state.booting, instance.id) };
+    });
   const desired = assumedDesired(group, before, sources);
 
   const { template, memory } = describeNextNode({
@@ -101,7 +100,7 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     capacity: capacityOf(members.map(({ instance }) => instance)) - replaced,
     beingReplaced: replaced,
     outweighed: outweighed(group, snapshot.catalog),
-    terminationInDoubt: group.instances.some((it) => isInService(it) && own(state.terminating, it.id)),
+    terminationInDoubt: group.instances.some((it) => isInService(it) && terminating.has(it.id)),
     launchRoom: unjoined && launchRoom(unjoined, watched(group, config, snapshot.catalog), now),
     launchFailure: own(snapshot.launchFailures, name),
     update,

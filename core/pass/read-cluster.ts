@@ -39,10 +39,20 @@ const YOUNG_FOR = 3 * MINUTE;
 /** Past this many requests, one full list is cheaper. */
 const MOST_QUERIES = 100;
 
+/** Each pod once. One may be bound between two queries, and bound is the later truth. */
+function merged(answers: readonly Pod[][]): Pod[] {
+  if (answers.length === 1) return answers[0] as Pod[];
+  const pods = new Map<string, Pod>();
+  for (const answer of answers)
+    for (const pod of answer) if (pod.nodeName || !pods.has(pod.uid)) pods.set(pod.uid, pod);
+  return [...pods.values()];
+}
+
 /** Gathers one snapshot's worth of Kubernetes objects. */
 class Reading {
   readonly lists: Lists = {};
-  readonly pods = new Map<string, Pod>();
+  /** In the order in which they came. */
+  private readonly answers: Pod[][] = [];
   readonly gaps: string[] = [];
   readonly problems = new Set<string>();
   private readonly asked = new Set<ListName>();
@@ -76,13 +86,12 @@ class Reading {
 
   async addPods(query?: PodQuery): Promise<Pod[]> {
     const pods = this.take(await this.cluster.pods(query));
-    // A pod may be bound between two queries, and bound is the later truth.
-    for (const pod of pods) if (pod.nodeName || !this.pods.has(pod.uid)) this.pods.set(pod.uid, pod);
+    this.answers.push(pods);
     return pods;
   }
 
   async finish(nodesRead?: readonly string[]): Promise<Partial<Snapshot>> {
-    const pods = [...this.pods.values()];
+    const pods = merged(this.answers);
     if (pods.some(({ claims }) => claims.length)) await this.list(STORAGE);
     const problems = [...this.problems].filter((problem) => !this.gaps.includes(problem));
     return { ...this.lists, pods, nodesRead, gaps: this.gaps.sort(), problems: problems.sort() };

@@ -1,6 +1,6 @@
 import type { Catalog, InstanceType, LaunchTemplate } from '../model/catalog.ts';
 import { requirementsKey } from '../model/catalog.ts';
-import type { Group } from '../model/group.ts';
+import type { Group, LaunchOption } from '../model/group.ts';
 import { own } from '../support/collections.ts';
 
 /** An instance type that a group may launch, with the template it would use. */
@@ -10,16 +10,16 @@ export interface LaunchType {
   readonly weight?: number;
 }
 
+/** Without the template, a running instance of the same version shows what it launches. */
+function standIn(option: LaunchOption, { instances }: Group): LaunchTemplate {
+  const sibling = instances.find(({ template }) => template === option.template || option.template.includes('$'));
+  return { id: sibling?.template ?? option.template, type: sibling?.type, spot: false };
+}
+
 /** The types of a group's launch options. An option whose type is unknown comes back as a sentence. */
 export function launchTypesOf(group: Group, catalog: Omit<Catalog, 'instanceTypes'>): (LaunchType | string)[] {
   return group.options.flatMap((option): (LaunchType | string)[] => {
-    // Without the template, a running instance of the same version shows what it launches.
-    const sibling = group.instances.find(({ template }) => template === option.template || /\$/.test(option.template));
-    const template = own(catalog.templates, option.template) ?? {
-      id: sibling?.template ?? option.template,
-      type: sibling?.type,
-      spot: false,
-    };
+    const template = own(catalog.templates, option.template) ?? standIn(option, group);
     const requirements = option.type ? undefined : (option.requirements ?? template.requirements);
     const fixed = option.type ?? template.type;
     const others = fixed ? [fixed] : own(catalog.nodegroups, group.name)?.instanceTypes;

@@ -19,8 +19,14 @@ export class LabelRange {
   }
 
   private valuesOf(key: string): readonly (string | undefined)[] {
-    const ofHost = ({ name, labels, variants = [] }: Host) =>
-      key === NODE_NAME_FIELD ? [name] : [labels, ...variants].map((it) => own(it, key));
-    return upsert(this.values, key, () => [...new Set(this.hosts.flatMap(ofHost))]);
+    return upsert(this.values, key, () => {
+      if (key === NODE_NAME_FIELD) return this.hosts.map(({ name }) => name);
+      const values = new Set<string | undefined>();
+      for (const { labels, variants = [] } of this.hosts) {
+        values.add(own(labels, key));
+        for (const variant of variants) values.add(own(variant, key));
+      }
+      return [...values];
+    });
   }
 }

@@ -42,6 +42,10 @@ export class FillLimit {
 }
 
 export function addCompute(layout: Layout, total: Compute, { cpu = 0, memory = 0 }: Resources, times: number): void {
-  layout.adjust(total, 'cpu', times * cpu);
-  layout.adjust(total, 'memory', times * memory);
+  total.cpu += times * cpu;
+  total.memory += times * memory;
+  layout.onUndo(() => {
+    total.cpu -= times * cpu;
+    total.memory -= times * memory;
+  });
 }

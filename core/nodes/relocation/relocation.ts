@@ -1,4 +1,4 @@
-import { once } from 'es-toolkit';
+import { compact, once } from 'es-toolkit';
 import { arrivalOf, isForeign, isKarpenters } from '../../model/node.ts';
 import { type Pod, qualifiedName } from '../../model/pod.ts';
 import { type Reason, reason } from '../../model/reason.ts';
@@ -90,7 +90,7 @@ export class Relocation {
         this.nodes.get(host)?.planned.push({ podClass, count, source: demand.source, refusedBefore });
     }
     // Pods go first to nodes that stay anyway, and then to those that will be tried last.
-    const candidates = new Set(order.toReversed().flatMap(({ node }) => this.nodes.get(hosts.get(node) as Host) ?? []));
+    const candidates = new Set(compact(order.map(({ node }) => this.nodes.get(hosts.get(node) as Host))).reverse());
     const staying = [...this.nodes.values()].filter((node) => !candidates.has(node));
     this.destinations = [staying, candidates].flatMap((nodes) =>
       [...groupBy(nodes, ({ pool }) => pool)].map(
