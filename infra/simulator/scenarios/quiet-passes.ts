@@ -1,3 +1,4 @@
+import { isEqual } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { decide } from '../../../core/decide.ts';
 import { DAY, MINUTE, SECOND } from '../../../core/model/duration.ts';
@@ -31,15 +32,14 @@ const decideUnannotated: typeof decide = (...given) => {
 const isIdle = ({ actions, notes, pods }: Plan) => actions.length + notes.length + pods.length === 0;
 
 /** All that a pass leaves behind, less the times that merely say that it ran. */
-const traceOf = ({ plan, state }: Pick<Decided, 'plan' | 'state'>) =>
-  JSON.stringify([
-    plan.warnings,
-    plan.withheld,
-    plan.nextLook,
-    // The record of an instance that has left is dropped by whichever pass comes next.
-    Object.values(state.terminating).filter(({ left }) => !left),
-    { ...state, terminating: 0, lastPassAt: 0, lastFullReadAt: 0, summary: 0, catalog: 0 },
-  ]);
+const traceOf = ({ plan, state }: Pick<Decided, 'plan' | 'state'>) => [
+  plan.warnings,
+  plan.withheld,
+  plan.nextLook,
+  // The record of an instance that has left is dropped by whichever pass comes next.
+  Object.values(state.terminating).filter(({ left }) => !left),
+  { ...state, terminating: 0, lastPassAt: 0, lastFullReadAt: 0, summary: 0, catalog: 0 },
+];
 
 /** The commonest of the timers that no plan shows. Knowing of one only spares the questions that would find it. */
 function hiddenTimer({ snapshot, state, at }: Decided): number {
@@ -92,7 +92,7 @@ export class QuietPasses {
     for (let passes = Math.ceil((end - now) / MINUTE); passes > 0; passes = Math.floor(passes / 2)) {
       const at = now + (passes - 1) * MINUTE;
       const later = decideUnannotated(last.snapshot, last.state, last.config, at);
-      if (!isIdle(later.plan) || traceOf(later) !== trace) continue;
+      if (!isIdle(later.plan) || !isEqual(traceOf(later), trace)) continue;
       this.provenUntil = at;
       return true;
     }

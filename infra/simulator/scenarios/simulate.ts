@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Config } from '../../../core/config/config.ts';
 import { DAY, MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { SPARK_ROLE } from '../../../core/model/names.ts';
@@ -40,6 +41,9 @@ export const sampleInterval = (span: number): number =>
 
 /** What makes a run faster, and changes none of its results. */
 export function shortcutsIn(world: World): Partial<StackOptions> {
+  // If a collection comes in the middle of a decision, V8 takes all objects of its kinds for long-lived from then on.
+  // That befell every other long run, and made it a third slower.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const ports = { ...world.ports, cluster: new CachedCluster(world), cloud: cachedCloud(world) };
   const quiet = new QuietPasses(world);
   world.store.skipJson();

@@ -201,7 +201,8 @@ export class SimulatedAccount extends EventEmitter<{
     while (surplus() < 0 && !isSuspended('Launch')) this.launch(group);
     // The oldest goes first, and is the likeliest to be busy.
     const victims = () => counted().filter(({ ProtectedFromScaleIn }) => !ProtectedFromScaleIn);
-    for (const victim of victims()) if (surplus() >= weightOf(victim)) this.stop(group, victim, 'scale-in');
+    for (const victim of surplus() > 0 ? victims() : [])
+      if (surplus() >= weightOf(victim)) this.stop(group, victim, 'scale-in');
 
     const zones = group.AvailabilityZones.map((zone) => liveIn(group).filter((it) => it.AvailabilityZone === zone));
     const [fullest = [], ...others] = sortBy(zones, ({ length }) => [-length]);
