@@ -41,7 +41,7 @@ export class CachedCluster extends KubernetesCluster {
   }
 
   private podsOn(node: string): Pod[] {
-    return sortBy(this.objects.pods.on(node), ([key]) => [key]).map(([, pod]) => pod);
+    return sortBy(this.objects.pods.on(node).pods, ([key]) => [key]).map(([, pod]) => pod);
   }
 
   private async nodes() {

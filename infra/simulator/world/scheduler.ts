@@ -1,12 +1,14 @@
-import { sumBy } from 'es-toolkit';
+import { sumBy, uniq } from 'es-toolkit';
 import type { Node } from '../../../core/model/node.ts';
-import { isExpendable, isFinished, isLive, type Pod, podRulesOf } from '../../../core/model/pod.ts';
+import { isExpendable, isFinished, isLive, type Pod, type PodSpec, podRulesOf } from '../../../core/model/pod.ts';
+import type { Compute } from '../../../core/model/resources.ts';
+import { untolerated } from '../../../core/model/taint.ts';
 import type { Host, PodClass } from '../../../core/scheduling/host.ts';
 import { Layout, nodeRoom } from '../../../core/scheduling/layout.ts';
 import { scoreOn } from '../../../core/scheduling/score.ts';
 import { EMPTY_SNAPSHOT } from '../../../core/snapshot.ts';
 import { closedTaint } from '../../../core/stored/marks.ts';
-import { largest, sortBy, tally } from '../../../core/support/collections.ts';
+import { sortBy, tally } from '../../../core/support/collections.ts';
 import { toNamespace } from '../../adapters/kubernetes/convert/objects.ts';
 import { toClaim, toStorageClass, toVolume } from '../../adapters/kubernetes/convert/storage.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
@@ -14,6 +16,8 @@ import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
 import { cachedNode, cachedPod } from './pod-cache.ts';
 import type { PodIndex } from './pod-index.ts';
 import { SchedulingQueue } from './scheduling-queue.ts';
+
+const taintsOf = ({ taints, closure }: Node) => (closure ? [...taints, closedTaint(closure.since)] : taints);
 
 /** For a host: how many pods in its zone the pod would rather be away from. A spread overlooks those that are ending. */
 function crowdingFor({ spec }: Pod, layout: Layout): (host: Host) => number {
@@ -88,21 +92,19 @@ export class SimulatedScheduler {
     this.pods = pods;
   }
 
-  /** The nodes that bear on where the pods go. Most are full, and those matter only to rules about other pods. */
-  private nodesFor(waiting: readonly Pod[], all: readonly Pod[]): Node[] {
+  /** The nodes that bear on where the pods go. Most are full or closed, and matter only to rules about other pods. */
+  private nodesFor(waiting: readonly Pod[]): Node[] {
     const nodes = this.api.all('Node').map(cachedNode);
-    if (waiting.some(({ spec, claims }) => claims.length || podRulesOf(spec).length)) return nodes;
-    if (all.some((pod) => pod.spec.antiAffinity.length || isExpendable(pod))) return nodes;
-    const least = (name: 'cpu' | 'memory') => -largest(waiting, ({ spec }) => -(spec.requests[name] ?? 0));
-    const [leastCpu, leastMemory] = [least('cpu'), least('memory')];
-    return nodes.filter(({ name, allocatable }) => {
-      let { cpu = 0, memory = 0 } = allocatable;
-      for (const pod of this.pods.on(name).values()) {
-        if (isFinished(pod)) continue;
-        cpu -= pod.spec.requests.cpu ?? 0;
-        memory -= pod.spec.requests.memory ?? 0;
-      }
-      return Math.max(0, cpu) >= leastCpu && Math.max(0, memory) >= leastMemory;
+    if (this.pods.hasMeddlers() || waiting.some(({ spec, claims }) => claims.length || podRulesOf(spec).length))
+      return nodes;
+    const specs = uniq(waiting.map(({ spec }) => spec));
+    return nodes.filter((node) => {
+      const { requested } = this.pods.on(node.name);
+      const hasRoom = (name: keyof Compute, { requests }: PodSpec) =>
+        (requests[name] ?? 0) <= Math.max(0, (node.allocatable[name] ?? 0) - requested[name]);
+      return specs.some(
+        (it) => hasRoom('cpu', it) && hasRoom('memory', it) && !untolerated(taintsOf(node), it.tolerations),
+      );
     });
   }
 
@@ -111,8 +113,8 @@ export class SimulatedScheduler {
     const { api } = this;
     const unbound = [...this.pods.unbound.values()].map(cachedPod).filter((pod) => !isFinished(pod));
     const waiting = unbound.filter((pod) => isLive(pod) && !pod.gated);
-    const nodes = this.nodesFor(waiting, this.pods.inOrder());
-    const podsOn = ({ name }: Node) => [...this.pods.on(name).values()].filter((pod) => !isFinished(pod));
+    const nodes = this.nodesFor(waiting);
+    const podsOn = ({ name }: Node) => [...this.pods.on(name).pods.values()].filter((pod) => !isFinished(pod));
     const pods = unbound.concat(...nodes.map(podsOn));
     const snapshot = {
       ...EMPTY_SNAPSHOT,
@@ -125,9 +127,8 @@ export class SimulatedScheduler {
     };
     const layout = new Layout(snapshot, []);
     const hosts = nodes.flatMap((node) => {
-      const taints = node.closure ? [...node.taints, closedTaint(node.closure.since)] : node.taints;
       const classes = podsOn(node).map((pod) => layout.classOf(pod));
-      const host = layout.createHost(node.name, { ...node, taints }, undefined, classes);
+      const host = layout.createHost(node.name, { ...node, taints: taintsOf(node) }, undefined, classes);
       layout.add(host);
       return node.ready ? [host] : [];
     });
