@@ -13,18 +13,19 @@ import type { Subject } from './overrides/sleep/subjects.ts';
 import type { Member, Pool } from './pools/pool.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Pause, SpotNotice } from './stored/inbox.ts';
-import type { State } from './stored/state.ts';
+import type { NodeMemory, State } from './stored/state.ts';
 
 /** What `observe` makes of a snapshot and the state. Every later stage reads it, and none changes it. */
 
 /** Where a node is in its life. It follows from the Node, our marks on it and the state, and is never stored. */
 export type NodePhase = 'booting' | 'open' | 'unready' | 'closed' | 'draining' | 'detaching' | 'terminating' | 'parked';
 
-/** A Node joined with its instance, its pool and its pods. */
+/** A Node joined with its instance, its pool, its pods and what the state remembers of it. */
 export interface Machine {
   readonly node: Node;
   readonly pool?: Pool;
   readonly instance?: Instance;
+  readonly memory?: Readonly<NodeMemory>;
   /** Those that have not finished. */
   readonly pods: readonly Pod[];
   /** Those of them that the scheduler would preempt for any other. */

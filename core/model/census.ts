@@ -45,10 +45,15 @@ export function censusOf(pods: readonly Pod[]): Census {
     autoscalers: [],
     drivers: [],
   };
+  // Pods come sorted by namespace and name, so most are like the one before.
+  let spec: PodSpec | undefined;
+  let namespace: string | undefined;
   for (const pod of pods) {
-    census.specs.add(pod.spec);
+    if (pod.spec !== spec) census.specs.add(pod.spec);
+    spec = pod.spec;
     if (isFinished(pod)) continue;
-    census.namespaces.add(pod.namespace);
+    if (pod.namespace !== namespace) census.namespaces.add(pod.namespace);
+    namespace = pod.namespace;
     if (pod.nodeName) addTo(upsert(census.byNode, pod.nodeName, noLoad), pod);
     else if (isLive(pod)) census.pending.push(pod);
     if (pod.claims.length) census.withClaims.push(pod);

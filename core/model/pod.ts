@@ -138,6 +138,8 @@ const EXPENDABLE_BELOW = -10;
 
 export const qualifiedName = (object: { namespace: string; name: string }): string =>
   `${object.namespace}/${object.name}`;
+/** The kubelet sets the start time as soon as it sees the binding. */
+export const startOf = ({ startedAt, createdAt }: Pod): number => startedAt ?? createdAt;
 export const isFinished = (pod: Pod): boolean => pod.phase === 'Succeeded' || pod.phase === 'Failed';
 /** It has not ended, and nobody has asked it to. */
 export const isLive = (pod: Pod): boolean => !isFinished(pod) && pod.deletedAt === undefined;

@@ -5,9 +5,10 @@ import { HOUR } from '../model/duration.ts';
 import type { Instance } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
 import type { Budget } from '../model/objects.ts';
+import { startOf } from '../model/pod.ts';
 import { CORDON } from '../model/taint.ts';
 import type { Pool } from '../pools/pool.ts';
-import { sortBy } from '../support/collections.ts';
+import { largest, sortBy } from '../support/collections.ts';
 import type { Machine } from '../world.ts';
 import { utilization } from './utilization.ts';
 
@@ -36,6 +37,9 @@ export function candidateOf(machine: Machine, context: RuleContext, now: number)
   return { machine, node, pool, instance, budgets, movable, waited, ending, returned, wait, pin: held };
 }
 
+/** One key that sorts as the flags would in turn, and is quicker to compare. */
+const rankBy = (...flags: boolean[]) => flags.reduce((rank, flag) => 2 * rank + Number(flag), 0);
+
 /**
  * Nodes that can be emptied now come before those that wait for jobs, and removals under way before new ones, so that
  * passes agree. Then the most expensive go first, and under `cheaper` those that save the most for each restart. Of
@@ -45,14 +49,13 @@ export function inOrderOfRemoval(candidates: readonly Candidate[], now: number):
   return sortBy(candidates, (candidate) => {
     const { node, waited, movable, pool, instance, machine } = candidate;
     const schedulable = node.taints.every(({ key }) => key !== CORDON.key);
-    const progress = [waited.length > 0, !hasBegunDrain(node), schedulable, !node.closure, !machine.notice];
+    const progress = rankBy(waited.length > 0, !hasBegunDrain(node), schedulable, !node.closure, !machine.notice);
     if (!waited.length) {
       const price = ((pool.template?.price ?? 0) * instance.weight) / (pool.template?.weight ?? 1);
       const worth = pool.settings.replace.cheaper ? price / Math.max(1, movable.length) : price;
-      return [...progress, -worth, movable.length > 0, utilization(machine, ['cpu', 'memory']), node.name];
+      return [progress, -worth, movable.length > 0, utilization(machine, ['cpu', 'memory']), node.name];
     }
-    const starts = waited.map((pod) => pod.startedAt ?? pod.createdAt);
-    const longRunning = starts.some((start) => now - start > LONGEST_WAIT);
-    return [...progress, longRunning, waited.length, Math.max(...starts), node.name];
+    const longRunning = waited.some((pod) => now - startOf(pod) > LONGEST_WAIT);
+    return [progress, longRunning, waited.length, largest(waited, startOf), node.name];
   });
 }

@@ -12,7 +12,7 @@ import type { Sizing } from '../pools/size.ts';
 import { keepingAll, request, termination, wouldPassFloor } from '../pools/size.ts';
 import type { NodeMemory } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
-import { haveSameParts, own, sortBy } from '../support/collections.ts';
+import { haveSameParts, sortBy } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
 import type { Allowance } from './allowance.ts';
 import type { Fate, Manner } from './causes/cause.ts';
@@ -175,9 +175,8 @@ function mannerFor({ cause, candidate }: Extract<Fate, { is: 'leaving' }>, world
 
 /** Takes a node one step towards its fate. */
 export function advanceNode(machine: Machine, fate: Fate, allowance: Allowance, world: World): NodeStep {
-  const { state, now } = world;
-  const { node, pool, notice } = machine;
-  const before = own(state.nodes, node.name);
+  const { now } = world;
+  const { node, pool, notice, memory: before } = machine;
   const memory = fate.remember ? { ...before, ...fate.remember } : before;
   const target = { node: node.name, uid: node.uid, pool: pool?.name };
   switch (fate.is) {

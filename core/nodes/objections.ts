@@ -5,7 +5,7 @@ import { qualifiedName } from '../model/pod.ts';
 import type { Reason, ReasonCode } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import type { NodeMemory } from '../stored/state.ts';
-import { cached, own } from '../support/collections.ts';
+import { cached } from '../support/collections.ts';
 import { listOf, timestamp } from '../support/text.ts';
 import type { World } from '../world.ts';
 import type { Candidate } from './candidates.ts';
@@ -22,10 +22,10 @@ const restSentence = cached(
 );
 
 /** The fewest pods that the node's drain has got down to, and when. */
-function progressOf({ node, movable, ending }: Candidate, { state, now }: World): NodeMemory['progress'] {
+function progressOf({ node, machine, movable, ending }: Candidate, now: number): NodeMemory['progress'] {
   if (node.closure?.drainingSince === undefined) return undefined;
   const remaining = movable.length + ending.length;
-  const before = own(state.nodes, node.name)?.progress;
+  const before = machine.memory?.progress;
   const current = before !== undefined && before.at >= node.closure.drainingSince;
   // A pod in its grace period is progress, however long that is.
   return !current || remaining < before.remaining || ending.length ? { remaining, at: now } : before;
@@ -43,7 +43,7 @@ export function review(candidate: Candidate, world: World): { objection?: Reason
   if (hasBegunDrain(node) && protection)
     return giveUp('ProtectedPodArrived', `The drain is cancelled. ${protection.message}`);
 
-  const progress = progressOf(candidate, world);
+  const progress = progressOf(candidate, now);
   const remember = progress && { progress };
   if (progress && now - progress.at >= STALLED_AFTER && movable.length + returned.length > 0) {
     const stuck = listOf([...movable, ...returned].map(qualifiedName));
@@ -58,7 +58,7 @@ export function review(candidate: Candidate, world: World): { objection?: Reason
     );
   }
   const standing = optOut(node) ?? pin;
-  const memory = own(state.nodes, node.name);
+  const { memory } = candidate.machine;
   if (standing || !memory || now >= (memory.restUntil ?? 0)) return { objection: standing, remember };
   const message = wait ? `${restSentence(memory)} ${wait.message}` : restSentence(memory);
   return { objection: reason('Resting', message), remember };

@@ -45,6 +45,7 @@ const servesOf = ({ closure }: Node, notice: Machine['notice']) =>
 
 export function observeMachines(pools: readonly Pool[], sources: Sources): Machine[] {
   const { snapshot, census, state } = sources;
+  const memories = new Map(Object.entries(state.nodes));
   const returning = new Map(Object.entries(state.returning ?? {}));
   const places = new Map<string | undefined, Place>();
   for (const pool of pools) for (const instance of pool.group.instances) places.set(instance.id, { pool, instance });
@@ -67,6 +68,7 @@ export function observeMachines(pools: readonly Pool[], sources: Sources): Machi
       node: phase === 'booting' ? { ...node, taints: node.taints.filter(({ key }) => key !== UNREACHABLE) } : node,
       pool: place.pool,
       instance: place.instance,
+      memory: memories.get(node.name),
       pods,
       fillers,
       requested,

@@ -6,6 +6,7 @@ import { messageOf } from '../support/errors.ts';
 export async function askEach<T>(groups: readonly Group[], ask: (group: Group) => Promise<T | undefined>) {
   const answers: Record<string, T> = {};
   const errors: Record<string, string> = {};
+  if (!groups.length) return { answers, errors };
   await mapAsync(
     groups,
     async (group) => {

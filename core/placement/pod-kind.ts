@@ -1,4 +1,4 @@
-import type { Pod, PodSpec } from '../model/pod.ts';
+import { type Pod, type PodSpec, startOf } from '../model/pod.ts';
 import type { Selector } from '../model/selector.ts';
 import type { PodClass } from '../scheduling/host.ts';
 import { groupBy, largest } from '../support/collections.ts';
@@ -26,16 +26,13 @@ export const kindOf = ({ namespace, spec, volumes }: PodClass): string =>
 
 export const isKind = (key: string): boolean => key.includes('.');
 
-/** The kubelet sets the start time as soon as it sees the binding. */
-const boundAt = ({ startedAt, createdAt }: Pod) => startedAt ?? createdAt;
-
 /** Tells whether a pod of a kind has got a node since some time, which must not be before `earliest`. */
 export function bindingsSince(earliest: number, pods: readonly Pod[]): (kind: string, since: number) => boolean {
   const latest = new Map<string | undefined, number>();
-  const recent = pods.filter((pod) => pod.nodeName && boundAt(pod) >= earliest);
+  const recent = pods.filter((pod) => pod.nodeName && startOf(pod) >= earliest);
   for (const [spec, alike] of groupBy(recent, (pod) => pod.spec)) {
     for (const [namespace, bound] of groupBy(alike, (pod) => pod.namespace)) {
-      const at = largest(bound, boundAt);
+      const at = largest(bound, startOf);
       const name = specName(namespace, spec);
       latest.set(name, Math.max(at, latest.get(name) ?? at));
     }

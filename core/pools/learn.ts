@@ -1,4 +1,4 @@
-import { mapValues, memoize } from 'es-toolkit';
+import { mapValues, memoize, uniq } from 'es-toolkit';
 import type { Catalog } from '../model/catalog.ts';
 import type { Census } from '../model/census.ts';
 import type { Group, Instance } from '../model/group.ts';
@@ -32,7 +32,7 @@ export const shapeKey = (template: string | undefined, type: string | undefined)
 export const commonShape = (shapes: readonly [NodeShape, ...NodeShape[]]): NodeShape => ({
   labels: pickBy(shapes[0].labels, (value, key) => shapes.every(({ labels }) => labels[key] === value)),
   taints: [],
-  allocatable: minResources(shapes.map(({ allocatable }) => allocatable)),
+  allocatable: minResources(uniq(shapes.map(({ allocatable }) => allocatable))),
   attachLimits: shapes.reduce<Resources>(
     (all, { attachLimits }) => (attachLimits ? tighterLimits(all, attachLimits) : all),
     {},
@@ -62,7 +62,7 @@ function sharedBy(nodes: readonly [Node, ...Node[]], group: Group, before: Learn
   const sample = nodes.slice(0, SAMPLE) as [Node, ...Node[]];
   const seen = commonShape(sample);
   // A device plugin that is starting or restarting lists no devices, which says nothing about the next node.
-  const equipped = sample.map(({ allocatable }) => allocatable).filter(hasAccelerator);
+  const equipped = uniq(sample.map(({ allocatable }) => allocatable)).filter(hasAccelerator);
   const accelerators = equipped.length ? minResources(equipped) : (before?.allocatable ?? {});
   return {
     labels: pickBy(recurringLabels(nodes[0])(group.zones.length > 1), (_, key) => Object.hasOwn(seen.labels, key)),

@@ -1,5 +1,6 @@
 import type { PodShape, PodSpec } from '../model/pod.ts';
 import { podRulesOf } from '../model/pod.ts';
+import type { Resources } from '../model/resources.ts';
 import type { Labels } from '../model/selector.ts';
 
 import { cached, upsert } from '../support/collections.ts';
@@ -34,6 +35,8 @@ export class Classifier {
   private readonly byText = new Map<string, SpecEntry>();
   /** Equal tastes are one string, which makes them cheap as keys. */
   private readonly tastes = new Map<string, string>();
+  /** A pool's nodes come one after another, and mostly offer the same. */
+  private lastAmounts?: { resources: Resources; amounts: readonly number[] };
   private readonly volumesOf: (pod: PodShape) => VolumeNeeds;
   private readonly onNewClass: (podClass: PodClass) => void;
 
@@ -48,6 +51,16 @@ export class Classifier {
 
   indexOf(resource: string): number {
     return this.resources.get(resource) ?? upsert(this.resources, resource, () => this.resources.size);
+  }
+
+  /** The amounts by index, in a list of the caller's own. */
+  amountsOf(resources: Resources): number[] {
+    if (resources !== this.lastAmounts?.resources) {
+      const amounts: number[] = [];
+      for (const resource in resources) amounts[this.indexOf(resource)] = resources[resource] ?? 0;
+      this.lastAmounts = { resources, amounts };
+    }
+    return this.lastAmounts.amounts.slice();
   }
 
   classOf(shape: PodShape, pool?: string): PodClass {

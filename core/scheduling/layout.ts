@@ -75,12 +75,14 @@ export class Layout {
   }
 
   /** A host that holds `pods`, and is not part of the cluster until it is added. */
-  createHost(name: string, shape: NodeShape, pool: string | undefined, pods: Iterable<PodClass>): Host {
+  createHost(name: string, shape: NodeShape, pool: string | undefined, pods: readonly PodClass[]): Host {
     const { labels, variants, taints, allocatable, attachLimits } = shape;
-    const host: Host = { name, pool, labels, variants, taints, allocatable, attachLimits, free: [], pods: new Map() };
-    for (const resource in allocatable) host.free[this.classifier.indexOf(resource)] = allocatable[resource] ?? 0;
-    for (const podClass of pods) tally(host.pods, podClass, 1);
-    for (const [podClass, count] of host.pods) charge(host, podClass, count);
+    const free = this.classifier.amountsOf(allocatable);
+    const host: Host = { name, pool, labels, variants, taints, allocatable, attachLimits, free, pods: new Map() };
+    for (const podClass of pods) {
+      tally(host.pods, podClass, 1);
+      charge(host, podClass, 1);
+    }
     return host;
   }
 

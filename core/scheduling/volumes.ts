@@ -1,3 +1,4 @@
+import { once } from 'es-toolkit';
 import type { Claim } from '../model/objects.ts';
 import { isLive, type Pod, type PodShape } from '../model/pod.ts';
 import { NODE_NAME_FIELD, type NodeSelector, selectorOf } from '../model/selector.ts';
@@ -22,6 +23,11 @@ interface Use {
 
 /** Follows a pod's claims to where its volumes can be used and what they attach. */
 export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[]): (pod: PodShape) => VolumeNeeds {
+  const follower = once(() => claimFollower(snapshot, podsWithClaims));
+  return (pod) => (pod.claims.length ? follower()(pod) : NO_VOLUMES);
+}
+
+function claimFollower(snapshot: Snapshot, podsWithClaims: readonly Pod[]): (pod: PodShape) => VolumeNeeds {
   // By namespace and then by name, which spares joining the two for each of thousands of pods.
   const uses = new Map<string, Map<string, Use>>();
   const useOf = (namespace: string, name: string) =>
@@ -67,7 +73,6 @@ export function volumeResolver(snapshot: Snapshot, podsWithClaims: readonly Pod[
   }
 
   return (pod) => {
-    if (!pod.claims.length) return NO_VOLUMES;
     const selectors: NodeSelector[] = [];
     const attachments: Attachment[] = [];
     const shared: SharedClaim[] = [];

@@ -1,5 +1,7 @@
+import { memoize } from 'es-toolkit';
 import type { Node } from '../../../core/model/node.ts';
 import type { Pod } from '../../../core/model/pod.ts';
+import { parseResources } from '../../../core/model/resources.ts';
 import type { Labels } from '../../../core/model/selector.ts';
 import { cached, haveSameParts } from '../../../core/support/collections.ts';
 import { toNode } from '../../adapters/kubernetes/convert/node.ts';
@@ -32,6 +34,11 @@ const reader = new SpecKeepingReader(() => undefined);
 /** The scheduler, the recorder and the pass share it, so that a pod is converted once for all three. */
 export const cachedPod: (raw: Raw<'Pod'>) => Pod = cached((raw) => reader.read(raw));
 
-export const cachedNode: (raw: Raw<'Node'>) => Node = cached(toNode);
+/** Nodes that offer the same share one object. */
+const allocatableOf = memoize((quantities?: Parameters<typeof parseResources>[0]) => parseResources(quantities), {
+  getCacheKey: (it) => JSON.stringify(it),
+});
+
+export const cachedNode: (raw: Raw<'Node'>) => Node = cached((raw) => toNode(raw, allocatableOf));
 
 export const cachedDaemonSet = cached(toDaemonSet);

@@ -14,7 +14,13 @@ function closureOf({ metadata, spec }: Raw<'Node'>): Closure | undefined {
   return { since, cause: 'surplus', ...closureMark.decode(metadata.annotations?.[CLOSURE_ANNOTATION]) };
 }
 
-export function toNode(raw: Raw<'Node'>): Node {
+/** Put together anew, since a slice of a longer string is several times slower as a key. */
+function instanceIdIn(providerId = ''): string | undefined {
+  const number = /^aws:\/\/.*\/i-([\w-]+)$/.exec(providerId)?.[1];
+  return number && `i-${number}`;
+}
+
+export function toNode(raw: Raw<'Node'>, readAllocatable = parseResources): Node {
   const { metadata, spec, status } = raw;
   const closure = closureOf(raw);
   const ready = conditionOf(status?.conditions, 'Ready');
@@ -25,12 +31,12 @@ export function toNode(raw: Raw<'Node'>): Node {
   return {
     name: metadata.name,
     uid: metadata.uid ?? metadata.name,
-    instanceId: /^aws:\/\/.*\/(i-[\w-]+)$/.exec(spec?.providerID ?? '')?.[1],
+    instanceId: instanceIdIn(spec?.providerID),
     ...(/^(?!aws:)[\w-]+:\/\//.test(spec?.providerID ?? '') && { elsewhere: true }),
     labels: metadata.labels ?? {},
     annotations: toAnnotations(metadata.annotations),
     taints: spec?.unschedulable ? [...taints, CORDON] : taints,
-    allocatable: parseResources(status?.allocatable),
+    allocatable: readAllocatable(status?.allocatable),
     memoryCapacity: parseResources(status?.capacity).memory,
     createdAt,
     ready: ready?.status === 'True',
