@@ -8,7 +8,7 @@ import { Layout, nodeRoom } from '../../../core/scheduling/layout.ts';
 import { scoreOn } from '../../../core/scheduling/score.ts';
 import { EMPTY_SNAPSHOT } from '../../../core/snapshot.ts';
 import { closedTaint } from '../../../core/stored/marks.ts';
-import { sortBy, tally } from '../../../core/support/collections.ts';
+import { groupBy, sortBy, tally } from '../../../core/support/collections.ts';
 import { toNamespace } from '../../adapters/kubernetes/convert/objects.ts';
 import { toClaim, toStorageClass, toVolume } from '../../adapters/kubernetes/convert/storage.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
@@ -81,6 +81,23 @@ function preemptionFor(pod: Pod, hosts: readonly Host[], expendable: readonly Po
   return sortBy(options, ({ victims }) => [victims.filter(isLive).length])[0];
 }
 
+/** The part of the cluster that is laid out for the waiting pods. */
+interface Scene {
+  readonly nodes: Node[];
+  readonly pods: Pod[];
+  /** Of the pods that may be bound or preempted. */
+  readonly raws: Map<Pod, Raw<'Pod'>>;
+}
+
+const rawsOf = (raws: readonly Raw<'Pod'>[]) => new Map(raws.map((raw) => [cachedPod(raw), raw]));
+
+/** False only if the pod cannot run there. */
+function mayHold(node: Node, requested: Compute, { requests, tolerations }: PodSpec): boolean {
+  const hasRoom = (name: keyof Compute) =>
+    (requests[name] ?? 0) <= Math.max(0, (node.allocatable[name] ?? 0) - requested[name]);
+  return hasRoom('cpu') && hasRoom('memory') && !untolerated(taintsOf(node), tolerations);
+}
+
 /** Binds pods one by one as kube-scheduler does: in its queue's order, each to the feasible node that scores best. */
 export class SimulatedScheduler {
   private readonly api: MemoryApi;
@@ -92,30 +109,33 @@ export class SimulatedScheduler {
     this.pods = pods;
   }
 
-  /** The nodes that bear on where the pods go. Most are full or closed, and matter only to rules about other pods. */
-  private nodesFor(waiting: readonly Pod[]): Node[] {
-    const nodes = this.api.all('Node').map(cachedNode);
-    if (this.pods.hasMeddlers() || waiting.some(({ spec, claims }) => claims.length || podRulesOf(spec).length))
-      return nodes;
-    const specs = uniq(waiting.map(({ spec }) => spec));
-    return nodes.filter((node) => {
-      const { requested } = this.pods.on(node.name);
-      const hasRoom = (name: keyof Compute, { requests }: PodSpec) =>
-        (requests[name] ?? 0) <= Math.max(0, (node.allocatable[name] ?? 0) - requested[name]);
-      return specs.some(
-        (it) => hasRoom('cpu', it) && hasRoom('memory', it) && !untolerated(taintsOf(node), it.tolerations),
-      );
-    });
+  private everything(): Scene {
+    const raws = rawsOf(this.api.all('Pod'));
+    return { raws, pods: [...raws.keys()], nodes: this.api.all('Node').map(cachedNode) };
+  }
+
+  /** Most nodes are full or closed. Undefined if they matter all the same, for a rule about other pods or a claim. */
+  private onlyRoomyNodes(): Scene | undefined {
+    const raws = rawsOf([...this.pods.unbound.values()]);
+    const unbound = [...raws.keys()];
+    const specs = uniq(unbound.map(({ spec }) => spec));
+    if (this.pods.hasMeddlers() || unbound.some(({ claims }) => claims.length)) return undefined;
+    if (specs.some((spec) => podRulesOf(spec).length)) return undefined;
+    const nodes = this.api
+      .all('Node')
+      .map(cachedNode)
+      .filter((node) => {
+        const { requested } = this.pods.on(node.name);
+        return specs.some((spec) => mayHold(node, requested, spec));
+      });
+    return { raws, nodes, pods: unbound.concat(...nodes.map(({ name }) => [...this.pods.on(name).pods.values()])) };
   }
 
   /** For each waiting pod, its place, or undefined if it has none. `roomMade` is whether any was since the last call. */
   schedule(now: number, roomMade: boolean): Map<Raw<'Pod'>, Assignment | undefined> {
     const { api } = this;
-    const unbound = [...this.pods.unbound.values()].map(cachedPod).filter((pod) => !isFinished(pod));
-    const waiting = unbound.filter((pod) => isLive(pod) && !pod.gated);
-    const nodes = this.nodesFor(waiting);
-    const podsOn = ({ name }: Node) => [...this.pods.on(name).pods.values()].filter((pod) => !isFinished(pod));
-    const pods = unbound.concat(...nodes.map(podsOn));
+    const { raws, nodes, pods: all } = this.onlyRoomyNodes() ?? this.everything();
+    const pods = all.filter((pod) => !isFinished(pod));
     const snapshot = {
       ...EMPTY_SNAPSHOT,
       pods,
@@ -126,15 +146,17 @@ export class SimulatedScheduler {
       storageClasses: api.all('StorageClass').map(toStorageClass),
     };
     const layout = new Layout(snapshot, []);
+    const byNode = groupBy(pods, ({ nodeName }) => nodeName);
     const hosts = nodes.flatMap((node) => {
-      const classes = podsOn(node).map((pod) => layout.classOf(pod));
+      const classes = (byNode.get(node.name) ?? []).map((pod) => layout.classOf(pod));
       const host = layout.createHost(node.name, { ...node, taints: taintsOf(node) }, undefined, classes);
       layout.add(host);
       return node.ready ? [host] : [];
     });
 
+    const waiting = (byNode.get(undefined) ?? []).filter((pod) => isLive(pod) && !pod.gated);
     const expendable = pods.filter((pod) => pod.nodeName && isExpendable(pod));
-    const rawOf = (pod: Pod) => api.find('Pod', pod) as Raw<'Pod'>;
+    const rawOf = (pod: Pod) => raws.get(pod) as Raw<'Pod'>;
     const assignments = new Map<Raw<'Pod'>, Assignment | undefined>();
     const refused: Pod[] = [];
     // Room only shrinks from here on, so a host that is too full for a class need not be looked at again.

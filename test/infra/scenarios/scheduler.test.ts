@@ -65,6 +65,27 @@ test('new pods make no room, so they do not lengthen the back-off of those that 
   expect(bound).toEqual(['pod-1']);
 });
 
+const avoiding = (app) => ({
+  podAntiAffinity: {
+    requiredDuringSchedulingIgnoredDuringExecution: [
+      { topologyKey: 'topology.kubernetes.io/zone', labelSelector: { matchLabels: { app } } },
+    ],
+  },
+});
+
+test.each([
+  ['avoids', { labels: { app: 'db' } }, { affinity: avoiding('db') }],
+  ['is avoided by', { affinity: avoiding('web') }, { labels: { app: 'web' } }],
+])('a pod stays out of the zone of one that it %s, though that is on a full node', async (_, first, second) => {
+  const { bound, podAfter, nodeAfter } = cluster();
+  await nodeAfter(0);
+  await podAfter(1, 'first', first);
+  await nodeAfter(1);
+  await podAfter(1, 'second', second);
+  await podAfter(1, 'plain');
+  expect(bound).toEqual(['first', 'plain']);
+});
+
 test('priority comes before the turn', async () => {
   const { bound, podAfter, nodeAfter } = cluster();
   await podAfter(0, 'plain');
