@@ -42,7 +42,7 @@ export const sampleInterval = (span: number): number =>
 /** What makes a run faster, and changes none of its results. */
 export function shortcutsIn(world: World): Partial<StackOptions> {
   // If a collection comes in the middle of a decision, V8 takes all objects of its kinds for long-lived from then on.
-  // That befell every other long run, and made it a third slower.
+  // That makes about half of all long runs a third slower.
   setFlagsFromString('--no-allocation-site-pretenuring');
   const ports = { ...world.ports, cluster: new CachedCluster(world), cloud: cachedCloud(world) };
   const quiet = new QuietPasses(world);
