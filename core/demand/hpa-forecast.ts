@@ -1,4 +1,5 @@
 import type { HpaMetric } from '../model/objects.ts';
+import { startOf } from '../model/pod.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { largest } from '../support/collections.ts';
 import { DEFAULT_STARTUP_PERIOD, type HpaTarget, requestBehind } from './hpa-targets.ts';
@@ -18,7 +19,7 @@ export function forecastReplicas(target: HpaTarget, snapshot: Snapshot, now: num
   const ready = pods.filter((pod) => pod.ready);
   // The status was measured over `currentReplicas` pods; any that became ready since were not in it.
   const measured = pods.length ? Math.min(ready.length, hpa.currentReplicas) : hpa.currentReplicas;
-  const starting = ready.some((pod) => now - (pod.startedAt ?? pod.createdAt) < startupPeriod);
+  const starting = ready.some((pod) => now - startOf(pod) < startupPeriod);
 
   const calledFor = largest(hpa.metrics, (metric) => {
     const ratio = usageRatio(metric, target, snapshot);

@@ -32,11 +32,10 @@ function progressOf({ node, machine, movable, ending }: Candidate, now: number):
 }
 
 /** What keeps a node whatever room there is elsewhere, and what to remember of its drain either way. */
-export function review(candidate: Candidate, world: World): { objection?: Reason; remember?: NodeMemory } {
-  const { state, now } = world;
-  const { node, pin, wait, movable, returned } = candidate;
+export function review(candidate: Candidate, { now }: World): { objection?: Reason; remember?: NodeMemory } {
+  const { node, machine, pin, wait, movable, returned } = candidate;
   const giveUp = (code: ReasonCode, why: string, also?: NodeMemory, firstRest?: number) => {
-    const { rest, sentence } = restOf(node, state, now, firstRest);
+    const { rest, sentence } = restOf(machine, now, firstRest);
     return { objection: reason(code, `${why} ${sentence}`), remember: { ...also, ...rest } };
   };
   const protection = pin ?? wait;
@@ -58,7 +57,7 @@ export function review(candidate: Candidate, world: World): { objection?: Reason
     );
   }
   const standing = optOut(node) ?? pin;
-  const { memory } = candidate.machine;
+  const { memory } = machine;
   if (standing || !memory || now >= (memory.restUntil ?? 0)) return { objection: standing, remember };
   const message = wait ? `${restSentence(memory)} ${wait.message}` : restSentence(memory);
   return { objection: reason('Resting', message), remember };

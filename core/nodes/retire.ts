@@ -3,7 +3,6 @@ import type { RuleContext } from '../drain/rules/rule.ts';
 import type { Action } from '../model/action.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Emptying } from '../model/demand.ts';
-import type { Node } from '../model/node.ts';
 import type { NodePlan, ReplacementPlan } from '../model/plan.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
@@ -68,9 +67,9 @@ function triage(machine: Machine, world: World, context: RuleContext, allowance:
 }
 
 /** The scheduler may have put a drain's evicted pods where the proof did not, and would do so again. */
-const afterReopening = (node: Node, why: Reason, { state, now }: World): Fate => ({
+const afterReopening = (machine: Machine, why: Reason, now: number): Fate => ({
   ...untouched(why),
-  remember: hasBegunDrain(node) ? restOf(node, state, now).rest : undefined,
+  remember: hasBegunDrain(machine.node) ? restOf(machine, now).rest : undefined,
 });
 
 function nodePlan({ node, pool }: Machine, fate: Fate, { waitingFor }: NodeStep): NodePlan {
@@ -109,7 +108,7 @@ export function retire(observed: World, emptying: Emptying, growth: Growth, boar
   const candidates: Candidate[] = [];
   for (const machine of machines) {
     const held = growth.held.get(machine.node);
-    const result = held ? afterReopening(machine.node, held, world) : triage(machine, world, context, allowance);
+    const result = held ? afterReopening(machine, held, world.now) : triage(machine, world, context, allowance);
     if ('machine' in result) candidates.push(result);
     else advance(machine, result);
   }

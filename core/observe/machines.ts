@@ -11,7 +11,6 @@ import type { Snapshot } from '../snapshot.ts';
 import type { SpotNotice } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
-import { own } from '../support/collections.ts';
 import type { Machine, NodePhase } from '../world.ts';
 import { parkedNodes } from './warm-pools.ts';
 
@@ -19,23 +18,30 @@ const UNREACHABLE = 'node.kubernetes.io/unreachable';
 
 type Place = Pick<Machine, 'pool' | 'instance'>;
 
+interface Past extends Pick<Machine, 'memory'> {
+  readonly returnedAt?: number;
+}
+
 interface Sources {
   readonly snapshot: Snapshot;
   readonly census: Census;
   readonly state: State;
-  readonly terminating: ReadonlySet<string>;
+  readonly terminating: ReadonlyMap<string, unknown>;
   readonly now: number;
 }
 
-function phaseOf(node: Node, place: Place, returnedAt: number | undefined, sources: Sources): NodePhase {
-  const { pool, instance } = place;
-  const { state, terminating, now } = sources;
+function phaseOf(
+  node: Node,
+  { pool, instance }: Place,
+  { memory, returnedAt }: Past,
+  { terminating, now }: Sources,
+): NodePhase {
   if (terminating.has(node.instanceId ?? '') || (instance && !isMember(instance))) return 'terminating';
   if (pool && returnedAt !== undefined && now - returnedAt < pool.settings.joinTimeout) return 'booting';
   if (!node.closure && isArriving(node, now - node.createdAt, pool, instance)) return 'booting';
   if (!node.ready) return 'unready';
   if (!node.closure) return 'open';
-  if (detachingSince(node.closure, own(state.nodes, node.name)) !== undefined) return 'detaching';
+  if (detachingSince(node.closure, memory) !== undefined) return 'detaching';
   return hasBegunDrain(node) ? 'draining' : 'closed';
 }
 
@@ -61,14 +67,15 @@ export function observeMachines(pools: readonly Pool[], sources: Sources): Machi
       place.pool && node.closure?.cause === 'interruption' ? 'interruption' : noticed(node, 'interruption');
     const notice = interrupted ?? noticed(node, 'rebalance');
     const { pods, fillers, requested } = census.byNode.get(node.name) ?? noLoad();
+    const memory = memories.get(node.name);
     const returnedAt = returning.get(node.instanceId ?? '');
-    const phase = parked.has(node) ? 'parked' : phaseOf(node, place, returnedAt, sources);
+    const phase = parked.has(node) ? 'parked' : phaseOf(node, place, { memory, returnedAt }, sources);
     return {
       // The node controller lifts that taint when the kubelet is back.
       node: phase === 'booting' ? { ...node, taints: node.taints.filter(({ key }) => key !== UNREACHABLE) } : node,
       pool: place.pool,
       instance: place.instance,
-      memory: memories.get(node.name),
+      memory,
       pods,
       fillers,
       requested,

@@ -66,7 +66,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   };
 
   const { overrides, limitsFor } = overridesAt(now, config, snapshot, state);
-  const terminating = new Set(Object.keys(state.terminating));
+  const terminating = new Map(Object.entries(state.terminating));
   const wereBooting = new Map(Object.entries(previous.booting));
   const sources = { snapshot, census, config, state, nodesByInstance, terminating, wereBooting, now };
   const observed = groups.map((group) => observePool(group, limitsFor(group), sources));

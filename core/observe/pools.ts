@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
 import { launchRoom } from '../gate/money.ts';
 import type { Census } from '../model/census.ts';
@@ -18,7 +19,7 @@ import { readTemplateTags } from '../pools/tags.ts';
 import { watched } from '../pools/watched.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { PoolMemory, State } from '../stored/state.ts';
-import { own, pickBy } from '../support/collections.ts';
+import { own } from '../support/collections.ts';
 import { beingReplaced } from './capacity-rebalancing.ts';
 
 interface Sources {
@@ -27,16 +28,16 @@ interface Sources {
   readonly config: Config;
   readonly state: State;
   readonly nodesByInstance: ReadonlyMap<string, Node>;
-  readonly terminating: ReadonlySet<string>;
+  readonly terminating: ReadonlyMap<string, State['terminating'][string]>;
   readonly wereBooting: ReadonlyMap<string, number>;
   readonly now: number;
 }
 
-function assumedDesired(group: Group, memory: PoolMemory, { state, snapshot, now }: Sources): number {
-  const justTold = new Set(
-    Object.keys(pickBy(state.terminating, ({ decrement, at }) => decrement && now - at < READ_LAG)),
-  );
-  const notShownYet = capacityOf(group.instances.filter(({ id }) => justTold.has(id)));
+function assumedDesired(group: Group, memory: PoolMemory, { terminating, snapshot, now }: Sources): number {
+  const notShownYet = sumBy(group.instances.filter(isMember), ({ id, weight }) => {
+    const told = terminating.get(id);
+    return told?.decrement && now - told.at < READ_LAG ? weight : 0;
+  });
   const resize = standingResize(memory, now);
   // A request that may have been made without knowing of an update is decided afresh, and not repeated.
   const asked = resize && (resize.confirmed || !own(snapshot.updates, group.name)) ? resize.to : 0;

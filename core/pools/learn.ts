@@ -41,7 +41,7 @@ export const commonShape = (shapes: readonly [NodeShape, ...NodeShape[]]): NodeS
 
 const words = (text: string) => `-${text.replace(/[./_]/g, '-')}-`;
 
-/** Leaves out the labels that name this node, or with `inZones` say where it is. A sample of one cannot tell them from the rest. */
+/** Leaves out the labels that name this node or, with `inZones`, place it. One node cannot tell them from the rest. */
 function labelsBesidesOwn(node: Node, inZones: boolean): Labels {
   const [host = ''] = node.name.split('.');
   const address = /^ip-(\d+-\d+-\d+-\d+)$/.exec(host)?.[1];

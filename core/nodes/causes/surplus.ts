@@ -28,11 +28,11 @@ function surplusReason({ movable, waited, pool }: Candidate): Reason {
   return reason('Consolidating', message);
 }
 
-function waitedTooLong({ node, machine, wait }: Candidate, { world: { state, now } }: Selection): Fate | undefined {
+function waitedTooLong({ node, machine, wait }: Candidate, { world: { now } }: Selection): Fate | undefined {
   // A node that is closed because it has expired waits for as long as it takes.
   if (machine.serves === 'last-resort' && !machine.notice) return undefined;
   if (!wait || now - (node.closure?.since ?? now) < LONGEST_WAIT) return undefined;
-  const { rest, sentence } = restOf(node, state, now, LONGEST_WAIT);
+  const { rest, sentence } = restOf(machine, now, LONGEST_WAIT);
   const message = `It has been closed for ${formatDuration(LONGEST_WAIT)}. ${wait.message} ${sentence}`;
   return kept(reason('WaitedTooLong', message), rest);
 }
@@ -78,6 +78,6 @@ export const surplus: Cause = {
       wait ?? blameDnsAutoscaler(pod, world) ?? (pod && selection.holdOnLastWorker(candidate)) ?? obstacle.reason;
     // Spare room is seated elsewhere while the node is closed, so the proof may hold again as soon as it is open.
     const mayFlap = node.closure && isMoved(obstacle.displaced) && obstacle.displaced.within;
-    return kept(why, draining || mayFlap ? restOf(node, world.state, world.now).rest : undefined);
+    return kept(why, draining || mayFlap ? restOf(candidate.machine, world.now).rest : undefined);
   },
 };

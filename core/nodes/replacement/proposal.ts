@@ -1,7 +1,6 @@
 import type { ReplacementPlan } from '../../model/plan.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
-import { own } from '../../support/collections.ts';
 import { timestamp } from '../../support/text.ts';
 import type { World } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
@@ -20,8 +19,8 @@ export const atOnce = ({ config, pools }: World): number =>
   config.replaceAtOnce ?? Math.max(1, Math.floor(pools.reduce((nodes, { members }) => nodes + members.length, 0) / 10));
 
 /** Why its replacement is not tried again yet. */
-export function holdAfterFailure({ node }: Candidate, { state, now }: World): Reason | undefined {
-  const after = own(state.nodes, node.name)?.replacement?.after ?? 0;
+export function holdAfterFailure({ machine }: Candidate, { now }: World): Reason | undefined {
+  const after = machine.memory?.replacement?.after ?? 0;
   return now < after
     ? reason('Resting', `Its replacement was given up, and is tried again at ${timestamp(after)}.`)
     : undefined;

@@ -8,7 +8,7 @@ import type { Pool } from '../../pools/pool.ts';
 import type { Host } from '../../scheduling/host.ts';
 import type { Replacement } from '../../stored/replacement.ts';
 import type { NodeMemory } from '../../stored/state.ts';
-import { largest, own } from '../../support/collections.ts';
+import { largest } from '../../support/collections.ts';
 import { listOf } from '../../support/text.ts';
 import type { World } from '../../world.ts';
 import { isRunning } from '../../world.ts';
@@ -42,9 +42,9 @@ export function awaiting(candidate: Candidate, cause: Manner, { message }: Reaso
 }
 
 /** The old nodes stay as they were, the new ones go like any other spare, and the next try waits twice as long. */
-function giveUp(old: readonly Candidate[], { state, now }: World): Resumed {
+function giveUp(old: readonly Candidate[], { now }: World): Resumed {
   const memories = old.map((candidate) => {
-    const tries = (own(state.nodes, candidate.node.name)?.replacement?.tries ?? 0) + 1;
+    const tries = (candidate.machine.memory?.replacement?.tries ?? 0) + 1;
     const rest = Math.max(MINUTE, 3 * candidate.pool.settings.idleAfter) * 2 ** (tries - 1);
     return [candidate, { replacement: { tries, after: now + Math.min(rest, LONGEST_REST) } }] as const;
   });

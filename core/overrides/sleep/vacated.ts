@@ -23,4 +23,4 @@ export function vacatedNodes({ machines, census, overrides, state, now }: World)
 }
 
 export const isVacated = (node: Node, { state }: World): boolean =>
-  state.sleep !== undefined && own(state.sleep.vacated, node.name) !== undefined;
+  own(state.sleep?.vacated ?? {}, node.name) !== undefined;
