@@ -12,7 +12,8 @@ import { holdsWork } from '../world.ts';
  */
 export function twinHolds(machines: readonly Machine[]): [Node, Reason][] {
   const byInstance = groupBy(machines, ({ node }) => node.instanceId);
-  if (byInstance.size === machines.length && !byInstance.has(undefined)) return [];
+  if (byInstance.size === machines.length && !byInstance.get(undefined)?.some(({ node }) => isNameless(node)))
+    return [];
   const holds = [...byInstance].flatMap(([id, twins]) => {
     if (id === undefined || twins.length < 2) return [];
     const [speaker, ...others] = sortBy(twins, ({ node }) => [!node.ready, -node.createdAt]) as [Machine, ...Machine[]];

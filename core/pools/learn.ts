@@ -28,9 +28,9 @@ const PLACE_IN_NETWORK = 'topology.k8s.aws/network-node-layer-';
 
 export const shapeKey = (template: string | undefined, type: string | undefined): string => `${template}/${type}`;
 
-/** What all of them offer. Taints are left to the caller, as they take away. */
-export const commonShape = (shapes: readonly [NodeShape, ...NodeShape[]]): NodeShape => ({
-  labels: pickBy(shapes[0].labels, (value, key) => shapes.every(({ labels }) => labels[key] === value)),
+/** What all of them offer, of the labels `among`. Taints are left to the caller, as they take away. */
+export const commonShape = (shapes: readonly [NodeShape, ...NodeShape[]], among = shapes[0].labels): NodeShape => ({
+  labels: pickBy(among, (value, key) => shapes.every(({ labels }) => labels[key] === value)),
   taints: [],
   allocatable: minResources(uniq(shapes.map(({ allocatable }) => allocatable))),
   attachLimits: shapes.reduce<Resources>(
@@ -60,12 +60,12 @@ const recurringLabels = cached((node: Node) => memoize((inZones: boolean) => lab
 /** What the newest of these nodes have in common. */
 function sharedBy(nodes: readonly [Node, ...Node[]], group: Group, before: LearnedShape | undefined) {
   const sample = nodes.slice(0, SAMPLE) as [Node, ...Node[]];
-  const seen = commonShape(sample);
+  const seen = commonShape(sample, recurringLabels(nodes[0])(group.zones.length > 1));
   // A device plugin that is starting or restarting lists no devices, which says nothing about the next node.
   const equipped = uniq(sample.map(({ allocatable }) => allocatable)).filter(hasAccelerator);
   const accelerators = equipped.length ? minResources(equipped) : (before?.allocatable ?? {});
   return {
-    labels: pickBy(recurringLabels(nodes[0])(group.zones.length > 1), (_, key) => Object.hasOwn(seen.labels, key)),
+    labels: seen.labels,
     allocatable: {
       ...pickBy(seen.allocatable, (amount, name) => !isAccelerator(name) && (amount > 0 || !isExtended(name))),
       ...pickBy(accelerators, (amount, name) => isAccelerator(name) && amount > 0),

@@ -111,6 +111,11 @@ export class Relocation {
     const { layout } = this;
     const host = this.hosts.get(candidate.node) as Host;
     const node = this.nodes.get(host);
+    const { movable, returned, waited } = candidate;
+    if (movable.length + returned.length + waited.length + (node?.planned.length ?? 0) === 0) {
+      this.reserve(host);
+      return undefined;
+    }
     // The scheduler favours empty nodes, so evicted pods would take a pool's headroom before room elsewhere.
     const keepsRoom = this.poolsKeepingRoom.has(candidate.pool.name);
     const displacedAs = (pod: Pod, count: number, jobs = false): Displaced => ({
@@ -123,7 +128,7 @@ export class Relocation {
     const rulesOut = (displaced: Displaced | undefined) => displaced && this.rulesOut(displaced, candidate, options);
     const oneOf = (pod: Pod | undefined, jobs = false) => pod && displacedAs(pod, 1, jobs);
     // Most nodes fail on one pod, and it is not worth sorting the others.
-    const plain = rulesOut(oneOf(candidate.waited[0], true)) ?? rulesOut(oneOf(largestOf(candidate.movable, host)));
+    const plain = rulesOut(oneOf(waited[0], true)) ?? rulesOut(oneOf(largestOf(movable, host)));
     if (plain) return plain;
 
     const own = (pods: readonly Pod[], jobs = false) =>
@@ -132,11 +137,7 @@ export class Relocation {
             displacedAs(alike[0] as Pod, alike.length, jobs),
           )
         : [];
-    const all: Displaced[] = [
-      ...own([...candidate.movable, ...candidate.returned]),
-      ...own(candidate.waited, true),
-      ...(node?.planned ?? []),
-    ];
+    const all: Displaced[] = [...own([...movable, ...returned]), ...own(waited, true), ...(node?.planned ?? [])];
     const order = inOrderOfProof(all, host);
     const hopeless = rulesOut(order.find((it) => !isDropped(it)));
     if (hopeless) return hopeless;

@@ -93,6 +93,16 @@ function warningsOf(steps: readonly Advanced[], refused: readonly string[], worl
 /** Puts the workloads of sleeping namespaces to sleep, and gives all others back to their owners. It needs a full read. */
 export function planSleep(world: World) {
   const { snapshot, overrides, state, now } = world;
+  const requestsEnd = snapshot.inbox.flatMap((item) => (item.kind === 'sleep' ? item.until : []));
+  if (!world.sleepers.length && !state.sleep)
+    return {
+      workloads: [],
+      actions: [],
+      warnings: warningsOf([], [], world),
+      timers: requestsEnd,
+      memory: { sleep: undefined },
+    };
+
   const exemptionOf = exemptionsIn(snapshot, now);
   const since = state.sleep?.since ?? now;
   const shared = { since, hold: holdOnSleep(world), requestsOf: requestsIn(snapshot), now };
@@ -143,7 +153,7 @@ export function planSleep(world: World) {
     timers: [
       ...steps.flatMap(({ until }) => until ?? []),
       ...[...new Set(nights)].flatMap(({ until, lead }) => [until - lead, until]),
-      ...snapshot.inbox.flatMap((item) => (item.kind === 'sleep' ? item.until : [])),
+      ...requestsEnd,
       ...(due.length > WRITES_IN_A_PASS ? [now + SECOND] : []),
     ],
     memory: { sleep: steps.length || memory.marked ? memory : undefined },

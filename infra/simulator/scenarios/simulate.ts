@@ -19,6 +19,8 @@ import { Services, STABILIZATION } from './services.ts';
 import { stage } from './stage.ts';
 
 const POINTS_PER_CHART = 1500;
+/** Between two looks for an error, and two steps of the progress bar. */
+const STRIDE = 5 * MINUTE;
 /** Calm for this long, so that the plan that says so is newer than the last change. */
 const CALM_FOR = 2 * MINUTE;
 /** Pods that nothing is being done for are given up on after this long. */
@@ -78,12 +80,12 @@ class Run {
     playScript(world, scenario, { wake, onError });
   }
 
-  async runUntil(end: number, onMinute?: (now: number) => void): Promise<void> {
+  async runUntil(end: number, onStride?: (now: number) => void): Promise<void> {
     const { clock } = this.world;
     while (clock.now() < end) {
-      await this.world.runUntil(Math.min(end, clock.now() + MINUTE));
+      await this.world.runUntil(Math.min(end, clock.now() + STRIDE));
       if (this.errors.length) throw this.errors[0];
-      onMinute?.(clock.now());
+      onStride?.(clock.now());
     }
   }
 

@@ -5,7 +5,7 @@ import type { Clock } from '../../../core/ports.ts';
 const TURNS_IN_A_ROW = 100;
 
 /** A tick that a microtask asks for comes when no microtask is left. */
-const promisesAtRest = () => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+const promisesAtRest = () => new Promise((resolve) => Promise.resolve().then(() => process.nextTick(resolve)));
 
 /** Time that jumps from one timer to the next. Simulated calls take none, so a run replays exactly. */
 export class VirtualClock implements Clock {

@@ -32,7 +32,6 @@ export function toNode(raw: Raw<'Node'>, readAllocatable = parseResources): Node
     name: metadata.name,
     uid: metadata.uid ?? metadata.name,
     instanceId: instanceIdIn(spec?.providerID),
-    ...(/^(?!aws:)[\w-]+:\/\//.test(spec?.providerID ?? '') && { elsewhere: true }),
     labels: metadata.labels ?? {},
     annotations: toAnnotations(metadata.annotations),
     taints: spec?.unschedulable ? [...taints, CORDON] : taints,
@@ -43,5 +42,6 @@ export function toNode(raw: Raw<'Node'>, readAllocatable = parseResources): Node
     readySince: toTime(ready?.lastTransitionTime) ?? createdAt,
     attachedVolumes: status?.volumesAttached?.length ?? 0,
     closure,
+    ...(/^(?!aws:)[\w-]+:\/\//.test(spec?.providerID ?? '') && { elsewhere: true }),
   };
 }
