@@ -7,7 +7,7 @@ import type { Resources } from './resources.ts';
 import { selectorOf } from './selector.ts';
 import { untolerated } from './taint.ts';
 
-interface Policies {
+export interface Policies {
   readonly limitRanges: readonly LimitRange[];
   readonly namespaces: readonly Namespace[];
 }

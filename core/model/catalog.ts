@@ -137,7 +137,7 @@ export const parameterOf = ({ image = '' }: Pick<LaunchTemplate, 'image'>): stri
   /^resolve:ssm:(.+)/.exec(image)?.[1];
 
 /** The region or Local Zone whose prices a group pays, unless it spans several. */
-export function locationOf({ zones }: Group): string | undefined {
+export function locationOf({ zones }: Pick<Group, 'zones'>): string | undefined {
   const [location, ...others] = new Set(zones.map((zone) => zone.replace(/[a-z]$/, '')));
   return others.length ? undefined : location;
 }

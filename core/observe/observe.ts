@@ -8,6 +8,7 @@ import { overridesAt } from '../overrides/overrides.ts';
 import { subjectsOf } from '../overrides/sleep/subjects.ts';
 import { withWeights } from '../pools/launch-types.ts';
 import { belongsTo, managedGroups, unknownPools } from '../pools/managed.ts';
+import { surroundingsOf } from '../pools/sources/surroundings.ts';
 import { auditPools } from '../pools/watched.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { clusterUidOf, isFullRead } from '../snapshot.ts';
@@ -57,18 +58,19 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
     belongsTo(group, config.cluster) && group.instances.some(({ id }) => nodesByInstance.has(id));
   const state: State = {
     ...previous,
-    ...trackInstances(previous, groups, nodesByInstance, now),
-    ...(isFullRead(snapshot) && notedByFullRead(census, groups, now)),
     clusterUid: previous.clusterUid ?? clusterUidOf(snapshot),
     catalog: snapshot.catalog,
     unjoined: auditPools(previous, snapshot, config, now),
     recognized: previous.recognized || snapshot.groups.some(hasNodeHere),
+    ...trackInstances(previous, groups, nodesByInstance, now),
+    ...(isFullRead(snapshot) && notedByFullRead(census, groups, now)),
   };
 
   const { overrides, limitsFor } = overridesAt(now, config, snapshot, state);
   const terminating = new Map(Object.entries(state.terminating));
   const wereBooting = new Map(Object.entries(previous.booting));
-  const sources = { snapshot, census, config, state, nodesByInstance, terminating, wereBooting, now };
+  const surroundings = surroundingsOf(snapshot, census);
+  const sources = { snapshot, census, surroundings, config, state, nodesByInstance, terminating, wereBooting, now };
   const observed = groups.map((group) => observePool(group, limitsFor(group), sources));
   const pools = observed.map(({ pool }) => pool);
   const machines = observeMachines(pools, sources);

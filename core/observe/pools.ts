@@ -15,6 +15,7 @@ import { describeNextNode } from '../pools/next-node.ts';
 import type { Limits, Member, Pool } from '../pools/pool.ts';
 import { outweighed } from '../pools/protection.ts';
 import { settingsOf } from '../pools/settings.ts';
+import type { Surroundings } from '../pools/sources/surroundings.ts';
 import { readTemplateTags } from '../pools/tags.ts';
 import { watched } from '../pools/watched.ts';
 import type { Snapshot } from '../snapshot.ts';
@@ -25,6 +26,7 @@ import { beingReplaced } from './capacity-rebalancing.ts';
 interface Sources {
   readonly snapshot: Snapshot;
   readonly census: Census;
+  readonly surroundings: Surroundings;
   readonly config: Config;
   readonly state: State;
   readonly nodesByInstance: ReadonlyMap<string, Node>;
@@ -55,7 +57,7 @@ function bootTimeOf(members: readonly Member[], { bootTime, firstSeenAt }: PoolM
 }
 
 export function observePool(group: Group, limits: Limits, sources: Sources): { pool: Pool; warnings: Reason[] } {
-  const { snapshot, config, state, nodesByInstance, terminating, now } = sources;
+  const { snapshot, census, config, state, nodesByInstance, terminating, now } = sources;
   const { name } = group;
   const poolConfig = poolConfigOf(config, group);
   const before = own(state.pools, name) ?? {};
@@ -69,12 +71,14 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
   const desired = assumedDesired(group, before, sources);
 
   const { template, memory } = describeNextNode({
-    ...sources,
     group,
     config: poolConfig,
-    tags,
     members,
     memory: before,
+    snapshot,
+    census,
+    surroundings: sources.surroundings,
+    now,
   });
   const replaced = beingReplaced(group, members, { desired, memory: before, inbox: snapshot.inbox, now });
   const update = own(snapshot.updates, name);
@@ -82,20 +86,17 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
   const known = typeof template !== 'string';
 
   const pool: Pool = {
-    ...limits,
-    ...namesOf(group),
     group,
-    settings: settingsOf(config, group, tags),
+    settings: settingsOf(config, group),
     memory: {
       ...before,
       firstSeenAt: before.firstSeenAt ?? now,
       unmanagedSince: undefined,
       expected: desired,
-      ...(update && { updatingAt: now }),
       bootTime: bootTimeOf(members, before, sources),
+      ...(update && { updatingAt: now }),
       ...memory,
     },
-    ...(known ? { template } : { whyNoTemplate: template }),
     members,
     desired,
     capacity: capacityOf(members.map(({ instance }) => instance)) - replaced,
@@ -105,6 +106,9 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     launchRoom: unjoined && launchRoom(unjoined, watched(group, config, snapshot.catalog), now),
     launchFailure: own(snapshot.launchFailures, name),
     update,
+    ...limits,
+    ...namesOf(group),
+    ...(known ? { template } : { whyNoTemplate: template }),
   };
   const warnings = tags.problems.map((problem) => reason('Unreadable', problem));
   if (!known) warnings.push(reason('UnknownShape', `${name} is not grown for pods, because ${template}.`));

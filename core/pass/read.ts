@@ -17,6 +17,7 @@ import type { Clock, Cloud, Cluster } from '../ports.ts';
 import { EMPTY_SNAPSHOT, isFullRead, type Snapshot } from '../snapshot.ts';
 import type { InboxItem } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
+import { cached } from '../support/collections.ts';
 import { fingerprint } from '../support/text.ts';
 import { askEach } from './ask-each.ts';
 import { readFully, readLightly } from './read-cluster.ts';
@@ -59,10 +60,11 @@ export interface ReadOptions {
   readonly inbox?: Promise<readonly InboxItem[]>;
 }
 
-const coverageOf = (groups: readonly Group[]) =>
+const coverageOf = cached((groups: readonly Group[]) =>
   fingerprint(
     JSON.stringify([CATALOG_FORMAT, groups.map(({ name, options, zones, spot }) => [name, options, zones, spot])]),
-  );
+  ),
+);
 
 /** `$Latest`, node groups and prices can change unseen, but that matters only when something may be launched. */
 async function catalogFor(cloud: Cloud, groups: readonly Group[], known: Catalog, wanted: boolean, now: number) {
@@ -100,7 +102,7 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     group.desired > capacityOf(withWeights(group, known).instances) || (wanted && !state.lastPassAt);
   const withWarmPool = strayNodes(snapshot).length ? groups.filter(({ warmPoolSize }) => warmPoolSize) : [];
   const sleeps = isFullRead(snapshot) && mayHaveSleepers(snapshot, config, state);
-  const [cached, failures, warm, forSleep] = await Promise.all([
+  const [fromAws, failures, warm, forSleep] = await Promise.all([
     catalogFor(
       cloud,
       managed,
@@ -114,8 +116,8 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
   ]);
   // A light read replaces nothing.
   const catalog = isFullRead(snapshot)
-    ? await withParameterImages(sources, keptUpToDate(managed, config), cached)
-    : cached;
+    ? await withParameterImages(sources, keptUpToDate(managed, config), fromAws)
+    : fromAws;
   const problems = [
     ...snapshot.problems,
     ...Object.values(failures.errors),
@@ -124,13 +126,13 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
   ];
   return {
     ...snapshot,
-    ...forSleep,
     catalog,
     launchFailures: failures.answers,
     warmInstances: [...new Set(Object.values(warm.answers).flat())].sort(),
     problems,
     gaps: [...snapshot.gaps, ...(sources.gaps ?? [])],
     readTook: sources.clock.now() - now,
+    ...forSleep,
   };
 }
 

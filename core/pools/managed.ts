@@ -5,6 +5,7 @@ import { answersTo, clusterTag, entryFor, namesOf } from '../model/pool-names.ts
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import type { GroupQuery } from '../ports.ts';
+import { lastAnswer } from '../support/last-answer.ts';
 import { closest } from '../support/text.ts';
 
 export const CONTROL_PLANE_TAGS = ['k8s.io/role/control-plane', 'k8s.io/role/master'];
@@ -25,11 +26,14 @@ export const groupQuery = ({ pools, discovery, cluster }: Config): GroupQuery =>
   cluster,
 });
 
-export const poolConfigOf = ({ pools }: Config, group: Group): PoolConfig | undefined =>
+const entryOf = lastAnswer((group: Group, pools: Config['pools']) =>
   entryFor(
     namesOf(group),
     pools.map((it) => [it.name, it]),
-  );
+  ),
+);
+
+export const poolConfigOf = ({ pools }: Config, group: Group): PoolConfig | undefined => entryOf(group, pools);
 
 /**
  * A node group's name or a pattern reaches only this cluster's groups. A group that is not tagged for the cluster must
@@ -48,7 +52,7 @@ const exclusionOf = (group: Group, { pools }: Config) =>
   pools.find(({ name, manage }) => !manage && answersTo(namesOf(group), name));
 
 /** The one place that decides which groups Lowtide may change. As in IAM, an exclusion beats everything else. */
-export function managedGroups(groups: readonly Group[], config: Config): Group[] {
+export const managedGroups = lastAnswer((groups: readonly Group[], config: Config): readonly Group[] => {
   const { cluster, discovery } = config;
   const named = new Set(namedPools(config).flatMap((name) => meantBy(name, groups, cluster)));
   const managed = groups.filter(
@@ -58,7 +62,7 @@ export function managedGroups(groups: readonly Group[], config: Config): Group[]
       !exclusionOf(group, config),
   );
   return managed.sort((a, b) => (a.name < b.name ? -1 : 1));
-}
+});
 
 const ofCluster = (groups: readonly Group[], { cluster }: Config) =>
   groups.filter((group) => belongsTo(group, cluster) || isDiscovered(group, cluster));

@@ -1,13 +1,18 @@
-import { admit, mayRunOn } from '../model/admission.ts';
+import { admit, mayRunOn, type Policies } from '../model/admission.ts';
 import type { NodeShape } from '../model/node.ts';
 import type { PodShape } from '../model/pod.ts';
 import { addResources, type Resources, subtractResources } from '../model/resources.ts';
 import type { Snapshot } from '../snapshot.ts';
+import { lastAnswer } from '../support/last-answer.ts';
 import type { Pool } from './pool.ts';
 import { inZone } from './template.ts';
 
-export const daemonShapes = (snapshot: Snapshot): PodShape[] =>
-  snapshot.daemonSets.map(({ template }) => admit(template, snapshot));
+const admitAll = lastAnswer((daemonSets: Snapshot['daemonSets'], policies: Policies) =>
+  daemonSets.map(({ template }) => admit(template, policies)),
+);
+
+export const daemonShapes = ({ daemonSets, limitRanges, namespaces }: Snapshot): readonly PodShape[] =>
+  admitAll(daemonSets, { limitRanges, namespaces });
 
 /** The pool's next node in each of its zones. */
 export function newNodes({ template, group }: Pool, { catalog }: Snapshot): { zone: string; shape: NodeShape }[] {

@@ -1,6 +1,5 @@
-import { memoize } from 'es-toolkit';
 import type { PoolConfig } from '../config/config.ts';
-import type { LaunchTemplate } from '../model/catalog.ts';
+import type { Catalog } from '../model/catalog.ts';
 import type { Census } from '../model/census.ts';
 import type { Group } from '../model/group.ts';
 import type { Resources } from '../model/resources.ts';
@@ -9,23 +8,23 @@ import type { Snapshot } from '../snapshot.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { PoolMemory } from '../stored/state.ts';
 import { pickBy } from '../support/collections.ts';
+import { lastAnswer } from '../support/last-answer.ts';
 import { fingerprint } from '../support/text.ts';
-import { launchTypesOf } from './launch-types.ts';
+import { declaredLaunches } from './declared-launches.ts';
 import { learnShapes } from './learn.ts';
 import type { Member } from './pool.ts';
-import { declarationOf } from './sources/declaration.ts';
-import { surroundingsOf } from './sources/surroundings.ts';
-import type { TemplateTags } from './tags.ts';
-import { templateOf } from './template.ts';
+import type { Surroundings } from './sources/surroundings.ts';
+import { readTemplateTags } from './tags.ts';
+import { type TemplateSources, templateOf } from './template.ts';
 
 interface Sources {
   readonly group: Group;
   readonly config?: PoolConfig;
-  readonly tags: TemplateTags;
   readonly members: readonly Member[];
   readonly memory: PoolMemory;
   readonly snapshot: Snapshot;
   readonly census: Census;
+  readonly surroundings: Surroundings;
   readonly now: number;
 }
 
@@ -39,24 +38,29 @@ function staticPodsOf({ members, memory, snapshot, census }: Sources) {
     : undefined;
 }
 
+const declaredFor = lastAnswer((group: Group, { config, catalog }: { config?: PoolConfig; catalog: Catalog }) => {
+  const { labels, taints, resources } = readTemplateTags(group);
+  const launches = declaredLaunches(group, config, catalog);
+  const declarations = launches.filter((it) => typeof it !== 'string').map(({ declaration }) => declaration);
+  return {
+    launches,
+    declared: fingerprint(JSON.stringify([labels, taints, resources])),
+    current: new Map(declarations.map((it) => [it.template.id, it])),
+  };
+});
+
+/** A group's launch options stand for it here, because they outlast its instances. */
+const templateFor = lastAnswer((_: Group['options'], sources: TemplateSources) => templateOf(sources));
+
 /** A pool's template, or why it has none, and what to remember of its nodes for when it has none of those. */
 export function describeNextNode(sources: Sources) {
-  const { group, tags, memory, snapshot, census } = sources;
+  const { group, config, members, memory, snapshot, census, surroundings, now } = sources;
   const { catalog } = snapshot;
-  const declare = memoize((template: LaunchTemplate) => declarationOf(sources, template, catalog));
-  const launches = launchTypesOf(group, catalog).map((launch) =>
-    typeof launch === 'string' ? launch : { ...launch, declaration: declare(launch.template) },
-  );
-  const learned = learnShapes({
-    ...sources,
-    catalog,
-    known: memory.learned ?? {},
-    declared: fingerprint(JSON.stringify([tags.labels, tags.taints, tags.resources])),
-    current: new Map(launches.flatMap((it) => (typeof it === 'string' ? [] : [[it.template.id, it.declaration]]))),
-  });
+  const { launches, declared, current: versions } = declaredFor(group, { config, catalog });
+  const known = memory.learned ?? {};
+  const learned = learnShapes({ group, members, known, declared, current: versions, catalog, census, now });
   const staticPods = staticPodsOf(sources);
-  const surroundings = surroundingsOf(snapshot, census);
-  const template = templateOf({ ...sources, launches, learned, staticPods, catalog, surroundings });
+  const template = templateFor(group.options, { config, launches, learned, staticPods, surroundings });
   const current = pickBy(learned, (_, key) => typeof template !== 'string' && template.shapeKeys.includes(key));
   // What an older template's nodes showed is kept until the new one has had a settled node of its own.
   const superseded = Object.values(current).some(({ young }) => !young);

@@ -11,6 +11,7 @@ import type { Snapshot } from '../snapshot.ts';
 import type { PoolMemory, State } from '../stored/state.ts';
 import { memoryOf } from '../stored/state.ts';
 import { largest, own } from '../support/collections.ts';
+import { lastAnswer } from '../support/last-answer.ts';
 import { launchTypesOf, weightOf, withWeights } from './launch-types.ts';
 import type { Pool } from './pool.ts';
 import { isUpdatedByEks } from './pool.ts';
@@ -33,12 +34,12 @@ const isOursToProtect = (instance: Instance, { protection }: PoolMemory) =>
  * The instances that a launch puts at risk. A heavy launch can take the group past its desired capacity by the whole
  * weight of a lighter instance, which AWS is then free to terminate.
  */
-export function outweighed(group: Group, catalog: Catalog): Instance[] {
+export const outweighed = lastAnswer((group: Group, catalog: Catalog): readonly Instance[] => {
   const heaviest = largest(launchTypesOf(group, catalog), (type) =>
     typeof type === 'string' ? 0 : weightOf(group, own(catalog.instanceTypes, type.name), type.weight),
   );
   return group.instances.filter((instance) => isMember(instance) && instance.weight < heaviest);
-}
+});
 
 /** Undefined if one that may run pods is not in service, since only those that are can be protected. */
 export function toProtectForWithdrawal({ members, memory }: Pool): string[] | undefined {
@@ -90,7 +91,7 @@ export function releaseProtection(
   };
 }
 
-function atRiskIn(pool: string, { groups, catalog }: Snapshot): Instance[] {
+function atRiskIn(pool: string, { groups, catalog }: Snapshot): readonly Instance[] {
   const group = groups.find(({ name }) => name === pool);
   return group ? outweighed(withWeights(group, catalog), catalog) : [];
 }

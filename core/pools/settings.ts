@@ -2,6 +2,7 @@ import type { Config, PoolConfig } from '../config/config.ts';
 import { PROFILES } from '../config/profiles.ts';
 import { MINUTE } from '../model/duration.ts';
 import type { Group } from '../model/group.ts';
+import { lastAnswer } from '../support/last-answer.ts';
 import { poolConfigOf } from './managed.ts';
 import { readTemplateTags } from './tags.ts';
 
@@ -13,8 +14,8 @@ export const replaceOf = (config: Config, pool: PoolConfig | undefined) => ({ ..
 export const mayReplace = (config: Config, cause: 'cheaper' | 'outdated'): boolean =>
   [config, ...config.pools].some(({ replace }) => replace?.[cause]);
 
-/** A pool's own config outranks its group's tags, which outrank the top of the config and then the profile. */
-export function settingsOf(config: Config, group: Group, { options } = readTemplateTags(group)) {
+const settingsFor = lastAnswer((group: Group, config: Config) => {
+  const { options } = readTemplateTags(group);
   const pool = poolConfigOf(config, group);
   // Under a wait target, it is the spare room that decides how long an idle node stays.
   const usual = pool?.waitTarget === undefined ? PROFILES[config.profile].idleAfter : MINUTE;
@@ -32,6 +33,9 @@ export function settingsOf(config: Config, group: Group, { options } = readTempl
     startBeforeEvict: pool?.startBeforeEvict ?? config.startBeforeEvict ?? false,
     priority: pool?.priority ?? 0,
   };
-}
+});
+
+/** A pool's own config outranks its group's tags, which outrank the top of the config and then the profile. */
+export const settingsOf = (config: Config, group: Group) => settingsFor(group, config);
 
 export type PoolSettings = ReturnType<typeof settingsOf>;

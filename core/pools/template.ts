@@ -1,8 +1,5 @@
 import { differenceBy, sumBy, uniqBy } from 'es-toolkit';
 import type { PoolConfig } from '../config/config.ts';
-import type { Catalog } from '../model/catalog.ts';
-import { listPriceKey, locationOf } from '../model/catalog.ts';
-import type { Group } from '../model/group.ts';
 import { HOSTNAME, ZONE_ID, ZONE_LABELS } from '../model/names.ts';
 import type { NodeShape } from '../model/node.ts';
 import type { PoolPlan } from '../model/plan.ts';
@@ -11,8 +8,8 @@ import type { Labels } from '../model/selector.ts';
 import { formatTaint, isTransientTaint, type Taint, taintId } from '../model/taint.ts';
 import type { LearnedShape } from '../stored/learned-shape.ts';
 import { largest, own, pickBy } from '../support/collections.ts';
+import type { DeclaredLaunch } from './declared-launches.ts';
 import { estimatePrice } from './estimate.ts';
-import { type LaunchType, weightOf } from './launch-types.ts';
 import { commonShape, shapeKey } from './learn.ts';
 import { type Declaration, declaredTaints } from './sources/declaration.ts';
 import { layersOf } from './sources/index.ts';
@@ -40,30 +37,19 @@ export interface Template {
 }
 
 export interface TemplateSources {
-  readonly group: Group;
   readonly config?: PoolConfig;
   /** Each way to launch, or why one cannot be told. */
   readonly launches: readonly (DeclaredLaunch | string)[];
   readonly learned: Readonly<Record<string, LearnedShape>>;
   readonly staticPods?: Resources;
-  readonly catalog: Catalog;
   readonly surroundings: Surroundings;
 }
 
-export type DeclaredLaunch = LaunchType & { readonly declaration: Declaration };
-
 const allTaints = (a: readonly Taint[], b: readonly Taint[]) => uniqBy([...a, ...b], formatTaint);
 
-/** What AWS asks for the type, if that is known. The list prices are Linux's, and Windows costs about twice as much. */
-function quoteFor(type: string, { group, spot, family }: Declaration, { spotPrices, listPrices = {} }: Catalog) {
-  if (spot) return own(spotPrices, type);
-  const location = locationOf(group);
-  return location && family !== 'windows' ? own(listPrices, listPriceKey(location, type))?.price : undefined;
-}
-
-function describeType(sources: TemplateSources, { name, template, weight, declaration }: DeclaredLaunch) {
-  const { group, config, learned, staticPods = {}, catalog, surroundings } = sources;
-  const type = own(catalog.instanceTypes, name);
+function describeType(sources: TemplateSources, { name, type, weight, quote, declaration }: DeclaredLaunch) {
+  const { config, learned, staticPods = {}, surroundings } = sources;
+  const { template } = declaration;
   const witnesses = witnessesOf(learned, template.id, name);
   if (!type && !witnesses.same) return `the instance type ${name} is not known`;
 
@@ -81,8 +67,8 @@ function describeType(sources: TemplateSources, { name, template, weight, declar
     basis: { declaration, layers },
     startupTaints: differenceBy(declaredTaints(declaration), taints, taintId),
     key: shapeKey(template.id, name),
-    weight: weightOf(group, type, weight ?? group.instances.find((instance) => instance.type === name)?.weight),
-    quote: quoteFor(name, declaration, catalog),
+    weight,
+    quote,
     estimate: estimatePrice(name, type ?? { ...size, accelerators: {} }, declaration.spot),
   };
 }

@@ -1,9 +1,12 @@
+import { pick } from 'es-toolkit';
 import type { Catalog, LaunchTemplate } from '../../model/catalog.ts';
+import type { Group } from '../../model/group.ts';
 import { NODEGROUP_TAG } from '../../model/names.ts';
 import type { Taint } from '../../model/taint.ts';
 import type { Family, Setting } from '../../model/user-data.ts';
 import { own } from '../../support/collections.ts';
 import { isSpot } from '../launch-types.ts';
+import { readTemplateTags } from '../tags.ts';
 import { familyOf, type Given } from './family.ts';
 import type { Source } from './layer.ts';
 
@@ -17,13 +20,15 @@ export interface Declaration extends Given {
 }
 
 export function declarationOf(
-  { group, config, tags }: Pick<Declaration, 'group' | 'config' | 'tags'>,
+  group: Group,
+  config: Declaration['config'],
   template: LaunchTemplate,
   catalog: Catalog,
 ): Declaration {
   const nodegroup = own(catalog.nodegroups, group.name);
   const image = own(catalog.images ?? {}, template.image ?? '');
-  const given = { group, config, tags, template, image, nodegroup };
+  const tags = readTemplateTags(group);
+  const given = { group: pick(group, ['name', 'zones', 'tags']), config, tags, template, image, nodegroup };
   return {
     ...given,
     ...familyOf(given),

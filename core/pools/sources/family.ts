@@ -12,7 +12,7 @@ export const EKSCTL_GROUP_TAG = 'alpha.eksctl.io/nodegroup-name';
 
 /** What AWS and the config say of one launch template in one group. */
 export interface Given {
-  readonly group: Group;
+  readonly group: Pick<Group, 'name' | 'zones' | 'tags'>;
   readonly config?: PoolConfig;
   readonly tags: TemplateTags;
   readonly template: LaunchTemplate;

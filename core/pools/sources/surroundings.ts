@@ -38,16 +38,9 @@ function inDemand({ volumes, storageClasses, workloads }: Snapshot, census: Cens
   return names;
 }
 
-/** A census is taken once a decision, and every pool asks. */
-const cache = new WeakMap<Census, Surroundings>();
-
-export function surroundingsOf(snapshot: Snapshot, census: Census): Surroundings {
-  const surroundings = cache.get(census) ?? {
-    vpcCni: snapshot.daemonSets.find(({ vpcCni }) => vpcCni)?.vpcCni,
-    hasEfaPlugin: snapshot.daemonSets.some(({ name }) => /\befa\b/.test(name)),
-    memoryByType: memoryByType(snapshot),
-    inDemand: inDemand(snapshot, census),
-  };
-  cache.set(census, surroundings);
-  return surroundings;
-}
+export const surroundingsOf = (snapshot: Snapshot, census: Census): Surroundings => ({
+  vpcCni: snapshot.daemonSets.find(({ vpcCni }) => vpcCni)?.vpcCni,
+  hasEfaPlugin: snapshot.daemonSets.some(({ name }) => /\befa\b/.test(name)),
+  memoryByType: memoryByType(snapshot),
+  inDemand: inDemand(snapshot, census),
+});

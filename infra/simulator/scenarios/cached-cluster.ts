@@ -7,6 +7,12 @@ import type { SimulatedCluster } from '../world/cluster.ts';
 import { cachedNode } from '../world/pod-cache.ts';
 import type { World } from '../world/world.ts';
 
+/** So that the core's answers about the items last. */
+function frozen<T>(listing: Listing<T>): Listing<T> {
+  Object.freeze(listing.items);
+  return listing;
+}
+
 /** The deployed adapter, which here converts only what has changed since it last read it. */
 export class CachedCluster extends KubernetesCluster {
   private readonly objects: SimulatedCluster;
@@ -22,7 +28,7 @@ export class CachedCluster extends KubernetesCluster {
     const version = kind === 'nodes' ? objects.versionOf('Node') : objects.versionBesides('Pod', 'Node');
     let known = this.listings.get(kind);
     if (known?.version !== version) {
-      known = { version, listing: kind === 'nodes' ? this.nodes() : super.list(kind) };
+      known = { version, listing: kind === 'nodes' ? this.nodes() : super.list(kind).then(frozen) };
       this.listings.set(kind, known);
     }
     return known.listing as Promise<Listing<ClusterObjects[K]>>;
