@@ -1,12 +1,14 @@
-import { isEqual } from 'es-toolkit';
+import { union } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
-import { decide } from '../../../core/decide.ts';
+import { type decide, decideGrowth } from '../../../core/decide.ts';
+import { spareRoom } from '../../../core/demand/wait-forecast.ts';
 import { DAY, MINUTE, SECOND } from '../../../core/model/duration.ts';
 import type { Plan } from '../../../core/model/plan.ts';
 import { LONGEST_WAIT } from '../../../core/nodes/candidates.ts';
 import { windowsOf } from '../../../core/overrides/windows.ts';
 import { isFullRead, type Snapshot } from '../../../core/snapshot.ts';
 import type { State } from '../../../core/stored/state.ts';
+import { isSameData } from '../../../core/support/last-answer.ts';
 import type { World } from '../world/world.ts';
 
 /** A pass that runs this shortly before a timer may sleep until it, so it is not left out. */
@@ -24,9 +26,12 @@ interface Decided {
 }
 
 /** No result shows a node's reason annotation, and each new one would be a change that takes another pass. */
-const decideUnannotated: typeof decide = (...given) => {
-  const { plan, state } = decide(...given);
-  return { plan: { ...plan, notes: plan.notes.filter(({ type }) => type !== 'node') }, state };
+const decideUnannotated: typeof decide = (snapshot, ...given) => {
+  const { urgent, finish } = decideGrowth(snapshot, ...given);
+  const { plan, state } = finish();
+  // As in a pass that has no stand-in for its planner, growth goes first.
+  const actions = urgent.length && isFullRead(snapshot) ? union(urgent, plan.actions) : plan.actions;
+  return { plan: { ...plan, actions, notes: plan.notes.filter(({ type }) => type !== 'node') }, state };
 };
 
 const isIdle = ({ actions, notes, pods }: Plan) => actions.length + notes.length + pods.length === 0;
@@ -48,6 +53,16 @@ function hiddenTimer({ snapshot, state, at }: Decided): number {
   return rests.concat(waits).reduce((first, time) => (time > at ? Math.min(first, time) : first), Infinity);
 }
 
+/** The first pass from `now` on that wants other spare room, or else `end`. The room may change and change back. */
+function sameRoomUntil({ state, at }: Decided, now: number, end: number): number {
+  let first = end;
+  for (const memory of Object.values(state.waits ?? {})) {
+    const room = spareRoom(memory, at);
+    for (let time = now; time < first; time += MINUTE) if (spareRoom(memory, time) !== room) first = time;
+  }
+  return first;
+}
+
 /**
  * Finds the scheduled passes that would change nothing. After a pass that did nothing, and until the world next changes,
  * only time can make a difference. Not every timer is in the plan, so the planner is asked about the last pass of such a
@@ -57,6 +72,7 @@ export class QuietPasses {
   private readonly world: World;
   private last?: Decided;
   private provenUntil = -Infinity;
+  private disprovenAt = Infinity;
 
   constructor(world: World) {
     this.world = world;
@@ -73,6 +89,7 @@ export class QuietPasses {
       ? { ...decision, snapshot, config, at: now, version: cluster.version, calmUntil: clock.nextChangeAt() }
       : undefined;
     this.provenUntil = -Infinity;
+    this.disprovenAt = Infinity;
     return decision;
   };
 
@@ -86,15 +103,19 @@ export class QuietPasses {
       windowsOf(schedule, now, now + 2 * DAY).flatMap(({ start }) => (start >= now ? start - schedule.lead : [])),
     );
     const timer = Math.min(last.plan.nextLook?.at ?? Infinity, ...openings.filter((at) => at >= now));
-    const end = Math.min(last.calmUntil, timer - BEFORE_TIMER, hiddenTimer(last), now + DAY);
+    const end = sameRoomUntil(last, now, Math.min(last.calmUntil, timer - BEFORE_TIMER, hiddenTimer(last), now + DAY));
     if (now >= end) return false;
     const trace = traceOf(last);
-    for (let passes = Math.ceil((end - now) / MINUTE); passes > 0; passes = Math.floor(passes / 2)) {
-      const at = now + (passes - 1) * MINUTE;
+    while (now < this.disprovenAt) {
+      const passes = Math.ceil((Math.min(end, this.disprovenAt) - now) / MINUTE);
+      // Most stretches are quiet to their end. In one that is not, halving finds the first pass that matters.
+      const at = now + (this.disprovenAt < end ? Math.floor((passes - 1) / 2) : passes - 1) * MINUTE;
       const later = decideUnannotated(last.snapshot, last.state, last.config, at);
-      if (!isIdle(later.plan) || !isEqual(traceOf(later), trace)) continue;
-      this.provenUntil = at;
-      return true;
+      if (isIdle(later.plan) && isSameData(traceOf(later), trace)) {
+        this.provenUntil = at;
+        return true;
+      }
+      this.disprovenAt = at;
     }
     return false;
   }

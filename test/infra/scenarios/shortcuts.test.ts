@@ -7,6 +7,8 @@ import { simulate } from '../../../infra/simulator/scenarios/simulate.ts';
 import { configOf, NOW } from '../../support/builders.ts';
 import { randomOf } from '../../support/random.ts';
 
+const pools = [{ name: 'ci', type: 'm5.2xlarge', max: 50, bootTime: 2 * MINUTE }];
+
 async function expectSameWithoutShortcuts(scenario, config) {
   const result = await simulate(scenario, config);
   expect(result.launches).toBeGreaterThan(0);
@@ -30,8 +32,29 @@ it.each([
         requests: { cpu: 2500 },
       })),
     );
-  const pools = [{ name: 'ci', type: 'm5.2xlarge', max: 50, bootTime: 2 * MINUTE }];
   await expectSameWithoutShortcuts({ name, start: NOW, pools, jobs }, configOf(config));
+});
+
+it('nor where spare room grows on the hour, and fades before anything else happens', async () => {
+  // The time of day counts only from the second day, and few draws have a lull at just that moment.
+  const random = randomOf(47);
+  const jobs = random
+    .times(60, () => Math.round((24 * random.int(0, 1) + 6 * random.next()) * HOUR))
+    .flatMap((at) =>
+      random.times(random.int(1, 12), () => ({
+        at,
+        duration: Math.round(MINUTE + 2 * HOUR * random.next() ** 6),
+        requests: { cpu: 3500 },
+      })),
+    );
+  const config = configOf({ pools: [{ name: 'ci', waitTarget: '15s' }] });
+  await expectSameWithoutShortcuts({ name: 'two days', start: NOW, pools, jobs }, config);
+});
+
+it('nor in the order of the log, where one pass both grows a pool and keeps a closed node', async () => {
+  const jobs = [{ at: 0, duration: MINUTE, requests: { cpu: 2500 } }];
+  const schedules = [{ name: 'lunch', from: '12:07', to: '13:00', lead: '0s', pools: { ci: { min: 5 } } }];
+  await expectSameWithoutShortcuts({ name: 'lunch', start: NOW, pools, jobs }, configOf({ schedules }));
 });
 
 it.each(['jenkins', 'spark'])('nor in the %s example', async (name) => {
