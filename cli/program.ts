@@ -60,6 +60,7 @@ const simulating = (usage: string, description: string) =>
     .option('--boot-time <duration>', 'from launch to a ready node (default: 2m)')
     .option('--cpu <quantity>', 'CPU for each job of a history that does not say')
     .option('--memory <quantity>', 'memory for each job of a history that does not say')
+    .option('--pool <name>', 'the pool for each job of a history that does not say')
     .addOption(new Option('--dates <order>', 'how a CSV means 06/10/2026').choices(['dmy', 'mdy']));
 
 simulating('simulate [files...]', 'Run the real pass on a virtual clock over a scenario, a job history or a snapshot.')

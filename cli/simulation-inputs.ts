@@ -29,6 +29,7 @@ export interface SimulationOptions {
   readonly dates?: DateOrder;
   readonly cpu?: string;
   readonly memory?: string;
+  readonly pool?: string;
   readonly now?: string;
 }
 
@@ -59,8 +60,15 @@ function defaultConfigs(folder?: string): Map<string, Config> {
     : new Map([['defaults', configSchema.parse({ cluster: 'demo' })]]);
 }
 
-/** The scenario that the arguments describe, and the configs to run over it, by name. */
-export async function readSimulation(files: readonly string[], options: SimulationOptions) {
+/**
+ * The scenario that the arguments describe, and the configs to run over it, by name. Without `--pool`, `poolIn` may take
+ * one from the first config.
+ */
+export async function readSimulation(
+  files: readonly string[],
+  options: SimulationOptions,
+  poolIn?: (config: Config) => string | undefined,
+) {
   const given = options.config && loadConfigs(options.config);
   const duration = flag('--for', options.for, parseSpan);
   const bootTime = flag('--boot-time', options.bootTime, parseSpan);
@@ -75,14 +83,18 @@ export async function readSimulation(files: readonly string[], options: Simulati
 
   const input = files.length ? classify(files) : undefined;
   if (input?.sort === 'csv' || input?.sort === 'json-history') {
-    const history = parseHistory(input.text, input.file, usual, { dates: options.dates, cpu, memory });
+    const configs = given ?? defaultConfigs('.');
+    const [config] = configs.values();
+    const pool = options.pool ?? (config && poolIn?.(config));
+    const history = parseHistory(input.text, input.file, usual, { dates: options.dates, cpu, memory, pool });
     if (history.leftOut)
       warn(`${input.file}: left out ${plural(history.leftOut, 'job')} that never ran or had not finished.`);
-    return adjusted(history, () => defaultConfigs('.'));
+    return adjusted(history, () => configs);
   }
-  if ((cpu ?? memory) !== undefined) {
+  if ((cpu ?? memory ?? options.pool) !== undefined) {
     const none = input ? `${input.file} is no CSV or JSON of jobs with their start times` : 'there is none here';
-    throw new InputError(`--cpu and --memory size the jobs of a history, and ${none}`);
+    const does = options.pool === undefined ? '--cpu and --memory size' : '--pool places';
+    throw new InputError(`${does} the jobs of a history, and ${none}`);
   }
   if (!input) return adjusted(morning(), defaultConfigs);
   const { sort, file, text } = input;

@@ -1,8 +1,16 @@
 import { stringify } from 'yaml';
 import { parseDuration, SECOND } from '../../core/model/duration.ts';
 import { InputError } from '../../core/support/errors.ts';
+import { listOf } from '../../core/support/text.ts';
 import { isRecordFile } from '../../infra/adapters/files/record.ts';
-import { frontier, recommend, settingsToTry, type Trial } from '../../infra/simulator/scenarios/tuning.ts';
+import {
+  frontier,
+  onlyPoolIn,
+  recommend,
+  settingsToTry,
+  type Trial,
+  unconfiguredPools,
+} from '../../infra/simulator/scenarios/tuning.ts';
 import { tunable } from '../../infra/simulator/verdict/tunable.ts';
 import { coverageOf } from '../../infra/simulator/verdict/wording.ts';
 import { print, printJson, saveReport, warn } from '../output.ts';
@@ -24,6 +32,7 @@ const FOR_HISTORIES = {
   instanceType: '--instance-type',
   cpu: '--cpu',
   memory: '--memory',
+  pool: '--pool',
   dates: '--dates',
 };
 
@@ -41,13 +50,16 @@ async function fromRecord(file: string | undefined, options: TuneOptions): Promi
 
 async function fromFile(file: string, options: TuneOptions): Promise<Subject> {
   if (options.since !== undefined) throw new InputError(`--since: is for the record, and ${file} is not one`);
-  const { scenario, configs } = await readSimulation([file], {
-    ...options,
-    config: options.config === undefined ? undefined : [options.config],
-  });
+  const given = { ...options, config: options.config === undefined ? undefined : [options.config] };
+  const { scenario, configs } = await readSimulation([file], given, onlyPoolIn);
   const [config] = configs.values();
   if (!config || !scenario.jobs?.length)
     throw new InputError(`${file}: has no jobs to tune for. Give a job history, or a scenario with jobs.`);
+  const strangers = unconfiguredPools(scenario, config);
+  if (strangers.length)
+    warn(
+      `${file}: the config has no entry for ${listOf(strangers)}, so "today" has no pool settings there. --pool places jobs that name no pool.`,
+    );
   return { scenario, config };
 }
 

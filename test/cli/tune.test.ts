@@ -8,6 +8,9 @@ const pushes = [0, 1, 2, 3].flatMap((i) => Array(4).fill(`2026-06-10T09:${i}0:20
 const FILES = {
   'a&<i>.csv': ['start,duration,pool', ...pushes].join('\n'),
   'now.yaml': 'cluster: demo\npools:\n  - { name: "*", idleAfter: 1m, price: 6 }\n',
+  'export.csv': 'start,duration,cpu,memory\n2026-06-10T09:00:20Z,60,1,1Gi\n',
+  'one.yaml': 'cluster: demo\npools:\n  - { name: agents, min: 3 }\n',
+  'two.yaml': 'cluster: demo\npools:\n  - { name: agents, min: 3 }\n  - { name: web }\n',
   'empty.yaml': 'pools: [{ name: ci }]\n',
 };
 const HISTORY = ['a&<i>.csv', '--cpu', '3', '--memory', '4Gi'];
@@ -34,10 +37,27 @@ it('gives YAML that simulates as it said, and draws the curve', { timeout: 120_0
 });
 
 it.each([
+  ["the config's only pool", ['-c', 'one.yaml'], 'agents', 3, ''],
+  ['the pool that is asked for', ['-c', 'two.yaml', '--pool', 'agents'], 'agents', 3, ''],
+  [
+    'none of two, with a warning',
+    ['-c', 'two.yaml'],
+    'default',
+    1,
+    expect.stringMatching(/no entry for default.*--pool/),
+  ],
+])('runs jobs that name no pool in %s', { timeout: 120_000 }, async (_, args, name, peakNodes, warning) => {
+  const { stdout, stderr } = await lowtide(['tune', 'export.csv', ...args, '--json'], { cwd: scratch(FILES) });
+  const [today, other] = JSON.parse(stdout).runs;
+  expect([today.peakNodes, other.pools[0].name, stderr]).toEqual([peakNodes, name, warning]);
+});
+
+it.each([
   [['empty.yaml'], 'empty.yaml: has no jobs to tune for'],
   [['a&<i>.csv'], '--cpu 2 --memory 4Gi'],
   [[...HISTORY, '--wait', 'soon'], '--wait: "soon" is not a duration'],
   [['empty.yaml', '--cpu', '1'], '--cpu and --memory size the jobs of a history'],
+  [['empty.yaml', '--pool', 'ci'], '--pool places the jobs of a history'],
 ])('refuses tune %j', async (args, message) => {
   const { stderr, status } = await lowtide(['tune', ...args], { cwd: scratch(FILES) });
   expect([status, stderr.trimEnd().split('\n')]).toEqual([2, [expect.stringContaining(message)]]);

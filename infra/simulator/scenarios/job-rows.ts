@@ -15,7 +15,11 @@ export interface HistoryOptions {
   /** For the jobs that have no size of their own. */
   readonly cpu?: number;
   readonly memory?: number;
+  /** For those that name none. */
+  readonly pool?: string;
 }
+
+export const DEFAULT_POOL = 'default';
 
 const MOST_PROBLEMS = 10;
 const TIMES: readonly Column[] = ['start', 'created', 'runnable', 'end'];
@@ -89,7 +93,7 @@ function rowReader(table: JobTable, options: HistoryOptions): (row: Row) => Job 
   const spellings = new Map<string, string>();
   // Two spellings of one pool would be simulated as two pools, and cost more.
   const poolOf = (row: Row) => {
-    const name = header.cellOf(row, 'pool') || 'default';
+    const name = header.cellOf(row, 'pool') || options.pool || DEFAULT_POOL;
     const earlier = upsert(spellings, name.toLowerCase().replace(/\.$/, ''), () => name);
     if (earlier !== name) throw new InputError(`pool: "${name}" is "${earlier}" in an earlier row; spell it one way`);
     return name;

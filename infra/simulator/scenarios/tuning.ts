@@ -1,9 +1,11 @@
 import { maxBy, minBy, omit } from 'es-toolkit';
 import { type Config, configSchema } from '../../../core/config/config.ts';
 import { formatDuration, SECOND } from '../../../core/model/duration.ts';
-import { entryFor } from '../../../core/model/pool-names.ts';
+import { answersTo, entryFor, isPattern } from '../../../core/model/pool-names.ts';
 import { formatAmount } from '../../../core/model/quantity.ts';
+import { namedPools } from '../../../core/pools/managed.ts';
 import { groupBy, largest } from '../../../core/support/collections.ts';
+import { DEFAULT_POOL } from './job-rows.ts';
 import type { Totals } from './results.ts';
 import type { Scenario } from './scenario.ts';
 
@@ -33,6 +35,20 @@ export interface Trial extends Setting, Totals {}
 /** Those that the jobs may run in. */
 const tunedPools = ({ pools, jobs = [] }: Scenario) =>
   pools.filter(({ name }) => jobs.some(({ pool = name }) => pool === name));
+
+const isConfigured = (name: string, { pools }: Config) => pools.some((entry) => answersTo({ name }, entry.name));
+
+/** Exports name no pool, and a config with only one can mean no other. */
+export function onlyPoolIn(config: Config): string | undefined {
+  const [only, ...others] = namedPools(config);
+  return only === undefined || others.length || isPattern(only) || isConfigured(DEFAULT_POOL, config)
+    ? undefined
+    : only;
+}
+
+/** The jobs' pools that the config says nothing of, although it does of others. */
+export const unconfiguredPools = (scenario: Scenario, config: Config): string[] =>
+  namedPools(config).length ? tunedPools(scenario).flatMap(({ name }) => (isConfigured(name, config) ? [] : name)) : [];
 
 export function usualSize({ jobs = [] }: Scenario, name: string) {
   const own = jobs.filter(({ pool = name }) => pool === name);
