@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const setupFiles = ['test/support/isolate.ts'];
@@ -5,6 +6,8 @@ const setupFiles = ['test/support/isolate.ts'];
 export default defineConfig({
   test: {
     globalSetup: ['test/support/temporary-folder.ts'],
+    // Many tests wait for a timer or a child process, so there is work for more workers than cores.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {
