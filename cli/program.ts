@@ -193,6 +193,7 @@ onStack('package', "Write the stack's template and zips. It needs no network.")
 onStack('deploy', 'Check the cluster, and create or update its stack.')
   .addOption(kubeconfig())
   .option('--skip-checks', 'deploy without looking at the cluster first')
+  .option('--skip-release', 'with observeOnly: do not first hand back what an acting stack has changed')
   .action(async (options) => (await import('./commands/deploy.ts')).deployCommand(options));
 
 onStack('remove', 'Hand the cluster back as `release` does, and delete its stack. The table is kept.')

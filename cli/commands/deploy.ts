@@ -1,3 +1,6 @@
+import { MINUTE } from '../../core/model/duration.ts';
+import { isCurrent } from '../../core/stored/inbox.ts';
+import { messageOf } from '../../core/support/errors.ts';
 import { sh } from '../../core/support/quoting.ts';
 import { sdkApi } from '../../infra/adapters/aws/sdk-api.ts';
 import { localConnection } from '../../infra/adapters/kubernetes/local-kubeconfig.ts';
@@ -7,8 +10,10 @@ import { chartCommand } from '../../infra/deploy/preflight-rbac.ts';
 import { checkRoleSize } from '../../infra/deploy/role-size.ts';
 import { type Deployment, findServerless, runServerless } from '../../infra/deploy/service.ts';
 import { openDeployment, type StackOptions } from '../deployment.ts';
+import { openStore } from '../inputs.ts';
 import { print } from '../output.ts';
 import { stopSignal } from '../signals.ts';
+import { handBackFirst } from './release.ts';
 
 function nextSteps(deployment: Deployment & { region: string }, outputs: Record<string, string | undefined>): string[] {
   const { file, config, params, region } = deployment;
@@ -25,14 +30,42 @@ function nextSteps(deployment: Deployment & { region: string }, outputs: Record<
   ];
 }
 
-export async function deployCommand(options: StackOptions & { skipChecks?: boolean }): Promise<void> {
+/** An invocation that began with the old config may run this long after the deploy. */
+const OLD_INVOCATIONS_END_WITHIN = 3 * MINUTE;
+
+/** A stack that only observes undoes nothing, so one that acts is released first. Returns what lifts its pause. */
+async function stopActing({ config, region }: Deployment & { region: string }, kubeconfig: string | undefined) {
+  const table = (await stackOutputs(config.cluster, region))?.TableName;
+  const store = table === undefined ? undefined : await openStore(table);
+  const summary = (await store?.readState())?.summary;
+  if (!table || !store || !summary || summary.withheld?.code === 'ObserveOnly') return undefined;
+  const earlier = (await store.inbox()).find(
+    (it) => it.kind === 'pause' && it.id === 'all' && isCurrent(it, Date.now()),
+  );
+  print(['The stack acts now, so what it has closed, raised or put to sleep is handed back first.']);
+  await handBackFirst(config, table, kubeconfig, 'Nothing was deployed.');
+  const lastOne = () =>
+    ({ kind: 'pause', id: 'all', createdAt: Date.now(), until: Date.now() + OLD_INVOCATIONS_END_WITHIN }) as const;
+  return () => store.post(earlier ?? lastOne());
+}
+
+export async function deployCommand(
+  options: StackOptions & { skipChecks?: boolean; skipRelease?: boolean },
+): Promise<void> {
   const deployment = openDeployment(options);
   const { config, region } = deployment;
   checkRoleSize(deployment);
   findServerless();
   const connect = () => localConnection(options.kubeconfig);
   const notes = options.skipChecks ? [] : await preflight(deployment, { aws: sdkApi(), region, connect });
-  await runServerless('deploy', deployment, stopSignal());
-  const outputs = await stackOutputs(config.cluster, region);
+  const resume =
+    config.observeOnly && !options.skipRelease ? await stopActing(deployment, options.kubeconfig) : undefined;
+  await runServerless('deploy', deployment, stopSignal()).catch((error) => {
+    throw resume
+      ? new Error(`${messageOf(error)}\nLowtide stays paused. Run \`lowtide resume\` once it is deployed.`)
+      : error;
+  });
+  await resume?.();
+  const outputs = (await stackOutputs(config.cluster, region)) ?? {};
   print(['', ...notes.flatMap((note) => note.split('\n')), ...nextSteps(deployment, outputs)]);
 }

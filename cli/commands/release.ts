@@ -3,6 +3,7 @@ import type { Config } from '../../core/config/config.ts';
 import { decisionLine } from '../../core/explain/views.ts';
 import { MINUTE } from '../../core/model/duration.ts';
 import { release } from '../../core/operations/release.ts';
+import { InputError, messageOf } from '../../core/support/errors.ts';
 import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { localConnection } from '../../infra/adapters/kubernetes/local-kubeconfig.ts';
 import { liveSources } from '../../infra/adapters/live.ts';
@@ -11,12 +12,27 @@ import { type InputOptions, openStore } from '../inputs.ts';
 import { print } from '../output.ts';
 
 /** Prints each change, and returns whether all were made. */
-export async function handBack(config: Config, table: string, kubeconfig: string | undefined): Promise<boolean> {
+async function handBack(config: Config, table: string, kubeconfig: string | undefined): Promise<boolean> {
   const deadline = clock.now() + 5 * MINUTE;
   const sources = liveSources(await localConnection(kubeconfig), deadline);
   const decisions = await release({ ...sources, store: await openStore(table), clock }, config, randomUUID(), deadline);
   if (decisions.length) print(decisions.map(decisionLine));
   return decisions.every(({ outcome }) => outcome === 'done');
+}
+
+/** Releases before a step that would leave the marks for good. `consequence` says that the step was not taken. */
+export async function handBackFirst(
+  config: Config,
+  table: string,
+  kubeconfig: string | undefined,
+  consequence: string,
+) {
+  try {
+    if (!(await handBack(config, table, kubeconfig))) throw new Error('Lowtide is paused, but some changes failed.');
+  } catch (error) {
+    const closing = `${consequence} Run this again, or with --skip-release if the cluster is gone.`;
+    throw new (error instanceof InputError ? InputError : Error)(`${messageOf(error)}\n${closing}`);
+  }
 }
 
 export async function releaseCommand(options: InputOptions & { table: string }): Promise<void> {

@@ -1,12 +1,13 @@
 import type { Config } from '../../core/config/config.ts';
-import { InputError, messageOf } from '../../core/support/errors.ts';
+import { InputError } from '../../core/support/errors.ts';
+import { stackNameOf } from '../../infra/deploy/names.ts';
 import { stackOutputs } from '../../infra/deploy/outputs.ts';
 import { findServerless, runServerless } from '../../infra/deploy/service.ts';
 import { openDeployment, type StackOptions } from '../deployment.ts';
 import { openStore } from '../inputs.ts';
 import { print } from '../output.ts';
 import { stopSignal } from '../signals.ts';
-import { handBack } from './release.ts';
+import { handBackFirst } from './release.ts';
 
 async function releaseFirst(config: Config, table: string, kubeconfig: string | undefined): Promise<void> {
   const store = await openStore(table);
@@ -15,20 +16,17 @@ async function releaseFirst(config: Config, table: string, kubeconfig: string | 
     await store.post({ kind: 'pause', id: 'all', createdAt: Date.now() });
     return print(['No pass has run, so there is nothing to release.']);
   }
-  if (!(await handBack(config, table, kubeconfig))) throw new Error('Lowtide is paused, but some changes failed.');
+  await handBackFirst(config, table, kubeconfig, 'The stack was not removed.');
 }
 
 export async function removeCommand(options: StackOptions & { skipRelease?: boolean }): Promise<void> {
   const deployment = openDeployment(options);
   const { config, region } = deployment;
   findServerless();
-  const { TableName: table } = await stackOutputs(config.cluster, region);
-  if (table && !options.skipRelease) {
-    await releaseFirst(config, table, options.kubeconfig).catch((error) => {
-      const closing = 'The stack was not removed. Run this again, or with --skip-release if the cluster is gone.';
-      throw new (error instanceof InputError ? InputError : Error)(`${messageOf(error)}\n${closing}`);
-    });
-  }
+  const outputs = await stackOutputs(config.cluster, region);
+  if (!outputs) throw new InputError(`There is no stack ${stackNameOf(config.cluster)} in ${region}.`);
+  const { TableName: table } = outputs;
+  if (table && !options.skipRelease) await releaseFirst(config, table, options.kubeconfig);
   await runServerless('remove', deployment, stopSignal());
   print([
     ...(table ? [`The table ${table} is kept.`] : []),

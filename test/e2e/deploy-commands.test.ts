@@ -136,3 +136,17 @@ test("another cluster's kubeconfig is not taken for this one's, and a cluster th
   expect(await run(['remove', '--skip-release'], config, '/nonexistent')).toMatchObject({ status: 0 });
   expect(await stacks()).toEqual([]);
 });
+
+test('deploying observeOnly over an acting stack hands the cluster back first', async () => {
+  stack.aws.eksCluster = healthy;
+  const params = { table: 'lowtide' };
+  expect(await run(['deploy'], { cluster: 'demo', params })).toMatchObject({ status: 0 });
+  await stack.console.invoke({ action: 'resume' });
+  await stack.passUntil('the node is closed', async () => (await stack.closedNodes()).length);
+
+  const refused = await run(['deploy'], { ...OBSERVING, params }, stack.plane.kubeconfigOf('console'));
+  expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('Nothing was deployed.') });
+  await stack.console.invoke({ action: 'resume' });
+  const { stdout } = await run(['deploy'], { ...OBSERVING, params });
+  expect([stdout, await stack.closedNodes()]).toEqual([expect.stringContaining('handed back first'), []]);
+});
