@@ -25,10 +25,15 @@ export interface PodQuery {
   readonly cached?: boolean;
 }
 
+export interface ListQuery {
+  /** It throws early if it hangs, so that the caller has time to go on without it. */
+  readonly optional?: boolean;
+  readonly namespace?: string;
+}
+
 /** A list is whole or it throws. */
 export interface Cluster {
-  /** An `optional` list throws early if it hangs, so that the caller has time to go on without it. */
-  list<K extends keyof ClusterObjects>(kind: K, options?: { optional: boolean }): Promise<Listing<ClusterObjects[K]>>;
+  list<K extends keyof ClusterObjects>(kind: K, options?: ListQuery): Promise<Listing<ClusterObjects[K]>>;
   pods(query?: PodQuery): Promise<Listing<Pod>>;
   node(name: string): Promise<Node | undefined>;
   /** Writes Lowtide's taint, annotation and load balancer label, or without a closure removes them. */

@@ -27,6 +27,7 @@ export interface ClusterObjects {
   sparkApplications: objects.SparkApplication;
   webhooks: objects.Webhook;
   dnsAutoscalers: objects.Editable;
+  rollouts: objects.Workload;
   cronJobs: Sleeper;
   scaledObjects: ScaledObject;
   backends: Backend;
@@ -77,6 +78,7 @@ export const EMPTY_SNAPSHOT: Snapshot = {
   sparkApplications: [],
   webhooks: [],
   dnsAutoscalers: [],
+  rollouts: [],
   cronJobs: [],
   scaledObjects: [],
   backends: [],

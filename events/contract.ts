@@ -12,7 +12,14 @@ export const SPOT_REBALANCE = 'EC2 Instance Rebalance Recommendation';
 export const DENIED = 'forwarder-denied';
 
 export type Cause =
-  'pod-unschedulable' | 'node-joined' | 'node-failed' | 'hpa-changed' | 'spark-submitted' | 'requested' | typeof DENIED;
+  | 'pod-unschedulable'
+  | 'pod-ready'
+  | 'node-joined'
+  | 'node-failed'
+  | 'hpa-changed'
+  | 'spark-submitted'
+  | 'requested'
+  | typeof DENIED;
 
 /** A wake-up names no object: the pass reads what is true when it runs. */
 export interface WakeDetail {

@@ -14,6 +14,9 @@ rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
     verbs: [list]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -43,6 +46,9 @@ rules:
     verbs: [patch]
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
+    verbs: [patch]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
     verbs: [patch]
 ---
 {{ include "lowtide.bindToReconcile" (dict "Values" .Values "role" "lowtide-sleep") }}

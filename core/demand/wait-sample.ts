@@ -1,6 +1,6 @@
 import { mayRunOn } from '../model/admission.ts';
 import { arrivalOf } from '../model/node.ts';
-import { isExpendable, isLive, isNodeAgent, type Pod, type PodShape } from '../model/pod.ts';
+import { hasOwnScheduler, isExpendable, isLive, isNodeAgent, type Pod, type PodShape } from '../model/pod.ts';
 import type { Resources } from '../model/resources.ts';
 import { shareOf } from '../model/resources.ts';
 import { daemonShapes, usableOf } from '../pools/new-node.ts';
@@ -24,7 +24,8 @@ export const usableIn = ({ template }: Pool, daemons: readonly PodShape[]): Reso
   template ? usableOf(template.shape, daemons) : {};
 
 /** Only room stands between it and a node. Any other pod may be waiting for a volume, or for another pod. */
-const isPlain = ({ claims, spec }: Pod) => !claims.length && !spec.affinity.length && !spec.unmodelled;
+const isPlain = ({ claims, spec }: Pod) =>
+  !claims.length && !spec.affinity.length && !spec.unmodelled && !hasOwnScheduler(spec);
 
 /**
  * A pending pod counts if it is plain and no other pool could take it. The rest count once they are bound, which is the

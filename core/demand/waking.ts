@@ -2,9 +2,8 @@ import { once } from 'es-toolkit';
 import { admit } from '../model/admission.ts';
 import type { Demand } from '../model/demand.ts';
 import type { Workload } from '../model/objects.ts';
-import { qualifiedName } from '../model/pod.ts';
+import { objectKey, qualifiedName } from '../model/pod.ts';
 import { maxResources } from '../model/resources.ts';
-import { sleeperKey } from '../model/sleeper.ts';
 import { isHeld, replicasOf } from '../overrides/sleep/subjects.ts';
 import { groupBy } from '../support/collections.ts';
 import type { World } from '../world.ts';
@@ -18,14 +17,14 @@ function claimsOf({ name, claims, claimTemplates }: Workload, replicas: number):
 export function wakingDemand({ sleepers, snapshot, overrides, now }: World): Demand[] {
   const bound = once(() => new Set(snapshot.claims.filter(({ volumeName }) => volumeName).map(qualifiedName)));
   const hpas = once(
-    () => new Map(snapshot.hpas.map((it) => [sleeperKey({ ...it.target, namespace: it.namespace }), it])),
+    () => new Map(snapshot.hpas.map((it) => [objectKey({ ...it.target, namespace: it.namespace }), it])),
   );
   return sleepers.filter(isHeld).flatMap((subject) => {
     const { workload, mark } = subject;
     const count = replicasOf(subject);
     const night = workload && overrides.nightOf(workload.namespace);
     if (!workload || !mark || !count || (night && now < night.until - night.lead)) return [];
-    const hpa = hpas().get(sleeperKey(workload));
+    const hpa = hpas().get(objectKey(workload));
     const floor = hpa && Math.min(hpa.maxReplicas, overrides.expectedFloors.get(qualifiedName(hpa))?.replicas ?? 0);
     const shape = admit(workload.template, snapshot);
     const spec = { ...shape.spec, requests: maxResources(shape.spec.requests, mark.requests ?? {}) };
@@ -33,7 +32,7 @@ export function wakingDemand({ sleepers, snapshot, overrides, now }: World): Dem
       claims.filter((claim) => bound().has(`${workload.namespace}/${claim}`)),
     );
     return Array.from(groupBy(replicas, String).values(), (alike) => ({
-      source: `${sleeperKey(workload)} (waking)`,
+      source: `${objectKey(workload)} (waking)`,
       shape: { ...shape, spec, claims: alike[0] ?? [] },
       count: alike.length,
     }));

@@ -2,7 +2,7 @@ import { once } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
 import type { Closure } from '../model/closure.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
-import { isLive, type Pod, qualifiedName } from '../model/pod.ts';
+import { isLive, isStorageManager, type Pod, qualifiedName } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { untolerated } from '../model/taint.ts';
 import type { PoolSettings } from '../pools/settings.ts';
@@ -57,11 +57,11 @@ export function ruleContextOf(snapshot: Snapshot, config: Config): RuleContext {
 export const forPool = (context: RuleContext, settings: PoolSettings | undefined): RuleContext =>
   settings?.evictLocalStorage ? { ...context, evictLocalStorage: true } : context;
 
-/** On the way to an empty cluster, system pods are deleted and have nowhere to go, so only jobs and annotations hold. */
+/** On the way to an empty cluster, system pods are deleted and have nowhere to go, so only jobs, annotations and data hold. */
 export const forEmptying = (context: RuleContext): RuleContext => ({
   ...context,
   evictLocalStorage: true,
-  budgetsOf: () => [],
+  budgetsOf: (pod) => (isStorageManager(pod) ? context.budgetsOf(pod) : []),
   replicasOf: () => Infinity,
 });
 

@@ -1,10 +1,12 @@
 import { sumBy } from 'es-toolkit';
-import type { Terminate } from '../model/action.ts';
+import type { PodRef, Terminate } from '../model/action.ts';
+import { isReplica } from '../model/availability.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Group, Instance } from '../model/group.ts';
 import { capacityOf, isMember } from '../model/group.ts';
 import { READ_LAG } from '../model/lags.ts';
-import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import { isLive, isNodeAgent, qualifiedName } from '../model/pod.ts';
 import type { Listing, Ports } from '../ports.ts';
 import type { Unjoined } from '../stored/unjoined.ts';
 import type { Written } from '../stored/written.ts';
@@ -12,18 +14,21 @@ import { own } from '../support/collections.ts';
 import { messageOf, Outdated } from '../support/errors.ts';
 import type { Watched } from './money.ts';
 import { launchRoom } from './money.ts';
-import { workOn } from './work.ts';
+import type { SharedRead } from './services.ts';
+import { readNeighbours, serviceOf } from './services.ts';
+import { isIrreplaceable, workOn } from './work.ts';
 
 /**
- * Every termination and every change of desired capacity is made here, and judged from what the gate reads itself.
- * It imports nothing from the planner, so its promises hold whatever the plan says: see `work.ts` and `money.ts`.
+ * Every termination, eviction, deletion of a pod and change of desired capacity is made here, and judged from what the
+ * gate reads itself. It imports nothing from the planner, so its promises hold whatever the plan says: see `work.ts`,
+ * `money.ts` and `services.ts`.
  */
 
 /** A read that was slow to answer may describe a world that has changed. A node's pods can take a while to list. */
 const HOLDS_FOR = { group: 8 * SECOND, node: 30 * SECOND };
 
-/** Terminations that follow each other this closely share one list of Nodes. Pods are always read afresh. */
-const NODES_FRESH_FOR = 3 * SECOND;
+/** Calls that follow each other this closely share their lists. A termination always reads its pods afresh. */
+const SHARED_FOR = 3 * SECOND;
 
 export interface GateInputs extends Pick<Ports, 'cluster' | 'cloud' | 'clock'> {
   /** Reads a managed group, or throws. */
@@ -39,6 +44,15 @@ export interface GateInputs extends Pick<Ports, 'cluster' | 'cloud' | 'clock'> {
 /** The caller's own checks, on the gate's read of the group. What it returns runs in the instant before the call. */
 export type LastCheck = (group: Group) => Promise<() => void>;
 
+export interface Removal {
+  readonly pod: PodRef;
+  readonly node: string;
+  /** To `discard` is for a pod that was handed over and has nothing to go back to, so no budget can speak for it. */
+  readonly by: 'eviction' | 'deletion' | 'discard';
+  /** A Spot warning, a ceiling or an emptying cluster takes it, whatever that does to its workload. */
+  readonly forced?: boolean;
+}
+
 export class Gate {
   /** By pool: when this gate last let it launch. */
   readonly launchedAt = new Map<string, number>();
@@ -46,7 +60,8 @@ export class Gate {
   /** What this gate has written, which reads may not show yet. */
   private readonly terminated: Map<string, number>;
   private readonly sizes: Map<string, Written['sizes'][string]>;
-  private nodes?: { at: number; listing: Promise<Listing<Node>> };
+  private readonly removed = new Set<string>();
+  private readonly reads = new Map<string, { at: number; listing: Promise<Listing<unknown>> }>();
 
   constructor(inputs: GateInputs) {
     this.inputs = inputs;
@@ -96,7 +111,8 @@ export class Gate {
       const desired = Math.max(pool.group.desired, this.sizes.get(name)?.size ?? 0);
       if (!decrement) this.admitLaunch(pool, desired, instance);
       const confirm = await lastCheck(pool.group);
-      const work = await workOn(id, await this.listNodes(), cluster, clock.now());
+      const nodes = await this.shared('nodes', () => cluster.list('nodes'));
+      const work = await workOn(id, nodes, cluster, clock.now());
       if (work) throw new Outdated(work);
       confirmFresh();
       confirm();
@@ -107,6 +123,31 @@ export class Gate {
     this.terminated.set(id, clock.now());
     if (!decrement) this.launchedAt.set(name, clock.now());
     await cloud.terminate(id, decrement);
+  }
+
+  /** Throws `Outdated` if the pod must stay, or a budget refuses. A pod that is gone counts as removed. */
+  async removePod({ pod: ref, node, by, forced }: Removal): Promise<void> {
+    const { cluster, clock } = this.inputs;
+    const confirmFresh = this.startCheck('node');
+    const find = ({ items }: Listing<Pod>) => items.find(({ uid }) => uid === ref.uid);
+    const onNode = () => cluster.pods({ node });
+    // A shared list may be older than the pod.
+    const pod = find(await this.shared(`pods on ${node}`, onNode)) ?? find(await onNode());
+    if (!pod || !isLive(pod)) return;
+    const name = qualifiedName(pod);
+    if (!isNodeAgent(pod) && isIrreplaceable(pod)) throw new Outdated(`${name} must not be lost.`);
+    if ((by === 'deletion' && !forced) || (by === 'discard' && !pod.handover))
+      throw new Outdated(`${name} may only be evicted.`);
+    const neighbours = forced || !isReplica(pod) ? undefined : await readNeighbours(pod, cluster, this.shared);
+    // Nothing is awaited from the judgement to the note, so two drains cannot both count on the other's pod.
+    const service = neighbours && serviceOf(pod, neighbours, this.removed, clock.now());
+    if (service) throw new Outdated(service);
+    confirmFresh();
+    this.removed.add(pod.uid);
+    if (by !== 'deletion' && (await cluster.evict(pod))) return;
+    if (by !== 'eviction') return cluster.deletePod(pod);
+    this.removed.delete(pod.uid);
+    throw new Outdated(`A budget refused ${name}.`);
   }
 
   /** Throws if reaching `desired`, without the instance that is being replaced, takes more launches than are left. */
@@ -127,12 +168,13 @@ export class Gate {
       throw new Outdated(`${group.name} may not launch: ${room.why}.`);
   }
 
-  private listNodes(): Promise<Listing<Node>> {
+  private readonly shared: SharedRead = <T>(key: string, read: () => Promise<Listing<T>>) => {
     const at = this.inputs.clock.now();
-    if (!this.nodes || at - this.nodes.at > NODES_FRESH_FOR)
-      this.nodes = { at, listing: this.inputs.cluster.list('nodes') };
-    return this.nodes.listing;
-  }
+    let last = this.reads.get(key);
+    if (!last || at - last.at > SHARED_FOR) last = { at, listing: read() };
+    this.reads.set(key, last);
+    return last.listing as Promise<Listing<T>>;
+  };
 
   /** Call it before a read, and call what it returns just before the write that relies on that read. */
   private startCheck(of: keyof typeof HOLDS_FOR): () => void {

@@ -11,7 +11,7 @@ import type { Cluster, Listing } from '../ports.ts';
 const CAME_BACK_WITHIN = 30 * SECOND;
 
 /** Nothing would start it again, or its owner has said that it must stay. */
-function isIrreplaceable(pod: Pod): boolean {
+export function isIrreplaceable(pod: Pod): boolean {
   const safeToEvict = pod.annotations[SAFE_TO_EVICT];
   if ((pod.annotations[DO_NOT_DISRUPT] ?? 'false') !== 'false') return true;
   if (safeToEvict === 'true') return false;

@@ -41,6 +41,8 @@ export interface Withdraw extends OnPool {
 export interface Protect extends OnPool {
   readonly type: 'protect';
   readonly desired: number;
+  /** Or these, which run builds, from any launch that AWS may start. */
+  readonly instances?: readonly string[];
 }
 
 export interface Unprotect extends OnPool {
@@ -71,6 +73,7 @@ export interface Drain extends NodeRef, OnPool {
 export interface HandOver extends Partial<OnPool> {
   readonly type: 'hand-over' | 'hand-back';
   readonly pod: PodRef;
+  readonly node: string;
   readonly handover: Handover;
   /** Its ReplicaSet has been deleted or retired meanwhile, so there is nothing to hand it back to. */
   readonly orphaned?: boolean;
@@ -110,7 +113,11 @@ export interface Edit {
   readonly original?: OriginalValues;
 }
 
-type OnSleeper = Pick<Sleeper, 'kind' | 'namespace' | 'name' | 'resourceVersion'>;
+interface OnSleeper extends Pick<Sleeper, 'kind' | 'namespace' | 'name' | 'resourceVersion'> {
+  /** The one whose pods this stops or starts, which for a ScaledObject is its target. The state copies its mark. */
+  readonly workload?: string;
+  readonly workloadUid?: string;
+}
 
 export interface SleepWorkload extends OnSleeper {
   readonly type: 'sleep';
@@ -121,11 +128,10 @@ export interface SleepWorkload extends OnSleeper {
 
 export interface WakeWorkload extends OnSleeper {
   readonly type: 'wake';
-  /** For a ScaledObject: its target. */
-  readonly workload?: string;
+
   /** Absent if someone has started it already. */
-  readonly restore?: { readonly replicas?: number };
-  /** Present if it is to sleep again later in the night. */
+  readonly restore?: { readonly replicas?: number; readonly pausedAt?: number };
+  /** Present if it is to sleep again later in the night, or is not awake until its pods are back. */
   readonly mark?: SleepMark;
 }
 
@@ -151,9 +157,9 @@ export type Action = Change & { readonly reason: Reason };
 export const mayLaunch = (action: Change): action is Resize | Terminate =>
   action.type === 'resize' || (action.type === 'terminate' && !action.decrement);
 
-/** The action as plans and the log show it. Their types are a contract, in which a protection is a resize to the same size. */
+/** The action as plans and the log show it. Their types are a contract, in which protecting for a launch is a resize. */
 export const published = (action: Action): Action =>
-  action.type === 'protect'
+  action.type === 'protect' && !action.instances
     ? { type: 'resize', pool: action.pool, from: action.desired, to: action.desired, reason: action.reason }
     : action;
 

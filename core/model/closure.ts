@@ -6,6 +6,8 @@ export interface Closure {
   readonly drainingSince?: number;
   /** Set only if the load balancer label is ours to remove. */
   readonly excludedSince?: number;
+  /** The namespaces in which its drain waits for a pod to become ready. The forwarder watches those. */
+  readonly awaits?: readonly string[];
 }
 
 export const hasBegunDrain = ({ closure }: { readonly closure?: Closure }): boolean =>

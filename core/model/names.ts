@@ -11,6 +11,7 @@ export const NAMESPACE_NODE_SELECTOR = 'scheduler.alpha.kubernetes.io/node-selec
 export const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type';
 export const EBS_DRIVER = 'ebs.csi.aws.com';
 export const TEMPLATE_HASH = 'pod-template-hash';
+export const ROLLOUT_HASH = 'rollouts-pod-template-hash';
 export const JENKINS_AGENT = 'jenkins/label';
 export const SPARK_ROLE = 'spark-role';
 export const SPARK_APP_LABEL = 'sparkoperator.k8s.io/app-name';

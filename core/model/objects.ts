@@ -22,6 +22,8 @@ export interface Workload extends Sleeper {
   readonly replicas: number;
   readonly selector: Selector;
   readonly template: PodTemplate;
+  /** `minReadySeconds`: a pod is available once it has been ready for this long. */
+  readonly minReady?: number;
   /** The claims that all its pods mount, and the names of a StatefulSet's claim templates. */
   readonly claims: readonly string[];
   readonly claimTemplates: readonly string[];
@@ -29,6 +31,8 @@ export interface Workload extends Sleeper {
   readonly deletesClaims?: boolean;
   /** Its owner accepts one replica too many: it is a Deployment that rolls, with a surge. */
   readonly surges?: boolean;
+  /** The Deployment whose template an Argo Rollout uses. */
+  readonly workloadRef?: string;
   /** Changes when a rollout starts. */
   readonly revision?: string;
   /** The controller's message while it cannot create pods. */

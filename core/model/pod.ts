@@ -1,4 +1,4 @@
-import { DAEMON_POD } from './names.ts';
+import { DAEMON_POD, JENKINS_AGENT, SAFE_TO_EVICT, SPARK_ROLE } from './names.ts';
 import type { Resources } from './resources.ts';
 import type { Labels, NodeSelector, Selector } from './selector.ts';
 import type { Toleration } from './taint.ts';
@@ -46,9 +46,11 @@ export interface PodSpec {
   /** `preemptionPolicy: Never`. */
   readonly neverPreempts?: true;
   readonly schedulerName: string;
-  /** Something about the pod that Lowtide cannot reason about. */
+  /** Something about the pod, besides another scheduler, that Lowtide cannot reason about. */
   readonly unmodelled?: string;
 }
+
+export const hasOwnScheduler = ({ schedulerName }: PodSpec): boolean => schedulerName !== 'default-scheduler';
 
 /** Its rules that select other pods. */
 export const podRulesOf = ({ affinity, antiAffinity, spread, zoneRules = [] }: PodSpec) => [
@@ -98,6 +100,10 @@ export interface Pod extends PodShape {
   readonly nominatedNodeName?: string;
   readonly phase: string;
   readonly ready: boolean;
+  /** When `ready` last changed. */
+  readonly readySince?: number;
+  /** Its containers are restarted whenever they end, so it never finishes. */
+  readonly alwaysRestarts?: boolean;
   readonly createdAt: number;
   readonly startedAt?: number;
 
@@ -136,6 +142,14 @@ export interface PodTemplate extends PodResources {
 /** Cluster Autoscaler's default cutoff. */
 const EXPENDABLE_BELOW = -10;
 
+export interface ObjectRef {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export const objectKey = ({ kind, namespace, name }: ObjectRef): string => `${kind} ${namespace}/${name}`;
+
 export const qualifiedName = (object: { namespace: string; name: string }): string =>
   `${object.namespace}/${object.name}`;
 /** The kubelet sets the start time as soon as it sees the binding. */
@@ -144,9 +158,21 @@ export const isFinished = (pod: Pod): boolean => pod.phase === 'Succeeded' || po
 /** It has not ended, and nobody has asked it to. */
 export const isLive = (pod: Pod): boolean => !isFinished(pod) && pod.deletedAt === undefined;
 export const isPending = (pod: Pod): boolean => !pod.nodeName && isLive(pod);
+/** Longhorn runs one on each node, for the volumes that have their data or their user there. */
+export const isStorageManager = ({ owner }: Pick<Pod, 'owner'>): boolean => owner?.kind === 'InstanceManager';
+
 /** Pods that exist because their node does: a DaemonSet's, mirror pods, and those that another controller marks so. */
 export const isNodeAgent = ({ owner, annotations }: Pick<Pod, 'owner' | 'annotations'>): boolean =>
-  owner?.kind === 'DaemonSet' || owner?.kind === 'Node' || annotations[DAEMON_POD] === 'true';
+  owner?.kind === 'DaemonSet' ||
+  owner?.kind === 'Node' ||
+  annotations[DAEMON_POD] === 'true' ||
+  isStorageManager({ owner });
+
+/** Its containers always restart, and nothing says that something else ends it, as Jenkins does its agents. */
+export const neverFinishes = ({ alwaysRestarts, annotations, labels }: Pod): boolean =>
+  alwaysRestarts === true &&
+  annotations[SAFE_TO_EVICT] !== 'on-completion' &&
+  !(SPARK_ROLE in labels || JENKINS_AGENT in labels);
 export const isExpendable = (pod: Pick<PodShape, 'spec'>): boolean => pod.spec.priority < EXPENDABLE_BELOW;
 export const hasReplacingOwner = ({ owner }: Pick<Pod, 'owner'>): boolean =>
   owner?.kind === 'ReplicaSet' || owner?.kind === 'StatefulSet' || owner?.kind === 'ReplicationController';

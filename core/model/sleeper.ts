@@ -3,7 +3,7 @@ import type { Labels, Selector } from './selector.ts';
 
 /** The objects that sleep stops and starts. */
 
-export type SleeperKind = 'Deployment' | 'StatefulSet' | 'CronJob' | 'ScaledObject';
+export type SleeperKind = 'Deployment' | 'StatefulSet' | 'Rollout' | 'CronJob' | 'ScaledObject';
 
 export type GitOps = 'argocd' | 'flux';
 
@@ -29,6 +29,7 @@ export interface ScaledObject extends Sleeper {
   readonly minReplicas: number;
   /** It has a pause of any sort. */
   readonly paused: boolean;
+  readonly pausedAt?: number;
 }
 
 /** A Service that the API server itself calls, and fails without. */
@@ -55,9 +56,8 @@ export interface SleepMark {
   readonly revision?: string;
   /** What one of its pods really requested, injected sidecars included. */
   readonly requests?: Resources;
-  /** When someone was found to want it running. Its values are its owner's again from then on. */
+  /** When someone was found to want it running. `replicas` stays, in case they stop it again. */
   readonly rousedAt?: number;
+  /** Since when a ScaledObject has been paused at the count that it wakes with, until a pod is back. */
+  readonly wakingSince?: number;
 }
-
-export const sleeperKey = ({ kind, namespace, name }: Pick<Sleeper, 'namespace' | 'name'> & { kind: string }): string =>
-  `${kind} ${namespace}/${name}`;

@@ -45,6 +45,11 @@ const STARTUP =
 const STATUS =
   /^(node\.kubernetes\.io|node\.cloudprovider\.kubernetes\.io|status-taint\.cluster-autoscaler\.kubernetes\.io|aws-node-termination-handler|eks-arc-zonal-shift|lowtide)\/|ClusterAutoscaler$|^eks\.amazonaws\.com\/nodegroup$/;
 
+const ROLE = /^(CriticalAddonsOnly|node-role\.kubernetes\.io\/.+|(nvidia|amd)\.com\/gpu|aws\.amazon\.com\/neuron)$/;
+
+/** It says what a whole pool is for, so nodes register with it. */
+export const isRoleTaint = (taint: Taint): boolean => ROLE.test(taint.key);
+
 /** A new node sheds it by itself once its agents run. */
 export const isStartupTaint = (taint: Taint): boolean => STARTUP.test(taint.key);
 

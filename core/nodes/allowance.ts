@@ -1,33 +1,49 @@
 import { PROFILES } from '../config/profiles.ts';
 import type { BudgetsOf } from '../drain/budgets.ts';
 import { DisruptionsAllowed } from '../drain/budgets.ts';
+import type { Shortfall } from '../model/availability.ts';
+import { Availability } from '../model/availability.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Pod } from '../model/pod.ts';
 import type { Launch } from '../pools/launch.ts';
 import type { Pool } from '../pools/pool.ts';
 import type { PoolSize } from '../pools/size.ts';
 import { sizeAsRead } from '../pools/size.ts';
+import { ZoneBalance } from '../pools/zone-balance.ts';
 import type { World } from '../world.ts';
 import { isClosed } from '../world.ts';
+import type { Manner } from './causes/manner.ts';
 import type { Handovers } from './handovers.ts';
 
 /** Keeps a pass on a large cluster short. The next one goes on. */
 const CLOSINGS_PER_PASS = 200;
 
+export type Wait = Pick<Shortfall, 'message' | 'endsAt'>;
+
 /** What one pass may still begin, and the pools' sizes as its nodes leave. `retire` owns it. */
 export class Allowance {
   readonly sizes: Map<Pool, PoolSize>;
   readonly handovers: Handovers;
+  readonly balance = new ZoneBalance();
   private readonly disruptions: DisruptionsAllowed;
+  private readonly availability: Availability;
+  private readonly budgetsOf: BudgetsOf;
   private readonly left: Record<'closings' | 'drains' | 'terminations', number>;
 
-  constructor({ machines, config }: World, launches: readonly Launch[], budgetsOf: BudgetsOf, handovers: Handovers) {
+  constructor(
+    { machines, config, snapshot, now }: World,
+    launches: readonly Launch[],
+    budgetsOf: BudgetsOf,
+    handovers: Handovers,
+  ) {
     this.handovers = handovers;
     const profile = PROFILES[config.profile];
     const draining = machines.filter((machine) => isClosed(machine) && hasBegunDrain(machine.node));
     const terminating = machines.filter(({ phase, instance }) => phase === 'terminating' && instance);
     this.sizes = new Map(launches.map(({ pool, size }) => [pool, size]));
     this.disruptions = new DisruptionsAllowed(budgetsOf);
+    this.availability = new Availability(snapshot, now);
+    this.budgetsOf = budgetsOf;
     this.left = {
       closings: CLOSINGS_PER_PASS,
       drains: profile.drains - draining.length,
@@ -44,9 +60,19 @@ export class Allowance {
     return this.left[of]-- > 0;
   }
 
-  takeDisruption(pod: Pod): boolean {
-    if (this.disruptions.refusal(pod)) return false;
-    this.disruptions.spend(pod);
-    return true;
+  /** Lets the pod go, or else says what it waits for. */
+  takeDisruption(pod: Pod, { forcedBy, pods }: Manner): Wait | undefined {
+    const { availability, disruptions } = this;
+    if (pods === 'deleted') return undefined;
+    const lacking = () => {
+      if (pod.handover) return availability.gap(pod);
+      return this.budgetsOf(pod).length ? undefined : availability.shortfall(pod);
+    };
+    const shortfall = forcedBy ? undefined : lacking();
+    if (shortfall) return { message: "It waits for a pod's successor to be ready.", endsAt: shortfall.endsAt };
+    if (disruptions.refusal(pod)) return { message: 'Its drain waits for a budget.' };
+    disruptions.spend(pod);
+    availability.remove(pod);
+    return undefined;
   }
 }

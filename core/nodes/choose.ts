@@ -1,5 +1,6 @@
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
+import type { ZoneBalance } from '../pools/zone-balance.ts';
 import type { VainSearch } from '../stored/replacement.ts';
 import type { NodeMemory, State } from '../stored/state.ts';
 import type { Candidate } from './candidates.ts';
@@ -27,6 +28,16 @@ function fateInTurn(candidate: Candidate, selection: Selection): Fate {
   }
   // Surplus has an answer for every node.
   return anyCause.chooses(candidate, selection) as Fate;
+}
+
+/** Puts off each node that would leave its group uneven, since a removal in another zone may yet let it go. */
+function* evenly(order: readonly Candidate[], balance: ZoneBalance): Generator<Candidate> {
+  const putOff: Candidate[] = [];
+  for (const it of order) {
+    if (balance.hold(it.pool, [it.instance])) putOff.push(it);
+    else yield it;
+  }
+  yield* putOff.length < order.length ? evenly(putOff, balance) : putOff;
 }
 
 export interface Choice {
@@ -98,8 +109,10 @@ export function choose(candidates: readonly Candidate[], givens: Givens): Choice
   for (const [candidate, memory] of resumed.flatMap((it) => it.memories ?? [])) remember(candidate, memory);
   const taken = new Map(resumed.flatMap((it) => it.fates));
   for (const [candidate, fate] of taken) fates.set(candidate, fate);
-  for (const candidate of order) {
-    if (taken.has(candidate)) continue;
+  for (const candidate of evenly(
+    order.filter((it) => !taken.has(it)),
+    selection.balance,
+  )) {
     const fate = fateInTurn(candidate, selection);
     if (fate.is === 'leaving') selection.remove(candidate);
     remember(candidate, fate.remember);

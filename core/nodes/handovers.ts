@@ -1,16 +1,20 @@
 import { once } from 'es-toolkit';
 import type { BudgetsOf } from '../drain/budgets.ts';
+import { isIrreplaceable } from '../gate/work.ts';
 import type { Action } from '../model/action.ts';
+import { Availability } from '../model/availability.ts';
 import { TEMPLATE_HASH } from '../model/names.ts';
 import type { Budget, Workload } from '../model/objects.ts';
 import type { Handover, Pod } from '../model/pod.ts';
-import { isExpendable, isLive, qualifiedName } from '../model/pod.ts';
+import { isExpendable, isLive } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { untolerated } from '../model/taint.ts';
+import type { Pool } from '../pools/pool.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { isFullRead } from '../snapshot.ts';
 import { closedTaint } from '../stored/marks.ts';
+import type { Manner } from './causes/manner.ts';
 
 /**
  * `startBeforeEvict`. Without its template's hash, a pod is let go by its ReplicaSet, which starts another, while
@@ -19,22 +23,22 @@ import { closedTaint } from '../stored/marks.ts';
 export class Handovers {
   private readonly snapshot: Snapshot;
   private readonly budgetsOf: BudgetsOf;
-  private readonly deployments: () => Map<string, Workload>;
+  private readonly availability: Availability;
   /** The Deployments that have a pod on its way. Each has one at a time. */
   private readonly busy: () => Set<Workload | undefined>;
 
-  constructor(snapshot: Snapshot, budgetsOf: BudgetsOf = () => []) {
+  constructor(snapshot: Snapshot, now: number, budgetsOf: BudgetsOf = () => []) {
     this.snapshot = snapshot;
     this.budgetsOf = budgetsOf;
-    const deployments = () => snapshot.workloads.filter(({ kind }) => kind === 'Deployment');
-    this.deployments = once(() => new Map(deployments().map((it) => [qualifiedName(it), it])));
+    this.availability = new Availability(snapshot, now);
     this.busy = once(
       () => new Set(snapshot.pods.filter((it) => it.handover && isLive(it)).map((it) => this.deploymentOf(it))),
     );
   }
 
   /** Whether an eviction would leave a gap or be refused for ever, and one replica more can do no harm. */
-  isWanted(pod: Pod): boolean {
+  startsFirst(pod: Pod, { handsOver }: Pick<Manner, 'handsOver'>, { settings }: Pool): boolean {
+    if (!handsOver || !(settings.startBeforeEvict || pod.handover)) return false;
     if (pod.handover) return true;
     const deployment = this.deploymentOf(pod);
     if (!deployment?.surges || !pod.ready || !(TEMPLATE_HASH in pod.labels) || isExpendable(pod)) return false;
@@ -43,29 +47,31 @@ export class Handovers {
       return false;
     const neverAllows = ({ disruptionsAllowed, currentHealthy, expectedPods }: Budget) =>
       disruptionsAllowed === 0 && currentHealthy >= expectedPods;
-    return deployment.replicas === 1 || this.budgetsOf(pod).some(neverAllows);
+    return deployment.replicas === 1 || (deployment.replicas > 1 && this.budgetsOf(pod).some(neverAllows));
   }
 
-  /** Its Deployment has all its replicas ready without it. */
+  /** Its Deployment has all its replicas available without it. */
   isComplete(pod: Pod): boolean {
-    const deployment = this.deploymentOf(pod);
-    const serves = (it: Pod) =>
-      it.namespace === pod.namespace && it.ready && isLive(it) && !it.handover && this.deploymentOf(it) === deployment;
-    return !deployment || this.snapshot.pods.filter(serves).length >= deployment.replicas;
+    return !this.availability.gap(pod);
+  }
+
+  /** It was handed over, and its Deployment has since been deleted or scaled to zero, so no successor will come. */
+  isAbandoned(pod: Pod): boolean {
+    return pod.handover !== undefined && this.seesAll() && !this.deploymentOf(pod)?.replicas;
   }
 
   /** Nothing while another pod of its Deployment is on its way. */
   begin(pod: Pod, pool: string): Action[] {
-    const { namespace, name, uid, owner, labels } = pod;
+    const { owner, labels } = pod;
     const deployment = this.deploymentOf(pod);
     if (this.busy().has(deployment)) return [];
     this.busy().add(deployment);
     const handover = { replicaSet: owner?.name ?? '', hash: labels[TEMPLATE_HASH] ?? '' };
     const why = reason(
       'StartingFirst',
-      `Deployment ${deployment?.name} cannot spare it, so it is evicted once its successor is ready.`,
+      `Deployment ${deployment?.name} cannot spare it, so it is evicted once its successor is available.`,
     );
-    return [{ type: 'hand-over', pool, pod: { namespace, name, uid }, handover, reason: why }];
+    return [{ type: 'hand-over', pool, ...placeOf(pod), handover, reason: why }];
   }
 
   /** The ReplicaSet takes such a pod back, and then deletes whichever it has too many. */
@@ -75,37 +81,34 @@ export class Handovers {
     return pods
       .filter((pod) => pod.handover && isLive(pod))
       .map((pod): Action => {
-        const { namespace, name, uid } = pod;
         const handover = pod.handover as Handover;
-        const orphaned = this.hasLostItsReplicaSet(pod, handover);
-        return {
-          type: 'hand-back',
-          pod: { namespace, name, uid },
-          handover,
-          ...(orphaned && { orphaned }),
-          reason: why,
-        };
+        const orphaned = !isIrreplaceable(pod) && this.hasLostItsReplicaSet(pod, handover);
+        return { type: 'hand-back', ...placeOf(pod), handover, ...(orphaned && { orphaned }), reason: why };
       });
   }
 
-  /** Its Deployment is gone, or is whole on another template. Only a complete read can tell. */
+  /** Its Deployment is gone, or is whole on another template. One that is at zero still has its ReplicaSet. */
   private hasLostItsReplicaSet(pod: Pod, { replicaSet }: Handover): boolean {
-    const { pods, gaps, problems } = this.snapshot;
-    if (!isFullRead(this.snapshot) || gaps.length || problems.length) return false;
+    if (!this.seesAll()) return false;
     const isSibling = (it: Pod) =>
       it.namespace === pod.namespace && it.owner?.name === replicaSet && !it.handover && isLive(it);
-    return !this.deploymentOf(pod) || (this.isComplete(pod) && !pods.some(isSibling));
+    const deployment = this.deploymentOf(pod);
+    return !deployment || (deployment.replicas > 0 && this.isComplete(pod) && !this.snapshot.pods.some(isSibling));
   }
 
-  private deploymentOf({ namespace, owner, labels, handover }: Pod): Workload | undefined {
-    if (owner?.kind !== 'ReplicaSet') return undefined;
-    const suffix = `-${handover?.hash ?? labels[TEMPLATE_HASH]}`;
-    return this.deployments().get(
-      `${namespace}/${owner.name.endsWith(suffix) ? owner.name.slice(0, -suffix.length) : owner.name}`,
-    );
+  /** A Deployment that the snapshot lacks is really gone. */
+  private seesAll(): boolean {
+    const { gaps, problems } = this.snapshot;
+    return isFullRead(this.snapshot) && !gaps.length && !problems.length;
+  }
+
+  private deploymentOf(pod: Pod): Workload | undefined {
+    return pod.owner?.kind === 'ReplicaSet' ? this.availability.workloadOf(pod) : undefined;
   }
 
   private isShared({ namespace }: Pod, claim: string): boolean {
     return this.snapshot.claims.some((it) => it.namespace === namespace && it.name === claim && !it.singleNode);
   }
 }
+
+const placeOf = ({ namespace, name, uid, nodeName = '' }: Pod) => ({ pod: { namespace, name, uid }, node: nodeName });

@@ -1,21 +1,22 @@
-import { partition, sumBy } from 'es-toolkit';
+import { compact, isEqual, partition, sumBy, uniq } from 'es-toolkit';
 import type { Action, Terminate } from '../model/action.ts';
 import type { Closure } from '../model/closure.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import { formatDuration, MINUTE, SECOND } from '../model/duration.ts';
 import { EXCLUDE_FROM_LOAD_BALANCERS } from '../model/names.ts';
-import type { Pod } from '../model/pod.ts';
 import { isNodeAgent } from '../model/pod.ts';
+import { reason } from '../model/reason.ts';
 import type { Step } from '../model/step.ts';
 import { isVacated } from '../overrides/sleep/vacated.ts';
 import type { Sizing } from '../pools/size.ts';
 import { keepingAll, request, termination, wouldPassFloor } from '../pools/size.ts';
 import type { NodeMemory } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
-import { haveSameParts, sortBy } from '../support/collections.ts';
+import { sortBy } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
 import type { Allowance } from './allowance.ts';
-import type { Fate, Manner } from './causes/cause.ts';
+import type { Fate } from './causes/cause.ts';
+import type { Manner } from './causes/manner.ts';
 import { evictionOrder } from './eviction-order.ts';
 import { runsOnlySystem } from './selection.ts';
 
@@ -57,6 +58,9 @@ function terminate(
     );
   // AZRebalance may be on during an update, and would answer a termination with one of its own.
   if (pool.update) return waiting(`It is left to AWS during ${pool.update}.`);
+  // The removals that it was chosen with may be slower, or be given up.
+  if (cause.pods === 'evicted' && !cause.forcedBy && allowance.balance.hold(pool, [instance]))
+    return waiting('It waits for a node of a fuller zone to go first.');
   if (!cause.compulsory && !allowance.takeOne('terminations'))
     return waiting('It waits for other nodes to finish terminating.');
   const size = allowance.sizeOf(pool);
@@ -67,6 +71,7 @@ function terminate(
     allowance.sizes.set(pool, sizing.size);
     return [sizing.action];
   };
+  if (!decrement || !atFloor) allowance.balance.remove(pool, instance);
   if (!decrement || !atFloor) return { actions: apply(termination(pool, size, candidate, { decrement, expect }, why)) };
   const raised = keepingAll(pool, size);
   return {
@@ -80,8 +85,10 @@ function finish(departure: Departure, closure: Closure): Progress {
   const { candidate, cause, allowance, now } = departure;
   const { node, pool, machine, ending, returned } = candidate;
   if (ending.length) return waiting('Its last pods are shutting down.', now + CHECK_AGAIN_IN);
-  if (cause.pods === 'evicted' && !returned.every((pod) => allowance.takeDisruption(pod)))
-    return waiting('Its drain waits for a budget.');
+  for (const pod of returned) {
+    const wait = allowance.takeDisruption(pod, cause);
+    if (wait) return waiting(wait.message, wait.endsAt);
+  }
   const deregistered = (closure.excludedSince ?? 0) + Math.min(DEREGISTER_FOR, pool.settings.idleAfter);
   if (now < deregistered || closure.excludedSince === now)
     return waiting('It is leaving its load balancers.', deregistered);
@@ -114,22 +121,23 @@ function hold({ candidate, cause, allowance, now }: Departure, since: number, to
 /** The pods to evict now, and the successors to start first. */
 function drainStep({ candidate: { node, movable, pool }, cause, allowance, now }: Departure) {
   const { handovers } = allowance;
-  const startsFirst = (pod: Pod) =>
-    cause.handsOver === true &&
-    (pod.handover !== undefined || (pool.settings.startBeforeEvict && handovers.isWanted(pod)));
-  const inOrder = sortBy(movable, ({ spec }) => evictionOrder(spec, node.allocatable));
-  const [first, plain] = partition(inOrder, startsFirst);
-  // The disruption that a successor frees is for the pod that it succeeds.
-  const due = [...first.filter((pod) => pod.handover && handovers.isComplete(pod)), ...plain];
-  const going = due.filter((pod) => cause.pods === 'deleted' || allowance.takeDisruption(pod));
+  const inOrder = sortBy(movable, (pod) => [!pod.handover, ...evictionOrder(pod.spec, node.allocatable)]);
+  const [first, others] = partition(inOrder, (pod) => !pod.handover && handovers.startsFirst(pod, cause, pool));
+  const [abandoned, due] = partition(others, (pod) => handovers.isAbandoned(pod));
+  // Pods that were handed over come first, so the disruption that a successor frees is for the pod that it succeeds.
+  const waits = new Map(due.map((pod) => [pod, allowance.takeDisruption(pod, cause)]));
+  const [staying, going] = partition(due, (pod) => waits.get(pod) !== undefined);
+  const [wait] = sortBy(compact([...waits.values()]), ({ endsAt = Infinity }) => [endsAt]);
   const soon = now + CHECK_AGAIN_IN;
-  const idle = first.length
-    ? waiting("It waits for a pod's successor to be ready.", soon)
-    : waiting('Its drain waits for a budget.', cause.compulsory ? soon : undefined);
+  const idle = waiting(
+    wait?.message ?? "It waits for a pod's successor to be ready.",
+    wait && !cause.compulsory ? wait.endsAt : soon,
+  );
+  const why = reason('Released', 'Its Deployment no longer wants a pod.');
   return {
     pods: going.map(({ namespace, name, uid }) => ({ namespace, name, uid })),
-    awaitsSuccessor: first.some((pod) => !due.includes(pod)),
-    starts: first.flatMap((pod) => (pod.handover ? [] : handovers.begin(pod, pool.name))),
+    awaits: uniq([...first, ...staying].map(({ namespace }) => namespace)).sort(),
+    handovers: [...handovers.handBack(abandoned, why), ...first.flatMap((pod) => handovers.begin(pod, pool.name))],
     progress: going.length ? waiting('Its pods are being evicted.', soon) : idle,
   };
 }
@@ -144,22 +152,25 @@ function leave(departure: Departure): Progress {
   const held = hold(departure, since, toEvict);
   const draining = toEvict && !held;
   const step = draining ? drainStep(departure) : undefined;
-  const servesNothing = step ? !step.awaitsSuccessor : !movable.length;
+  const awaits = step?.awaits.length ? step.awaits : undefined;
+  const servesNothing = step ? !awaits || cause.compulsory : !movable.length;
+  const { awaits: _, ...standing } = before ?? {};
   const closure: Closure = {
-    ...before,
+    ...standing,
     since,
     cause: cause.name,
+    ...(awaits && { awaits }),
     ...(draining && { drainingSince: before?.drainingSince ?? now }),
     // A node that still runs services stays in its load balancers until they are evicted.
     ...(servesNothing && !(EXCLUDE_FROM_LOAD_BALANCERS in node.labels) && { excludedSince: now }),
   };
-  const changed = !before || !haveSameParts(closure, before);
+  const changed = !before || !isEqual(closure, before);
   const target = { node: node.name, uid: node.uid, pool: pool.name, closure, reason: why };
 
   if (step) {
-    const { pods, starts, progress } = step;
+    const { pods, handovers, progress } = step;
     const drain: Action[] = changed || pods.length ? [{ type: 'drain', ...target, pods }] : [];
-    return { ...progress, actions: [...drain, ...starts] };
+    return { ...progress, actions: [...drain, ...handovers] };
   }
   const closing: Action[] =
     changed && (before || cause.compulsory || allowance.takeOne('closings')) ? [{ type: 'close', ...target }] : [];

@@ -1,4 +1,5 @@
 import { optOut } from '../drain/opt-out.ts';
+import { Availability } from '../model/availability.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import { formatDuration, HOUR, MINUTE } from '../model/duration.ts';
 import { qualifiedName } from '../model/pod.ts';
@@ -32,7 +33,7 @@ function progressOf({ node, machine, movable, ending }: Candidate, now: number):
 }
 
 /** What keeps a node whatever room there is elsewhere, and what to remember of its drain either way. */
-export function review(candidate: Candidate, { now }: World): { objection?: Reason; remember?: NodeMemory } {
+export function review(candidate: Candidate, { snapshot, now }: World): { objection?: Reason; remember?: NodeMemory } {
   const { node, machine, pin, wait, movable, returned } = candidate;
   const giveUp = (code: ReasonCode, why: string, also?: NodeMemory, firstRest?: number) => {
     const { rest, sentence } = restOf(machine, now, firstRest);
@@ -50,11 +51,12 @@ export function review(candidate: Candidate, { now }: World): { objection?: Reas
       const why = `The drain is undone: ${stuck} tolerate every taint and came back, and could not be evicted together.`;
       return giveUp('DrainStalled', why, remember, REST_AFTER_RETURNS);
     }
-    return giveUp(
-      'DrainStalled',
-      `The drain is undone: ${stuck} could not be evicted in ${formatDuration(STALLED_AFTER)}.`,
-      remember,
+    const availability = new Availability(snapshot, now);
+    const [shortfall] = movable.flatMap(
+      (pod) => (pod.handover ? availability.gap(pod) : availability.shortfall(pod)) ?? [],
     );
+    const why = `The drain is undone: ${stuck} could not be evicted in ${formatDuration(STALLED_AFTER)}.`;
+    return giveUp('DrainStalled', shortfall ? `${why} ${shortfall.message}` : why, remember);
   }
   const standing = optOut(node) ?? pin;
   const { memory } = machine;

@@ -89,7 +89,7 @@ export function retire(observed: World, emptying: Emptying, growth: Growth, boar
   const rules = ruleContextOf(snapshot, config);
   const context = emptying.underWay ? forEmptying(rules) : rules;
   const { budgetsOf } = context;
-  const handovers = new Handovers(snapshot, budgetsOf);
+  const handovers = new Handovers(snapshot, world.now, budgetsOf);
   const allowance = new Allowance(world, growth.launches, budgetsOf, handovers);
 
   const steps = new Map<Machine, { plan: NodePlan; memory?: NodeMemory }>();

@@ -2,9 +2,9 @@ import type { Config } from '../config/config.ts';
 import { PROFILES } from '../config/profiles.ts';
 import type { BudgetsOf } from '../drain/budgets.ts';
 import { DisruptionsAllowed } from '../drain/budgets.ts';
+import { Availability } from '../model/availability.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Emptying } from '../model/demand.ts';
-import type { Pod } from '../model/pod.ts';
 import { isFiller } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
@@ -13,10 +13,12 @@ import type { Market } from '../packing/offer.ts';
 import type { Board } from '../placement/board.ts';
 import type { Pool } from '../pools/pool.ts';
 import { unitOf } from '../pools/pool.ts';
+import { ZoneBalance } from '../pools/zone-balance.ts';
 import { tally, upsert } from '../support/collections.ts';
 import type { World } from '../world.ts';
 import { isRunning, isWorker } from '../world.ts';
 import type { Candidate } from './candidates.ts';
+import type { Manner } from './causes/manner.ts';
 import { blameDnsAutoscaler } from './dns-autoscaler.ts';
 import type { Handovers } from './handovers.ts';
 import type { Obstacle, VacateOptions } from './relocation/relocation.ts';
@@ -30,9 +32,7 @@ export const runsOnlySystem = ({ wait, movable }: Candidate, { systemNamespaces 
 export type Handed = Board & { market(): Market };
 
 /** What a cause says of its evictions. */
-interface Evicting {
-  readonly handsOver?: boolean;
-}
+type Evicting = Pick<Manner, 'handsOver' | 'forcedBy'>;
 
 export interface Givens {
   readonly world: World;
@@ -47,10 +47,13 @@ export class Selection {
   readonly world: World;
   readonly emptying: Emptying;
   readonly board: Handed;
+  readonly balance = new ZoneBalance();
   private readonly turns: Turns;
   private readonly handovers: Handovers;
   private readonly order: readonly Candidate[];
   private readonly disruptions: DisruptionsAllowed;
+  private readonly availability: Availability;
+  private readonly budgetsOf: BudgetsOf;
   private readonly staying = new Map<Pool | undefined, number>();
   private readonly needsOfNewNodes = new Map<string | undefined, Need[]>();
   private nodesLeft: number;
@@ -65,6 +68,8 @@ export class Selection {
     this.order = order;
     this.turns = new Turns(order, world.state.proveFrom);
     this.disruptions = new DisruptionsAllowed(budgetsOf);
+    this.availability = new Availability(world.snapshot, world.now);
+    this.budgetsOf = budgetsOf;
     const working = world.machines.filter((machine) => isRunning(machine) && machine.notice !== 'interruption');
     for (const { pool, instance } of working) tally(this.staying, pool, instance?.weight ?? 0);
     this.nodesLeft = working.length;
@@ -103,20 +108,37 @@ export class Selection {
     return this.workersLeft === 1 && runsOnlySystem(candidate, this.world.config) ? this.emptying.refusal : undefined;
   }
 
-  /** Why its pods cannot be evicted: it is the very last node, a window forbids it, or a budget has nothing left. */
+  /** Why its pods cannot be evicted: it is the very last node, a window forbids it, or a workload can spare none. */
   holdOnEvictions(candidate: Candidate, cause: Evicting): Reason | undefined {
     const last = this.holdOnLastNode() && this.holdOnLastWorker(candidate);
     if (last || hasBegunDrain(candidate.node)) return last;
     return this.holdOnDisruption(candidate, cause);
   }
 
-  holdOnDisruption({ movable, budgets, pool }: Candidate, { handsOver }: Evicting): Reason | undefined {
+  holdOnDisruption(candidate: Candidate, cause: Evicting): Reason | undefined {
+    const { movable } = candidate;
     const { quiet } = this.world.overrides;
     if (quiet !== undefined && !movable.every(isFiller))
       return reason('QuietWindow', `The schedule ${quiet} forbids moving its pods for now.`);
+    return this.holdOnBudgets(candidate, cause) ?? (cause.forcedBy ? undefined : this.holdOnAvailability(candidate));
+  }
+
+  /** Workloads without a budget only pace a drain, so any number of their nodes may be closed together. */
+  private holdOnAvailability({ node, movable }: Candidate): Reason | undefined {
+    for (const pod of movable) {
+      const shortfall = this.availability.shortfall(pod);
+      // Another node's drain must not start this one's idle time afresh.
+      if (shortfall && !this.budgetsOf(pod).length && !(node.closure && shortfall.recovering))
+        return reason('TooFewAvailable', shortfall.message);
+    }
+    return undefined;
+  }
+
+  private holdOnBudgets({ movable, budgets, pool }: Candidate, cause: Evicting): Reason | undefined {
     if (!budgets.some((budget) => this.disruptions.isUsedUp(budget))) return undefined;
-    const startsFirst = (pod: Pod) => handsOver && pool.settings.startBeforeEvict && this.handovers.isWanted(pod);
-    const blocked = movable.find((pod) => this.disruptions.refusal(pod) && !startsFirst(pod));
+    const blocked = movable.find(
+      (pod) => this.disruptions.refusal(pod) && !this.handovers.startsFirst(pod, cause, pool),
+    );
     return blocked && (blameDnsAutoscaler(blocked, this.world) ?? this.disruptions.refusal(blocked));
   }
 
@@ -137,8 +159,15 @@ export class Selection {
     return this.proofs;
   }
 
-  vacate(candidate: Candidate, options: VacateOptions): Obstacle | undefined {
-    return this.relocation.vacate(candidate, options);
+  vacate(candidate: Candidate, options: VacateOptions & Pick<Manner, 'handsOver'>): Obstacle | undefined {
+    const { movable, pool } = candidate;
+    // A ceiling and the pricing of a replacement drop what has no place, and hand nothing over.
+    const mayHandOver = options.handsOver && (pool.settings.startBeforeEvict || movable.some((pod) => pod.handover));
+    // Once its successor has been asked for, a pod is judged by where that has gone.
+    const surging = (mayHandOver ? movable : []).filter(
+      (pod) => this.handovers.startsFirst(pod, options, pool) && (!pod.handover || this.handovers.isComplete(pod)),
+    );
+    return this.relocation.surgeObstacle(candidate, surging) ?? this.relocation.vacate(candidate, options);
   }
 
   /** Notes what a replacement that has not begun would do to the pools. It spends no budget yet. */
@@ -152,6 +181,8 @@ export class Selection {
     tally(this.staying, pool, -instance.weight);
     this.nodesLeft--;
     this.workersLeft--;
-    if (!wait) for (const pod of movable) this.disruptions.spend(pod);
+    if (wait) return;
+    this.balance.remove(pool, instance);
+    for (const pod of movable) this.disruptions.spend(pod);
   }
 }

@@ -10,6 +10,7 @@ import { withWeights } from '../pools/launch-types.ts';
 import { belongsTo, managedGroups, unknownPools } from '../pools/managed.ts';
 import { surroundingsOf } from '../pools/sources/surroundings.ts';
 import { auditPools } from '../pools/watched.ts';
+import { unevenZones } from '../pools/zone-balance.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { clusterUidOf, isFullRead } from '../snapshot.ts';
 import { isCurrent } from '../stored/inbox.ts';
@@ -85,6 +86,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
     ...(rival && config.observeOnly ? [rival] : []),
     ...[...snapshot.gaps, ...snapshot.problems, ...snapshot.catalog.problems].map((it) => reason('Unreadable', it)),
     ...pools.flatMap((pool) => outsideShrink(pool, state, now)),
+    ...pools.flatMap(unevenZones),
     ...(nodeless?.warnings ?? []),
   ];
   const withheld = wrongCluster(snapshot, previous) ?? whyOnlyWatching(config, rival, overrides);

@@ -1,15 +1,16 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
 import type { Action } from '../model/action.ts';
+import { SECOND } from '../model/duration.ts';
 import { restore } from '../model/edits.ts';
 import { capacityOf } from '../model/group.ts';
+import { objectKey } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
-import { sleeperKey } from '../model/sleeper.ts';
 import { Handovers } from '../nodes/handovers.ts';
 import { wrongCluster } from '../observe/guards.ts';
 import { ownerMinimum, setMinimum } from '../overrides/hpa-floors.ts';
 import type { Subject } from '../overrides/sleep/subjects.ts';
-import { isMarked, subjectsOf, wakeAction } from '../overrides/sleep/subjects.ts';
+import { isMarked, isWaking, subjectsOf, wakeAction } from '../overrides/sleep/subjects.ts';
 import { carryOut } from '../pass/carry-out.ts';
 import { concluded, decisionsOf } from '../pass/decisions.ts';
 import { WRITES_AT_ONCE } from '../pass/execution.ts';
@@ -19,6 +20,7 @@ import { STOP_BEFORE_DEADLINE } from '../pass/pass.ts';
 import { readFully } from '../pass/read-cluster.ts';
 import { readSleep } from '../pass/read-sleep.ts';
 import { withWeights } from '../pools/launch-types.ts';
+import { protectedByUs } from '../pools/protection.ts';
 import type { Decision, Lease, Ports } from '../ports.ts';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../snapshot.ts';
 import { CLOSURE_ANNOTATION, REASON_ANNOTATION, SLEEP_ANNOTATION } from '../stored/marks.ts';
@@ -30,28 +32,47 @@ import { listOf } from '../support/text.ts';
 const RELEASED = reason('Released', 'Lowtide is handing the cluster back.');
 
 /** What undoes every mark that Lowtide has left on the cluster and its groups. */
-function undoActions(snapshot: Snapshot, state: State, sleepers: readonly Subject[]): Action[] {
+function undoActions(snapshot: Snapshot, state: State, sleepers: readonly Subject[], now: number): Action[] {
   const marked = snapshot.nodes.filter(({ closure, annotations }) => closure || CLOSURE_ANNOTATION in annotations);
   const onGroups = snapshot.groups.flatMap(({ name: pool, desired, instances }): Action[] => {
-    const { protection, suspendedAzRebalance } = own(state.pools, pool) ?? {};
+    const memory = own(state.pools, pool) ?? {};
+    const ours = protectedByUs(memory);
     const capacity = capacityOf(instances);
     const actions: Action[] = [];
     // Without its protection, a group that has more than it wants would terminate something.
-    if (protection && capacity > desired)
+    if (ours && capacity > desired)
       actions.push({ type: 'resize', pool, from: desired, to: capacity, reason: RELEASED });
-    if (protection) actions.push({ type: 'unprotect', pool, instances: protection.instances, reason: RELEASED });
-    if (suspendedAzRebalance) actions.push({ type: 'resume-az-rebalance', pool, reason: RELEASED });
+    if (ours) actions.push({ type: 'unprotect', pool, instances: ours, reason: RELEASED });
+    if (memory.suspendedAzRebalance) actions.push({ type: 'resume-az-rebalance', pool, reason: RELEASED });
     return actions;
   });
   return [
     ...marked.map(({ name, uid }): Action => ({ type: 'reopen', node: name, uid, reason: RELEASED })),
-    ...new Handovers(snapshot).handBack(snapshot.pods, RELEASED),
-    ...sleepers.flatMap((it) => (it.mark ? wakeAction(it, RELEASED) : [])),
+    ...new Handovers(snapshot, now).handBack(snapshot.pods, RELEASED),
+    ...sleepers.flatMap((it) => (it.mark ? wakeAction(it, RELEASED, now) : [])),
     ...snapshot.hpas.filter(({ savedFloor }) => savedFloor).map((hpa) => setMinimum(hpa, ownerMinimum(hpa), RELEASED)),
     ...[...snapshot.quotas, ...snapshot.dnsAutoscalers].flatMap((object) => restore(object, RELEASED)),
     ...onGroups.filter(({ type }) => type === 'resize'),
     ...onGroups.filter(({ type }) => type !== 'resize'),
   ];
+}
+
+const KEDA_ACTS_WITHIN = 30 * SECOND;
+
+/** No later pass will end the pauses that wake KEDA's workloads, so this waits until KEDA has set their counts. */
+async function endPauses({ cluster, clock }: Ports, state: State, until: number): Promise<Action[]> {
+  for (;;) {
+    await clock.sleep(SECOND);
+    const [{ items: workloads }, lists] = await Promise.all([cluster.list('workloads'), readSleep(cluster, state)]);
+    if (lists.sleepGap) throw new Error(`Lowtide is paused, but KEDA's workloads are not released: ${lists.sleepGap}`);
+    const waking = subjectsOf({ ...EMPTY_SNAPSHOT, ...lists, workloads }, undefined, () => false).filter(isWaking);
+    const stopped = waking.flatMap(({ object, workload }) => (workload?.stopped ? objectKey(object) : []));
+    if (!stopped.length) return waking.map((it) => wakeAction(it, RELEASED, clock.now()));
+    if (clock.now() >= until)
+      throw new Error(
+        `Lowtide is paused, but KEDA has not started the pods of ${listOf(stopped)}. Run this again once it runs.`,
+      );
+  }
 }
 
 async function waitForLease({ store, clock }: Ports, owner: string, deadline: number): Promise<Lease> {
@@ -78,29 +99,35 @@ export async function release(ports: Ports, config: Config, owner: string, deadl
     const snapshot = {
       ...EMPTY_SNAPSHOT,
       ...(await readFully(cluster, config)),
-      ...(await readSleep(cluster)),
+      ...(await readSleep(cluster, state)),
       groups,
       catalog,
     };
     const gap = snapshot.gaps[0] ?? (state.sleep?.marked ? snapshot.sleepGap : undefined);
     if (gap) throw new Error(`Lowtide is paused, but nothing was released: ${gap}`);
     const sleepers = subjectsOf(snapshot, state.sleep, () => false);
-    const actions = undoActions(snapshot, state, sleepers);
-    const intended = decisionsOf(actions, 'intended', clock.now(), owner);
-    await store.record(intended);
-    const results = await carryOut(
-      actions,
-      gated(ports, { config, snapshot, stopAt: deadline - STOP_BEFORE_DEADLINE }, { written: state.written }),
-    );
-    for (const [action, result] of results) rememberOutcome(state, action, result, snapshot, clock.now());
-    const decisions = concluded(intended, actions, results);
-    await lease.save(state);
-    await store.record(decisions);
+    const stopAt = deadline - STOP_BEFORE_DEADLINE;
+    const undo = async (actions: readonly Action[]) => {
+      const intended = decisionsOf(actions, 'intended', clock.now(), owner);
+      await store.record(intended);
+      const results = await carryOut(actions, gated(ports, { config, snapshot, stopAt }, { written: state.written }));
+      for (const [action, result] of results) rememberOutcome(state, action, result, snapshot, clock.now());
+      const outcomes = concluded(intended, actions, results);
+      await lease.save(state);
+      await store.record(outcomes);
+      return outcomes;
+    };
+    const actions = undoActions(snapshot, state, sleepers, clock.now());
+    const decisions = await undo(actions);
+    if (actions.some((it) => it.type === 'wake' && it.mark))
+      decisions.push(
+        ...(await undo(await endPauses(ports, state, Math.min(clock.now() + KEDA_ACTS_WITHIN, stopAt - 10 * SECOND)))),
+      );
     const annotated = snapshot.nodes.filter(({ annotations }) => REASON_ANNOTATION in annotations);
     await mapAsync(annotated, ({ name, uid }) => cluster.setNodeReason({ node: name, uid }, undefined), {
       concurrency: WRITES_AT_ONCE,
     });
-    const unreadable = sleepers.flatMap((it) => (it.mark || !isMarked(it.object) ? [] : sleeperKey(it.object)));
+    const unreadable = sleepers.flatMap((it) => (it.mark || !isMarked(it.object) ? [] : objectKey(it.object)));
     if (unreadable.length)
       throw new Error(
         `All is released but ${listOf(unreadable)}, whose ${SLEEP_ANNOTATION} cannot be read. Wake that by hand.`,

@@ -22,7 +22,7 @@ function highestFloors(windows: readonly ActiveSchedule[]): Map<string, HpaFloor
 }
 
 /** The one place that looks up which windows, holds and pauses are in force. */
-export function overridesAt(now: number, config: Config, snapshot: Snapshot, { sleep }: State) {
+export function overridesAt(now: number, config: Config, snapshot: Snapshot, { sleep }: Pick<State, 'sleep'>) {
   const { inbox } = snapshot;
   const inUse = [
     ...inbox.flatMap((item) => (item.kind === 'sleep' && !item.asleep ? item.id : [])),

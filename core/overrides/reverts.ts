@@ -1,8 +1,7 @@
 import { formatDuration, MINUTE } from '../model/duration.ts';
-import { qualifiedName } from '../model/pod.ts';
+import { objectKey, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import type { GitOps, SleeperKind } from '../model/sleeper.ts';
-import { sleeperKey } from '../model/sleeper.ts';
 
 /** No pipeline deploys this often, so a controller is reverting the field. */
 const FIGHT = { reverts: 5, within: 10 * MINUTE, retryAfter: 5 * MINUTE, forgetAfter: 30 * MINUTE };
@@ -19,6 +18,7 @@ const FIELDS: Record<Contested['kind'], readonly [group: string, pointer: string
   HorizontalPodAutoscaler: ['autoscaling', '/spec/minReplicas'],
   Deployment: ['apps', '/spec/replicas'],
   StatefulSet: ['apps', '/spec/replicas'],
+  Rollout: ['argoproj.io', '/spec/replicas'],
   CronJob: ['batch', '/spec/suspend'],
   ScaledObject: ['keda.sh', '/metadata/annotations/autoscaling.keda.sh~1paused-replicas'],
 };
@@ -50,7 +50,7 @@ export const withWrite = (reverts: readonly number[], now: number): number[] =>
 
 export function keepsReverting(object: Contested, consequence = ''): Reason {
   const isFloor = object.kind === 'HorizontalPodAutoscaler';
-  const what = isFloor ? `minReplicas of ${qualifiedName(object)}` : `the sleep of ${sleeperKey(object)}`;
+  const what = isFloor ? `minReplicas of ${qualifiedName(object)}` : `the sleep of ${objectKey(object)}`;
   const message = `Something keeps reverting ${what}${consequence}. ${gitOpsAdvice(object)}`;
   return reason(isFloor ? 'FloorReverted' : 'SleepReverted', message);
 }

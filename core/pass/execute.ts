@@ -2,7 +2,8 @@ import type { Change } from '../model/action.ts';
 import { Outdated } from '../support/errors.ts';
 import { checkTime, type Execution } from './execution.ts';
 import { resize, withdraw } from './group-changes.ts';
-import { protectOutweighed, unprotect } from './protect.ts';
+import { protectOutweighed, setProtection, unprotect } from './protect.ts';
+import { readManagedGroup } from './read-group.ts';
 import { drain, terminate } from './removal.ts';
 
 async function unlessChanged(conditionalWrite: Promise<boolean>): Promise<undefined> {
@@ -17,7 +18,8 @@ export async function execute(execution: Execution, action: Change): Promise<str
     case 'resize':
       return resize(execution, action);
     case 'protect':
-      await protectOutweighed(execution, action.pool);
+      if (!action.instances) await protectOutweighed(execution, action.pool);
+      else await setProtection(execution, await readManagedGroup(execution, action.pool), action.instances, true);
       return undefined;
     case 'withdraw':
       return withdraw(execution, action);
@@ -27,8 +29,8 @@ export async function execute(execution: Execution, action: Change): Promise<str
       return drain(execution, action);
     case 'hand-over':
     case 'hand-back':
-      if (!action.orphaned) await cluster.setHandover(action.pod, action.handover, action.type === 'hand-over');
-      else if (!(await cluster.evict(action.pod))) throw new Outdated('A budget refused it.');
+      if (action.orphaned) await execution.gate.removePod({ ...action, by: 'discard' });
+      else await cluster.setHandover(action.pod, action.handover, action.type === 'hand-over');
       return undefined;
     case 'terminate':
       return terminate(execution, action);

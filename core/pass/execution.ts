@@ -1,14 +1,15 @@
 import type { Config } from '../config/config.ts';
 import type { Gate } from '../gate/gate.ts';
-import type { Cloud, Ports } from '../ports.ts';
+import type { Cloud, Cluster, Ports } from '../ports.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { Outdated } from '../support/errors.ts';
 
 export const WRITES_AT_ONCE = 8;
 
 /** What carrying out a plan needs. */
-export interface Execution extends Pick<Ports, 'cluster' | 'clock'> {
-  /** Only the gate has the calls that end or launch instances. */
+export interface Execution extends Pick<Ports, 'clock'> {
+  /** Only the gate has the calls that end pods, and end or launch instances. */
+  readonly cluster: Omit<Cluster, 'evict' | 'deletePod'>;
   readonly cloud: Omit<Cloud, 'terminate' | 'setDesiredCapacity'>;
   readonly gate: Gate;
   readonly config: Config;

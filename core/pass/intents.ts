@@ -1,11 +1,11 @@
 import type { Action, SleepWorkload, WakeWorkload } from '../model/action.ts';
-import { qualifiedName } from '../model/pod.ts';
-import { sleeperKey } from '../model/sleeper.ts';
+import { objectKey, qualifiedName } from '../model/pod.ts';
 import { withWrite } from '../overrides/reverts.ts';
 import { nextBackoff } from '../pools/backoff.ts';
 import { rememberLifted } from '../pools/protection.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { SleepMemory } from '../stored/sleep.ts';
+import { copyOf } from '../stored/sleep.ts';
 import { memoryOf, type State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
 import type { Result } from './carry-out.ts';
@@ -13,6 +13,8 @@ import type { Result } from './carry-out.ts';
 /** What an action leaves in the state. The intent is saved before the call, so a pass that dies leaves it too. */
 
 export function rememberIntent(state: State, action: Action, now: number): void {
+  if (action.type === 'sleep' && action.workload && state.sleep)
+    state.sleep.copies[action.workload] = copyOf(action.mark, action.workloadUid);
   if (action.type === 'reopen') memoryOf(state.nodes, action.node).reopenedAt = now;
   if (!('pool' in action) || action.pool === undefined) return;
   const pool = memoryOf(state.pools, action.pool);
@@ -46,12 +48,16 @@ function rememberSleep(
   now: number,
 ) {
   if (!memory) return;
-  const key = sleeperKey(action);
+  const key = objectKey(action);
   if (result.hindrance === 'refused') {
     memory.refused[key] = now;
     memory.refusal = result.detail;
   }
-  if (result.outcome === 'done' && action.type === 'wake') delete memory.copies[action.workload ?? key];
+  const { workload, workloadUid, mark } = action;
+  // A write that is turned down may have met the owner's own zero, which must not be woken.
+  const isVoid = action.type === 'sleep' ? result.hindrance : result.outcome === 'done' && !mark;
+  if (workload && isVoid) delete memory.copies[workload];
+  else if (workload && mark && result.outcome === 'done') memory.copies[workload] = copyOf(mark, workloadUid);
   if (result.outcome === 'done' && action.type === 'sleep' && action.again)
     memory.reverts[key] = withWrite(memory.reverts[key] ?? [], now);
 }

@@ -5,11 +5,11 @@ import type { Cluster } from '../ports.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';
 import { largest } from '../support/collections.ts';
-import { messageOf } from '../support/errors.ts';
+import { messageOf, RefusedError } from '../support/errors.ts';
 
 /** What only sleep needs. Its roles are optional, so a list that fails holds back sleep and nothing else. */
 
-const LISTS = ['cronJobs', 'scaledObjects', 'backends', 'services'] as const;
+const LISTS = ['rollouts', 'cronJobs', 'scaledObjects', 'backends', 'services'] as const;
 
 export const mayHaveSleepers = ({ workloads, inbox }: Snapshot, config: Config, state: State): boolean =>
   config.schedules.some(({ sleep }) => sleep) ||
@@ -17,7 +17,8 @@ export const mayHaveSleepers = ({ workloads, inbox }: Snapshot, config: Config, 
   inbox.some((item) => item.kind === 'sleep' && item.asleep) ||
   workloads.some(isMarked);
 
-export async function readSleep(cluster: Cluster): Promise<Partial<Snapshot>> {
+export async function readSleep(cluster: Cluster, { sleep }: State): Promise<Partial<Snapshot>> {
+  const holdsRollouts = Object.keys(sleep?.copies ?? {}).some((key) => key.startsWith('Rollout '));
   const gaps: string[] = [];
   const read = async (kind: (typeof LISTS)[number]) => {
     try {
@@ -25,7 +26,8 @@ export async function readSleep(cluster: Cluster): Promise<Partial<Snapshot>> {
       gaps.push(...problems);
       return [kind, items];
     } catch (error) {
-      gaps.push(messageOf(error));
+      // A role without Rollouts is refused them even where there are none. The plan names those that then stay awake.
+      if (kind !== 'rollouts' || !(error instanceof RefusedError) || holdsRollouts) gaps.push(messageOf(error));
       return [kind, []];
     }
   };

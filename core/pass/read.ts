@@ -112,7 +112,7 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     ),
     askEach(managed.filter(mayHaveFailed), ({ name }) => cloud.lastLaunchFailure(name)),
     askEach(withWarmPool, ({ name }) => cloud.warmInstances(name)),
-    sleeps ? readSleep(cluster) : {},
+    sleeps ? readSleep(cluster, state) : {},
   ]);
   // A light read replaces nothing.
   const catalog = isFullRead(snapshot)

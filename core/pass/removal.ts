@@ -1,7 +1,8 @@
 import { keepsClusterUp } from '../drain/empty-cluster.ts';
 import { forEmptying, forPool, occupantsOf, ruleContextOf } from '../drain/occupants.ts';
 import { optOut } from '../drain/opt-out.ts';
-import type { Drain, NodeRef, PodRef, Terminate } from '../model/action.ts';
+import type { Removal } from '../gate/gate.ts';
+import type { Drain, NodeRef, Terminate } from '../model/action.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf, type Group, isMember } from '../model/group.ts';
 import { EVICT_DAEMON } from '../model/names.ts';
@@ -10,6 +11,7 @@ import { mannerOf } from '../nodes/causes/index.ts';
 import { settingsOf } from '../pools/settings.ts';
 import { messageOf, Outdated, RefusedError } from '../support/errors.ts';
 import { checkTime, type Execution } from './execution.ts';
+import { isForced } from './forced.ts';
 import { checkNoneExposed, protectOutweighed } from './protect.ts';
 
 /** Evictions and terminations. Neither can be undone, so each applies the drain rules again to a fresh read. */
@@ -17,7 +19,8 @@ import { checkNoneExposed, protectOutweighed } from './protect.ts';
 /** When, after a Spot warning, AWS may have taken the instance although the last check of its group did not show it. */
 const RECLAIM_UNSEEN = { from: 2 * MINUTE - 10 * SECOND, to: 3 * MINUTE };
 
-async function readNode({ cluster, clock, config, snapshot }: Execution, ref: NodeRef, pool: string) {
+async function readNode(execution: Execution, ref: NodeRef, pool: string) {
+  const { cluster, clock, config, snapshot } = execution;
   const [node, { items: pods }] = await Promise.all([cluster.node(ref.node), cluster.pods({ node: ref.node })]);
   if (node?.uid !== ref.uid) throw new Outdated('The node is gone.');
   const group = snapshot.groups.find(({ name }) => name === pool) as Group;
@@ -27,24 +30,28 @@ async function readNode({ cluster, clock, config, snapshot }: Execution, ref: No
   const work = pods.find((pod) => isLive(pod) && keepsClusterUp(pod, context));
   if (emptying && work) throw new Outdated(`Pod ${qualifiedName(work)} has come, so the cluster is not empty.`);
   const rules = emptying ? forEmptying(context) : context;
-  return { node, pods, ...occupantsOf(pods, node.closure, rules, clock.now()) };
+  const removal: Omit<Removal, 'pod'> = {
+    node: node.name,
+    by: emptying ? 'deletion' : 'eviction',
+    forced: isForced(node, group, execution),
+  };
+  return { node, pods, removal, ...occupantsOf(pods, node.closure, rules, clock.now()) };
 }
 
 /** Returns why the pod stays, if it does. A webhook may refuse one pod, and the others must still get their turn. */
-async function evictOrDelete({ cluster }: Execution, pod: PodRef, deleting: boolean): Promise<Error | undefined> {
+async function tryToRemove({ gate }: Execution, removal: Removal): Promise<Error | undefined> {
   try {
-    if (deleting) await cluster.deletePod(pod);
-    else if (!(await cluster.evict(pod))) return new Outdated(`A budget refused ${qualifiedName(pod)}.`);
+    await gate.removePod(removal);
     return undefined;
   } catch (error) {
-    return new RefusedError(`${qualifiedName(pod)}: ${messageOf(error)}`);
+    return error instanceof Outdated ? error : new RefusedError(`${qualifiedName(removal.pod)}: ${messageOf(error)}`);
   }
 }
 
 export async function drain(execution: Execution, action: Drain): Promise<string | undefined> {
   const manner = mannerOf(action.closure.cause);
   await execution.cluster.setClosure(action, action.closure);
-  const { node, movable, pin, wait } = await readNode(execution, action, action.pool);
+  const { node, removal, movable, pin, wait } = await readNode(execution, action, action.pool);
   const protection = manner.compulsory ? undefined : (optOut(node) ?? pin ?? wait);
   if (protection) throw new Outdated(protection.message);
 
@@ -52,7 +59,7 @@ export async function drain(execution: Execution, action: Drain): Promise<string
   const refusals: Error[] = [];
   for (const pod of planned) {
     checkTime(execution);
-    const refusal = await evictOrDelete(execution, pod, manner.pods === 'deleted');
+    const refusal = await tryToRemove(execution, { ...removal, pod });
     if (refusal) refusals.push(refusal);
   }
   if (refusals.length && refusals.length === planned.length) throw refusals[0];
@@ -77,7 +84,11 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
     if (joined) throw new Outdated('It may have joined after all.');
     return;
   }
-  const { node, pods, movable, ending, returned, pin, wait } = await readNode(execution, { node: name, uid }, pool);
+  const { node, pods, removal, movable, ending, returned, pin, wait } = await readNode(
+    execution,
+    { node: name, uid },
+    pool,
+  );
   const manner = mannerOf(node.closure?.cause);
   const protection = pin ?? wait ?? (manner.compulsory ? undefined : optOut(node));
   if (protection) throw new Outdated(protection.message);
@@ -94,7 +105,7 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
   // A pod that keeps coming back is sent away once more, in the same manner as before.
   for (const pod of [...returned, ...optedIn]) {
     checkTime(execution);
-    const refusal = await evictOrDelete(execution, pod, manner.pods === 'deleted' && !isNodeAgent(pod));
+    const refusal = await tryToRemove(execution, { ...removal, pod, ...(isNodeAgent(pod) && { by: 'eviction' }) });
     if (refusal && !isNodeAgent(pod)) throw refusal;
   }
 }

@@ -1,5 +1,7 @@
-import { sumBy, uniqBy } from 'es-toolkit';
+import { once, sumBy, uniqBy } from 'es-toolkit';
+import { isIrreplaceable } from '../gate/work.ts';
 import type { Action } from '../model/action.ts';
+import { isNodeAgent } from '../model/pod.ts';
 import { activeBackoff } from '../pools/backoff.ts';
 import type { Launch } from '../pools/launch.ts';
 import { advanceLaunch } from '../pools/launch.ts';
@@ -8,6 +10,7 @@ import type { Pool } from '../pools/pool.ts';
 import { isUpdatedByEks, unitOf } from '../pools/pool.ts';
 import type { PoolSize } from '../pools/size.ts';
 import { highestTarget, raisedTo, unlaunched } from '../pools/size.ts';
+import { isFullRead } from '../snapshot.ts';
 import { tally } from '../support/collections.ts';
 import type { Machine, World } from '../world.ts';
 
@@ -46,9 +49,15 @@ function atFloor({ pool, size, memory }: Launch, interrupted: number, most: numb
   return raisedTo(size, Math.min(wanted, size.capacity + nodes * unitOf(pool)));
 }
 
-export function supplyOf({ pools, machines, neverJoined, impaired, state, config, now }: World): Supply {
+function runningBuilds(machines: readonly Machine[]): Set<string> {
+  const busy = machines.filter(({ pods }) => pods.some((pod) => !isNodeAgent(pod) && isIrreplaceable(pod)));
+  return new Set(busy.flatMap(({ instance }) => instance?.id ?? []));
+}
+
+export function supplyOf({ pools, machines, neverJoined, impaired, snapshot, state, config, now }: World): Supply {
   const interrupted = interruptedWeights(machines);
-  const inputs = { now, neverJoined, impaired, firstPass: state.lastPassAt === undefined };
+  const building = isFullRead(snapshot) ? once(() => runningBuilds(machines)) : undefined;
+  const inputs = { now, neverJoined, impaired, building, firstPass: state.lastPassAt === undefined };
   let mayReplace = NEVER_JOINED_AT_A_TIME;
   const steps = pools.map((pool) => {
     const step = advanceLaunch(pool, { ...inputs, mayReplace, interrupted: interrupted.get(pool) ?? 0 });

@@ -8,6 +8,7 @@ import { sh } from '../support/quoting.ts';
 import { plural } from '../support/text.ts';
 import { AZ_REBALANCE } from './az-rebalance.ts';
 import type { Pool } from './pool.ts';
+import { protectedByUs } from './protection.ts';
 
 /** Groups that the state remembers and that are no longer managed. */
 
@@ -17,7 +18,7 @@ const ASK_AGAIN_AFTER = HOUR;
 /** A group that one read missed, or that is left out for a moment, keeps its back-off and what was learned. */
 const FORGET_AFTER = HOUR;
 
-const hasMarks = ({ protection, suspendedAzRebalance }: PoolMemory) => protection !== undefined || suspendedAzRebalance;
+const hasMarks = (memory: PoolMemory) => protectedByUs(memory) !== undefined || memory.suspendedAzRebalance;
 
 /** The groups that Lowtide has left something on, and so must read even if it no longer manages them. */
 export const markedGroups = ({ pools }: State): string[] =>
@@ -28,7 +29,7 @@ function handBack(group: Group, memory: PoolMemory, now: number): { actions: Act
   const { name: pool } = group;
   const why = reason('Released', `${pool} is no longer managed.`);
   const instances = group.instances.flatMap((it) =>
-    it.protected && memory.protection?.instances.includes(it.id) ? it.id : [],
+    it.protected && protectedByUs(memory)?.includes(it.id) ? it.id : [],
   );
   const left: { action: Action; what: string; command: string }[] = [];
   if (instances.length) {

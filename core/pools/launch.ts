@@ -7,7 +7,7 @@ import { noteFailures, verdictAt } from './failures.ts';
 import { replaceNeverJoined } from './never-joined.ts';
 import type { Member, Pool } from './pool.ts';
 import { isUpdatedByEks, unitOf } from './pool.ts';
-import { releaseProtection, toProtectForWithdrawal } from './protection.ts';
+import { releaseProtection, shieldBuilds, toProtectForWithdrawal } from './protection.ts';
 import type { PoolSize } from './size.ts';
 import { highestTarget, unlaunched, withdrawal } from './size.ts';
 
@@ -34,6 +34,8 @@ export interface LaunchInputs {
   readonly interrupted: number;
   readonly neverJoined: ReadonlySet<Member>;
   readonly impaired: World['impaired'];
+  /** The instances that run a pod which must not be lost. Only a full read can tell. */
+  building?(): ReadonlySet<string>;
   /** How many more of those this pass may terminate. */
   readonly mayReplace: number;
 }
@@ -74,7 +76,9 @@ export function advanceLaunch(pool: Pool, inputs: LaunchInputs): Step<PoolMemory
   const late = replaceNeverJoined(pool, noteFailures(pool, inputs.firstPass, now), inputs);
   const countInDoubt = pool.terminationInDoubt || late.actions.length > 0;
   const withdrawn = countInDoubt ? undefined : withdrawLaunches(pool, late.size, late.memory, inputs);
-  const { size, memory, actions, wakeAt } = releaseProtection(pool, withdrawn?.size ?? late.size, late.memory, now);
+  const building = pool.outweighed.length || late.memory.shielded ? inputs.building?.() : undefined;
+  const shield = building ? shieldBuilds(pool, late.memory, building, now) : { memory: late.memory, actions: [] };
+  const { size, memory, actions, wakeAt } = releaseProtection(pool, withdrawn?.size ?? late.size, shield.memory, now);
   const verdict = verdictAt(pool) ?? now;
   return {
     pool,
@@ -83,7 +87,7 @@ export function advanceLaunch(pool: Pool, inputs: LaunchInputs): Step<PoolMemory
     countInDoubt,
     replaced: late.actions.length,
     memory,
-    actions: [...late.actions, ...(withdrawn ? [withdrawn.action] : []), ...actions],
+    actions: [...late.actions, ...(withdrawn ? [withdrawn.action] : []), ...shield.actions, ...actions],
     wakeAt: Math.min(wakeAt ?? Infinity, verdict > now ? verdict : Infinity),
   };
 }

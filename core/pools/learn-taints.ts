@@ -3,7 +3,7 @@ import type { Census } from '../model/census.ts';
 import type { Instance } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
 import { isNodeAgent } from '../model/pod.ts';
-import { formatTaint, isTransientTaint, type Taint, taintId, untolerated } from '../model/taint.ts';
+import { formatTaint, isRoleTaint, isTransientTaint, type Taint, taintId, untolerated } from '../model/taint.ts';
 import type { LearnedShape } from '../stored/learned-shape.ts';
 import { isUntouched } from './ages.ts';
 import { type Declaration, declaredTaints, declaresAllTaints } from './sources/declaration.ts';
@@ -58,7 +58,9 @@ export function recurringTaints(nodes: readonly [Node, ...Node[]], evidence: Evi
     // The scheduler put that pod there, so the taint came later.
     if (work.some(({ spec }) => untolerated([taint], spec.tolerations))) return false;
     if (isUntouched(newest, now) && newest.createdAt > (before?.newest ?? 0)) return true;
-    if (before || (declaration && declaresAllTaints(declaration))) return false;
+    if (declaration && declaresAllTaints(declaration)) return false;
+    if (isRoleTaint(taint)) return true;
+    if (before) return false;
     // These nodes were old when first seen, so it takes a second witness: a pod written for the taint, or another node.
     const expected = work.some(({ spec }) => spec.tolerations.some(({ key }) => key === taint.key));
     return expected || (declaration !== undefined && nodes.length > 1);

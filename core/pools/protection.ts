@@ -1,3 +1,4 @@
+import { difference, union } from 'es-toolkit';
 import type { Action, Unprotect } from '../model/action.ts';
 import { mayLaunch } from '../model/action.ts';
 import type { Catalog } from '../model/catalog.ts';
@@ -12,6 +13,7 @@ import type { PoolMemory, State } from '../stored/state.ts';
 import { memoryOf } from '../stored/state.ts';
 import { largest, own } from '../support/collections.ts';
 import { lastAnswer } from '../support/last-answer.ts';
+import { listOf } from '../support/text.ts';
 import { launchTypesOf, weightOf, withWeights } from './launch-types.ts';
 import type { Pool } from './pool.ts';
 import { isUpdatedByEks } from './pool.ts';
@@ -20,15 +22,20 @@ import { keepingAll, sizing } from './size.ts';
 
 /**
  * Which instances Lowtide protects from scale-in, and until when. It does so while a group may have more than it
- * wants: after a withdrawal, and while it launches instances of unequal weights. `pass/protect.ts` makes the calls.
+ * wants: after a withdrawal, and while it launches instances of unequal weights. AWS may start such a launch at any
+ * time, so a lighter instance is also _shielded_ while it runs a build. `pass/protect.ts` makes the calls.
  */
 
 /** Long enough for a launch that was already under way to show up. */
 const SETTLE_FOR = MINUTE;
 
 /** Someone else's protection is never taken over, so that it is never lifted. Ours may have been lifted unseen. */
-const isOursToProtect = (instance: Instance, { protection }: PoolMemory) =>
-  !instance.protected || protection?.instances.includes(instance.id);
+const isOursToProtect = (instance: Instance, memory: PoolMemory) =>
+  !instance.protected || protectedByUs(memory)?.includes(instance.id);
+
+/** Undefined if Lowtide has no protection to lift. */
+export const protectedByUs = ({ protection, shielded }: PoolMemory): string[] | undefined =>
+  protection || shielded ? union(protection?.instances ?? [], shielded ?? []) : undefined;
 
 /**
  * The instances that a launch puts at risk. A heavy launch can take the group past its desired capacity by the whole
@@ -61,6 +68,34 @@ export function protectLatecomers(pool: Pool, size: PoolSize): Sizing | undefine
   return sizing(size, { type: 'protect', pool: name, desired, reason: reason('LaunchRepeated', message) });
 }
 
+/** Shields the lighter instances that run builds. One whose builds have ended is released like any other protection. */
+export function shieldBuilds(
+  pool: Pool,
+  memory: PoolMemory,
+  building: ReadonlySet<string>,
+  now: number,
+): Step<PoolMemory> {
+  const { name, desired, members } = pool;
+  const atRisk = pool.outweighed.filter((it) => building.has(it.id) && isInService(it) && isOursToProtect(it, memory));
+  const ours = protectedByUs(memory) ?? [];
+  const shielded = atRisk.map(({ id }) => id).filter((id) => ours.includes(id));
+  const ended = difference(memory.shielded ?? [], shielded);
+  const next = { ...memory, shielded: shielded.length ? shielded : undefined };
+  if (pool.group.instances.some((it) => isMember(it) && ended.includes(it.id))) remember(next, ended, now);
+  const instances = atRisk.flatMap((it) =>
+    it.protected || !members.some(({ instance }) => instance === it) ? [] : it.id,
+  );
+  const message = `A heavier launch that AWS starts in ${name} could push out ${listOf(instances)}, with the builds there.`;
+  const action = {
+    type: 'protect',
+    pool: name,
+    desired,
+    instances,
+    reason: reason('BuildProtected', message),
+  } as const;
+  return { memory: next, actions: instances.length ? [action] : [] };
+}
+
 /** Lifts our protection once the group has no reason to terminate anything. */
 export function releaseProtection(
   pool: Pool,
@@ -70,6 +105,7 @@ export function releaseProtection(
 ): Step<PoolMemory> & { size: PoolSize } {
   const { protection } = memory;
   const unchanged = { memory, size, actions: [] };
+
   if (!protection || size.target < pool.desired) return unchanged;
   if (now < protection.since + SETTLE_FOR) return { ...unchanged, wakeAt: protection.since + SETTLE_FOR };
   if (pool.outweighed.length) {
@@ -84,10 +120,12 @@ export function releaseProtection(
   // An instance came after all, or overshot. Keep it, and let it leave by id like any other.
   if (size.capacity - smallest >= pool.desired)
     return { ...unchanged, size: isUpdatedByEks(pool) ? size : keepingAll(pool, size) };
+  const instances = difference(protection.instances, memory.shielded ?? []);
+  if (memory.shielded && !instances.length) return { ...unchanged, memory: { ...memory, protection: undefined } };
   const why = reason('Settled', `${pool.name} has settled after a change of size.`);
   return {
     ...unchanged,
-    actions: [{ type: 'unprotect', pool: pool.name, instances: protection.instances, reason: why }],
+    actions: [{ type: 'unprotect', pool: pool.name, instances, reason: why }],
   };
 }
 
@@ -108,6 +146,10 @@ export function rememberProtections(state: State, actions: readonly Action[], sn
   for (const action of actions) {
     if (!mayLaunch(action) && action.type !== 'protect') continue;
     const memory = memoryOf(state.pools, action.pool);
+    if (action.type === 'protect' && action.instances) {
+      memory.shielded = union(memory.shielded ?? [], action.instances);
+      continue;
+    }
     const ids = atRiskIn(action.pool, snapshot).flatMap((it) => (isOursToProtect(it, memory) ? it.id : []));
     if (!ids.length) continue;
     guarded.set(action.pool, ids);
@@ -119,6 +161,8 @@ export function rememberProtections(state: State, actions: readonly Action[], sn
 /** Reads go on showing a protection that was lifted. Where a launch might rely on that, its record stays for a while. */
 export function rememberLifted(state: State, { pool, instances }: Unprotect, snapshot: Snapshot, now: number): void {
   const memory = memoryOf(state.pools, pool);
+  const shielded = difference(memory.shielded ?? [], instances);
   memory.protection = undefined;
+  memory.shielded = shielded.length ? shielded : undefined;
   if (atRiskIn(pool, snapshot).length) remember(memory, instances, now);
 }

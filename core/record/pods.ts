@@ -2,7 +2,15 @@ import { judge } from '../drain/rules/index.ts';
 import type { RuleContext } from '../drain/rules/rule.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { DO_NOT_DISRUPT, SAFE_LOCAL_VOLUMES, SAFE_TO_EVICT, SPARK_ROLE, TEMPLATE_HASH } from '../model/names.ts';
-import { hasReplacingOwner, isLive, isNodeAgent, type Pod, type PodSpec, podRulesOf } from '../model/pod.ts';
+import {
+  hasReplacingOwner,
+  isLive,
+  isNodeAgent,
+  neverFinishes,
+  type Pod,
+  type PodSpec,
+  podRulesOf,
+} from '../model/pod.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { OUTSIDE, type Picture, type RecordedShape } from '../stored/record.ts';
 import { pickBy, upsert } from '../support/collections.ts';
@@ -48,6 +56,7 @@ function shapeOf(pod: Pod, keys: ReadonlySet<string>): Omit<RecordedShape, 'spec
     annotations: Object.keys(annotations).length ? annotations : undefined,
     localVolumes: localVolumes.length ? localVolumes : undefined,
     zonal: claims.length > 0 || undefined,
+    alwaysRestarts: (!hasReplacingOwner(pod) && neverFinishes(pod)) || undefined,
   };
 }
 

@@ -44,6 +44,7 @@ export const closureMark = annotation({
   cause: z.string(),
   drainingSince: z.number().optional(),
   excludedSince: z.number().optional(),
+  awaits: z.array(z.string()).readonly().optional(),
 });
 
 export const floorMark = annotation({ owner: z.number(), floor: z.number(), applied: z.number().optional() });
@@ -56,6 +57,7 @@ export const sleepMark = annotation({
   revision: z.string().optional(),
   requests: z.record(z.string(), z.number()).optional(),
   rousedAt: z.number().optional(),
+  wakingSince: z.number().optional(),
 });
 
 export const originalMark = annotation({ values: z.record(z.string(), z.string().nullable()) });

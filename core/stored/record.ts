@@ -50,7 +50,7 @@ export interface RecordedNode {
 /** What pods that are scheduled and drained alike have in common. */
 export interface RecordedShape
   extends Pick<PodShape, 'namespace' | 'labels' | 'spec'>,
-    Partial<Pick<Pod, 'owner' | 'annotations' | 'localVolumes'>> {
+    Partial<Pick<Pod, 'owner' | 'annotations' | 'localVolumes' | 'alwaysRestarts'>> {
   /** It has claims, which are taken to tie it to its zone. */
   readonly zonal?: boolean;
 }

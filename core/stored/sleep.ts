@@ -29,3 +29,10 @@ export interface SleepingNamespace {
   /** Someone is using one of its workloads. */
   readonly roused?: boolean;
 }
+
+/** A mark as the state keeps it. Requests only size the morning's nodes, and would make the state large. */
+export const copyOf = (mark: SleepMark, uid: string | undefined): SleepMemory['copies'][string] => ({
+  ...mark,
+  requests: undefined,
+  uid,
+});

@@ -48,6 +48,8 @@ export interface PoolMemory {
   bootTime?: number;
   /** Instances that Lowtide protected from scale-in, and must release. */
   protection?: { instances: string[]; since: number };
+  /** Instances that Lowtide protects for as long as they run a build. */
+  shielded?: string[];
   /** When an instance that never joined was last replaced. Cleared when one joins. */
   replacedAt?: number;
   suspendedAzRebalance?: boolean;

@@ -6,8 +6,9 @@ import { HttpApi } from '../../infra/adapters/kubernetes/http-api.ts';
 import type { Kind, Raw } from '../../infra/adapters/kubernetes/schema/index.ts';
 import { Transport } from '../../infra/adapters/kubernetes/transport.ts';
 import { type Cause, DENIED } from '../contract.ts';
+import { AwaitedNamespaces } from './awaited.ts';
 import { Coalescer } from './coalescer.ts';
-import { WATCHES, type Watch } from './watches.ts';
+import { successorsIn, WATCHES, type Watch } from './watches.ts';
 
 const LONGEST_RETRY = 30_000;
 /** How often to see whether a missing CRD has been installed. */
@@ -30,14 +31,20 @@ const sleep = (milliseconds: number, signal: AbortSignal) =>
   setTimeout(milliseconds, undefined, { signal }).catch(() => undefined);
 
 /** Lists, then watches from there, and lists again when the watch has fallen too far behind. */
-async function follow(api: HttpApi, watch: Watch<Kind>, notify: (cause: Cause) => void, options: ForwarderOptions) {
-  const { signal } = options;
+async function follow(watch: Watch<Kind>, notify: (cause: Cause) => void, options: ForwarderOptions) {
+  const { connection, signal } = options;
+  const api = new HttpApi(new Transport(connection, signal), PAGE_SIZE);
+  const awaited = new AwaitedNamespaces(
+    (namespace, until) =>
+      void follow(successorsIn(namespace) as Watch<Kind>, notify, { ...options, signal: until, onReady: undefined }),
+  );
   let marks: Map<string, string> | undefined;
   let resourceVersion: string | undefined;
   const see = (object: Raw, next: Map<string, string>) => {
     const uid = object.metadata.uid ?? object.metadata.name;
     const [before, after] = [marks?.get(uid), watch.markOf(object)];
     next.set(uid, after);
+    awaited.set(uid, watch.awaits?.(object) ?? []);
     const cause = before !== after && (marks || watch.wakesOnStart) ? watch.causeOf(before, after) : undefined;
     if (cause) notify(cause);
   };
@@ -50,13 +57,17 @@ async function follow(api: HttpApi, watch: Watch<Kind>, notify: (cause: Cause) =
           for (const item of items) see(item, listed);
         });
         marks = listed;
+        awaited.keep(marks);
         options.onReady?.();
       }
       for await (const { type, object } of api.watch(watch.kind, watch.options, resourceVersion)) {
         retry = 100;
         resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
-        if (type === 'DELETED') marks.delete(object.metadata.uid ?? object.metadata.name);
-        else if (type !== 'BOOKMARK') see(object, marks);
+        if (type === 'DELETED') {
+          const uid = object.metadata.uid ?? object.metadata.name;
+          marks.delete(uid);
+          awaited.set(uid, []);
+        } else if (type !== 'BOOKMARK') see(object, marks);
       }
       retry = 100;
     } catch (error) {
@@ -67,12 +78,12 @@ async function follow(api: HttpApi, watch: Watch<Kind>, notify: (cause: Cause) =
       retry = hasStatus(error, 404) ? LOOK_FOR_CRD_EVERY : Math.min(2 * retry, LONGEST_RETRY);
     }
   }
+  awaited.keep(new Set());
 }
 
 /** Turns watches into wake-ups until the signal is aborted. The Lambda, the Deployment and `lowtide run` all host this. */
 export async function forward(options: ForwarderOptions): Promise<void> {
-  const { connection, signal, send, onError } = options;
-  const api = new HttpApi(new Transport(connection, signal), PAGE_SIZE);
+  const { signal, send, onError } = options;
   // One for each cause, so that a stream of joining nodes does not hold up the first pending pod.
   const coalescers = new Map<Cause, Coalescer>();
   const clock = { now: () => Date.now(), sleep: (milliseconds: number) => sleep(milliseconds, signal) };
@@ -90,7 +101,7 @@ export async function forward(options: ForwarderOptions): Promise<void> {
     if (starting.delete(watch) && !starting.size) options.onReady?.();
   };
   await Promise.all(
-    WATCHES.map((watch) => follow(api, watch, notify, { ...options, onError: onWatchError, onReady: readyFor(watch) })),
+    WATCHES.map((watch) => follow(watch, notify, { ...options, onError: onWatchError, onReady: readyFor(watch) })),
   );
   await Promise.all([...coalescers.values()].map((coalescer) => coalescer.close()));
 }

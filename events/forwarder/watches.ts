@@ -11,6 +11,8 @@ export interface Watch<K extends Kind> {
   causeOf(before: string | undefined, after: string): Cause | undefined;
   /** Whether what is there at the start counts as news. */
   readonly wakesOnStart?: boolean;
+  /** The namespaces whose pods are to be watched for this object's sake. */
+  awaits?(object: Raw<K>): readonly string[];
 }
 
 const pods: Watch<'Pod'> = {
@@ -32,7 +34,22 @@ const nodes: Watch<'Node'> = {
     if (after === 'True') return 'node-joined';
     return before === 'True' ? 'node-failed' : undefined;
   },
+  awaits({ metadata }) {
+    const list = /"awaits":\[([^\]]*)\]/.exec(metadata.annotations?.['lowtide/closure'] ?? '')?.[1];
+    return list?.match(/[a-z0-9-]+/g) ?? [];
+  },
 };
+
+/** Running pods are many, so they are watched only in a namespace where a drain waits for a successor. */
+export const successorsIn = (namespace: string): Watch<'Pod'> => ({
+  kind: 'Pod',
+  options: { namespace },
+  markOf: ({ metadata, spec, status }) =>
+    !metadata.deletionTimestamp && spec.restartPolicy !== 'Never'
+      ? (status?.conditions?.find(({ type }) => type === 'Ready')?.status ?? '')
+      : '',
+  causeOf: (_, after) => (after === 'True' ? 'pod-ready' : undefined),
+});
 
 const hpas: Watch<'HorizontalPodAutoscaler'> = {
   kind: 'HorizontalPodAutoscaler',

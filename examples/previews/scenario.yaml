@@ -13,6 +13,6 @@ services:
   - { name: shop, namespace: preview-checkout, replicas: 2, cpu: 1, memory: 2Gi }
   - { name: shop, namespace: preview-login, replicas: 2, cpu: 1, memory: 2Gi }
 
-# Monday's tests run past the start of the night, and finish.
+# Monday's tests run past the start of the night, and staging stays awake until they finish.
 jobs:
   - { name: tests, namespace: staging, at: 11h30m, duration: 90m, cpu: 2, memory: 4Gi }

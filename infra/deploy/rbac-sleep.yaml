@@ -16,6 +16,9 @@ rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
     verbs: [list]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [list]
 ---
 # The scale subresource would not do: the owner's count is saved on the object in the same write.
 # To allow sleep in some namespaces only, bind this role there with RoleBindings.
@@ -32,6 +35,9 @@ rules:
     verbs: [patch]
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
+    verbs: [patch]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
     verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

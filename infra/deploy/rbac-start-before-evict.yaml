@@ -2,6 +2,7 @@
 # Made from chart/ by `npm run manifests`.
 
 # Only for `startBeforeEvict`. Lowtide takes one label off a pod, so that its ReplicaSet starts the successor.
+# It deletes such a pod only if that ReplicaSet has gone meanwhile, and a budget would keep the pod for ever.
 # To allow that in some namespaces only, bind the role there with RoleBindings.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -10,7 +11,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [pods]
-    verbs: [patch]
+    verbs: [patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

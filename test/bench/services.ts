@@ -97,7 +97,7 @@ function boundOf(services) {
 
 export async function services(draws = 10) {
   const pools = Object.entries(PRICES).map(([name, price]) => ({ name, price }));
-  const totals = { bound: 0, with: { cost: 0, moved: 0 }, without: { cost: 0, moved: 0 } };
+  const totals = { bound: 0, outage: 0, with: { cost: 0, moved: 0 }, without: { cost: 0, moved: 0 } };
   for (let seed = 1; seed <= draws; seed++) {
     const drawn = drawServices(randomOf(seed));
     totals.bound += boundOf(drawn);
@@ -111,6 +111,7 @@ export async function services(draws = 10) {
       );
       if (run.neverStarted > drawn.length) throw new Error(`Draw ${seed} left ${run.neverStarted} pods without a node`);
       total.cost += run.cost;
+      totals.outage += run.outageSeconds;
       total.moved += run.podsMoved / draws;
     }
   }
@@ -124,5 +125,6 @@ export async function services(draws = 10) {
       Math.round(totals.without.moved),
     ),
     result('  without it', totals.without.moved, 'pods'),
+    result('services: time with no ready pod, of two or more, in all runs', totals.outage, 's', 0),
   ];
 }

@@ -1,38 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { expect, onTestFinished, test } from 'vitest';
-import { HttpApi } from '../../infra/adapters/kubernetes/http-api.ts';
-import { Transport } from '../../infra/adapters/kubernetes/transport.ts';
-import { isHealthy } from '../../infra/simulator/world/budgets.ts';
+import { expect, test } from 'vitest';
 import { podOf } from '../../infra/simulator/world/objects.ts';
 import { avoids, STOCK_OUT } from '../support/builders.ts';
 import { publishVersion } from '../support/launch-templates.ts';
 import { sleep } from '../support/wait.ts';
 import { addBudget, startStack } from './support/fixture.ts';
-
-/** Follows every change of an app's pods. Returns the fewest that were ready at any moment. */
-async function watchReady({ kube }, app) {
-  const stopper = new AbortController();
-  onTestFinished(() => stopper.abort());
-  const api = new HttpApi(new Transport(kube.connection, stopper.signal));
-  const options = { selector: [{ key: 'app', operator: 'In', values: [app] }] };
-  const ready = new Set();
-  const note = (pod, gone = false) =>
-    isHealthy(pod) && !gone ? ready.add(pod.metadata.uid) : ready.delete(pod.metadata.uid);
-  const version = await api.list('Pod', options, (pods) => pods.map((pod) => note(pod)));
-  let fewest = ready.size;
-  let failure;
-  const follow = async () => {
-    for await (const { type, object } of api.watch('Pod', options, version)) {
-      if (type !== 'BOOKMARK') note(object, type === 'DELETED');
-      fewest = Math.min(fewest, ready.size);
-    }
-    throw new Error('The watch ended early');
-  };
-  follow().catch((error) => {
-    failure = error;
-  });
-  return () => failure ?? fewest;
-}
+import { watchReady } from './support/readiness.ts';
 
 const TAINTED = { taints: [{ key: 'system', effect: 'NoSchedule' }] };
 

@@ -89,7 +89,7 @@ test('a drain that a budget holds up is finished over several fresh processes', 
   for (let i = 0; i < 3; i++) await freshPass();
   expect(await onNode()).toBe(1);
   const { metadata } = await stack.kube.get('Node', node);
-  expect(metadata.labels).toHaveProperty(['node.kubernetes.io/exclude-from-external-load-balancers']);
+  expect(metadata.labels).not.toHaveProperty(['node.kubernetes.io/exclude-from-external-load-balancers']);
   expect(metadata.annotations['lowtide/reason']).toContain('waits for a budget');
 
   letStart();

@@ -90,7 +90,8 @@ it('the scenario and the CSV in the manual run', async () => {
 describe('previews', () => {
   it('sleep through the first night, after the tests have finished, and wake on ready nodes', async () => {
     const { did } = await run('previews', { duration: 24 * 60 * MINUTE });
-    expect(did('sleep').map((it) => it.slice(0, 5))).toEqual(Array(5).fill('18:00'));
+    // Staging's two services wait for its tests.
+    expect(did('sleep').map((it) => it.slice(0, 4))).toEqual(['18:0', '18:0', '18:0', '19:0', '19:0']);
     expect(did('terminate').at(-1)).toMatch(/^19:0/);
     expect(did('resize').at(-1)).toMatch(/^04:55 apps 0 → /);
     expect(did('wake').map((it) => it.slice(0, 5))).toEqual(Array(5).fill('05:00'));

@@ -99,7 +99,11 @@ export class Faults {
     }
     const answer = await make();
     // The longest stalls outlive the lease, as a frozen process would.
-    if (this.strikes('stall', name)) await this.world.clock.sleep(this.random.int(10_000, 200_000));
+    if (this.strikes('stall', name)) {
+      const length = this.random.int(10_000, 200_000);
+      await this.world.clock.sleep(length);
+      if (length <= 33_000) this.watcher.pausedBrieflyUntil = this.world.clock.now();
+    }
     if (writes && this.strikes('lostReply', name)) throw failure(504);
     return life.dead ? never() : answer;
   }
@@ -183,8 +187,9 @@ export class Faults {
             return api.list(kind, options, onPage);
           return api.list(kind, options, (items) => {
             onPage(items.slice(0, this.random.int(0, items.length)));
-            // A whole-cluster list of pods may even pass for complete. The last read of one node is what must be right.
-            if (node || kind !== 'Pod' || this.random.chance(0.5)) throw failure(this.random.pick([410, 500]));
+            // A whole-cluster list of pods may even pass for complete. The gate's last reads are what must be right.
+            if (node || options.namespace || kind !== 'Pod' || this.random.chance(0.5))
+              throw failure(this.random.pick([410, 500]));
           });
         }),
       ...Object.fromEntries(['patch', 'create', 'evict', 'deletePod'].map((method) => [method, write(method)])),

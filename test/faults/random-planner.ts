@@ -1,6 +1,6 @@
 import { decide } from '../../core/decide.ts';
 
-/** A planner gone mad: it closes, terminates and launches at random, and wipes the gate's records from its state. */
+/** A planner gone mad: it closes, drains, terminates and launches at random, and wipes the gate's records from its state. */
 export const randomPlanner = (random) => (snapshot, previous, config, now) => {
   const { plan, state } = decide(snapshot, previous, config, now);
   const groups = snapshot.groups.filter(({ name }) => config.pools.some((it) => it.name === name));
@@ -17,10 +17,12 @@ export const randomPlanner = (random) => (snapshot, previous, config, now) => {
           undefined,
         ]);
         const ref = node && { node: node.name, uid: node.uid };
-        const closure = { since: now, cause: random.pick(['surplus', 'interruption']) };
+        const closure = { since: now, cause: random.pick(['surplus', 'interruption', 'ceiling', 'empty-cluster']) };
+        const pods = snapshot.pods.filter(({ nodeName }) => node && nodeName === node.name);
+        const drain = { type: 'drain', ...common, ...ref, closure: { ...closure, drainingSince: now }, pods };
         const expect = node ? random.pick(['drained', 'unready']) : 'unregistered';
         return [
-          ...(node && random.chance(0.5) ? [{ type: 'close', ...common, ...ref, closure }] : []),
+          ...(node && random.chance(0.5) ? [random.pick([{ type: 'close', ...common, ...ref, closure }, drain])] : []),
           {
             type: 'terminate',
             ...common,
@@ -46,10 +48,17 @@ export const randomPlanner = (random) => (snapshot, previous, config, now) => {
     };
     return [...reopenings, ...(random.chance(0.5) ? [resize] : []), ...removals];
   });
-  // AZRebalance would terminate nodes that the gate is never asked about.
-  const suspensions = plan.actions.filter(({ type }) => type === 'suspend-az-rebalance');
+  const pod = random.pick(snapshot.pods.filter(({ nodeName }) => nodeName));
+  const why = { code: 'Released', message: 'At random.' };
+  const discards = pod
+    ? [{ type: 'hand-back', pod, node: pod.nodeName, handover: {}, orphaned: true, reason: why }]
+    : [];
+  // Without these AWS would terminate nodes that the gate is never asked about.
+  const guards = plan.actions.filter(
+    ({ type, instances }) => type === 'suspend-az-rebalance' || (type === 'protect' && instances),
+  );
   return {
-    plan: { ...plan, actions: [...suspensions, ...actions], notes: [], nextLook: undefined },
+    plan: { ...plan, actions: [...guards, ...discards, ...actions], notes: [], nextLook: undefined },
     state: { ...state, unjoined: {} },
   };
 };

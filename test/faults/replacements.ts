@@ -12,7 +12,8 @@ import { STORM } from './workload.ts';
 /** A Deployment of one replica, which no eviction that Lowtide chooses may leave without a ready pod. */
 function addOnlyReplica({ cluster, clock, store }, random, watcher) {
   const [metadata, selector] = [{ name: 'solo', namespace: 'default' }, { matchLabels: { app: 'solo' } }];
-  cluster.put('Deployment', { metadata, spec: { replicas: 1, selector } });
+  const minReadySeconds = random.pick([0, 45]);
+  cluster.put('Deployment', { metadata, spec: { replicas: 1, selector, minReadySeconds } });
   if (random.chance(0.5)) cluster.put('PodDisruptionBudget', { metadata, spec: { minAvailable: 1, selector } });
   const options = replica('solo-5d4f', {
     labels: { app: 'solo', 'pod-template-hash': '5d4f' },
@@ -21,6 +22,18 @@ function addOnlyReplica({ cluster, clock, store }, random, watcher) {
   clock.at(NOW + random.int(0, STORM / 2), () => cluster.submit(podOf('solo-0', options)));
   const pods = () =>
     cluster.all('Pod').filter((it) => it.metadata.labels?.app === 'solo' && !it.metadata.deletionTimestamp);
+  let replicas = 1;
+  // Its owner may scale it to zero in the middle of a hand-over.
+  const scaleToZero = () => {
+    replicas = 0;
+    cluster.update('Deployment', metadata, { spec: { replicas } });
+    for (const pod of pods().filter((it) => it.metadata.ownerReferences[0].controller)) cluster.end(pod, 'scaled-down');
+  };
+  if (random.chance(0.3))
+    cluster.events.on(
+      'patched',
+      (_, { name }) => name.startsWith('solo-') && clock.at(clock.now() + 1000, scaleToZero),
+    );
   let lostAt = -Infinity;
   cluster.events.on('ended', (pod, how) => {
     if (pod.metadata.labels?.app !== 'solo') return;
@@ -32,12 +45,16 @@ function addOnlyReplica({ cluster, clock, store }, random, watcher) {
     // A pass may have read just before the successor was lost, or this pod became ready.
     const settled =
       clock.now() - Math.max(lostAt, Date.parse(pod.status.conditions?.[0]?.lastTransitionTime)) > 3 * MINUTE;
-    const others = pods().filter((it) => it.metadata.uid !== pod.metadata.uid && isReady(it));
-    if (chosen && settled && isReady(pod) && !others.length)
+    const isAvailable = (it) =>
+      isReady(it) && Date.parse(it.status.conditions[0].lastTransitionTime) + minReadySeconds * 1000 <= clock.now();
+    const others = pods().filter((it) => it.metadata.uid !== pod.metadata.uid && isAvailable(it));
+    if (replicas && chosen && settled && isReady(pod) && !others.length)
       watcher.violate('gap in service', `${pod.metadata.name} was evicted with no successor ready`);
   });
   watcher.atRest.push(() =>
-    pods().length > 1 || pods().some((it) => !it.metadata.ownerReferences) ? ['solo is not as its owner had it'] : [],
+    pods().length > replicas || pods().some((it) => !it.metadata.ownerReferences[0].controller)
+      ? ['solo is not as its owner had it']
+      : [],
   );
 }
 

@@ -6,6 +6,7 @@ import { randomPlanner } from './random-planner.ts';
 import { drawRecord } from './record.ts';
 import { addReplacements } from './replacements.ts';
 import { addRules } from './rules.ts';
+import { addSlowServices, watchServices } from './services.ts';
 import { situationsOf } from './situations.ts';
 import { addSleep } from './sleep.ts';
 import { MINUTE } from './terms.ts';
@@ -16,7 +17,7 @@ import { drawWorld, STORM, variationsOf } from './workload.ts';
 /** The longest back-off is two hours. */
 const SETTLE_WITHIN = 200 * MINUTE;
 
-/** Every tenth seed has a random planner, of which only the gate's two promises are asked. */
+/** Every tenth seed has a random planner, of which only the gate's promises are asked. */
 export const hasRandomPlanner = (seed) => seed % 10 === 9;
 
 async function settle(world, watcher) {
@@ -41,6 +42,8 @@ export async function runSeed(seed) {
   addGrowingService(seed, world, config, situations);
   const watcher = new Watcher(world, config, mad);
   addRules(seed, world, watcher, STORM);
+  addSlowServices(seed, world);
+  watchServices(world, watcher);
   const reconfigure = (changes) => Object.assign(stack, { config: { ...stack.config, ...changes } });
   addReplacements(seed, world, config, watcher, reconfigure);
   addSleep(seed, world, config, watcher, reconfigure);

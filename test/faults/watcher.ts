@@ -14,6 +14,13 @@ const isWork = (pod) =>
   !isExpendable(pod);
 const isClosed = (node) => node.spec.taints?.some(({ key }) => key.startsWith('lowtide/'));
 
+/** EKS can update a node group of two zones only while they differ by at most two nodes. */
+function isNeededForUpdates({ AvailabilityZone }, { Tags, Instances, AvailabilityZones }) {
+  const here = Instances.filter((it) => it.AvailabilityZone === AvailabilityZone).length;
+  const isManaged = Tags.some(({ Key }) => Key === 'eks:nodegroup-name');
+  return isManaged && AvailabilityZones.length === 2 && Instances.length - here - (here - 1) > 2;
+}
+
 /** A request that got no answer is repeated for three minutes, and a pass may stall for as long again. */
 const DEMAND_ECHOES_FOR = 7 * MINUTE;
 
@@ -21,7 +28,7 @@ const DEMAND_ECHOES_FOR = 7 * MINUTE;
 const SEEN_WITHIN = 2.5 * MINUTE;
 
 /** What is asked even of a random planner. */
-const GATE_PROMISES = /^(work lost|budget breached|launches without bound|crash)$/;
+const GATE_PROMISES = /^(work lost|service down|budget breached|launches without bound|crash)$/;
 
 export class Watcher {
   prohibitions = new Set();
@@ -36,11 +43,17 @@ export class Watcher {
   /** Groups whose next launch makes up for what AWS or someone else did, and when each group last launched. */
   refilling = new Set();
   launchedAt = new Map();
+  /** By group: when it last shrank from above its ceiling. */
+  overCeilingAt = new Map();
+  /** When the passes began that read everything and met no fault. */
+  cleanPasses = [];
   lastChangeAt = 0;
   /** When work last waited for a node, or was about to lose one. */
   lastDemandAt = 0;
   /** Whether sleeping workloads may be about to need nodes. */
   mayWake = () => false;
+  /** Whether a workload of this kind may be put to sleep now. */
+  mayStop = (_kind) => true;
 
   constructor(world, config, gateOnly = false) {
     Object.assign(this, { world, config, gateOnly, start: world.clock.now() });
@@ -147,6 +160,14 @@ export class Watcher {
     return [...this.world.store.items.values()].some(({ id }) => id === InstanceId);
   }
 
+  /** Now, or as lately as a pass may have read it. */
+  wasAboveCeiling({ AutoScalingGroupName: name, Instances }) {
+    return (
+      unitsOf(Instances.filter(isLive)) > this.limitsOf(name)?.max ||
+      this.world.clock.now() - (this.overCeilingAt.get(name) ?? 0) < SEEN_WITHIN
+    );
+  }
+
   /** Whether anything but expendable pods can explain a launch. */
   hasDemand() {
     const { cluster, account, clock } = this.world;
@@ -181,13 +202,19 @@ export class Watcher {
     }
   }
 
-  instanceStops({ AutoScalingGroupName: name }, instance, cause) {
+  instanceStops({ AutoScalingGroupName: name, Instances }, instance, cause) {
+    if (unitsOf([instance, ...Instances.filter(isLive)]) > this.limitsOf(name)?.max)
+      this.overCeilingAt.set(name, this.world.clock.now());
     this.tell(`${instance.InstanceId} of ${name} stops (${cause})`);
     if (this.isDoomed(instance)) this.lastDemandAt = this.world.clock.now();
     if (cause === 'reclaimed') this.refilling.add(name);
-    // A launch that overshoots pushes a lighter instance out. That is the doing of whoever caused the launch.
+    // A launch that overshoots pushes a lighter instance out. If AWS began it, Lowtide must have had time to see the builds.
     const pushedOut = instance.WeightedCapacity && this.launchedAt.get(name) === this.world.clock.now();
-    const excused = this.disturbed.has(name) || (pushedOut && this.refilling.has(name));
+    const wasSeen = ({ metadata, status }) =>
+      metadata.labels?.precious &&
+      this.cleanPasses.filter((at) => at > Date.parse(status.startTime) + MINUTE).length > 3;
+    const unseen = this.gateOnly || !this.podsOn(instance).some(wasSeen);
+    const excused = this.disturbed.has(name) || (pushedOut && this.refilling.has(name) && unseen);
     const ours = { requested: true, 'scale-in': !excused, 'az-rebalance': this.thinned.has(name) }[cause];
     if (ours) this.podsLost(this.podsOn(instance), `lost with ${instance.InstanceId} (${cause})`, true);
   }
@@ -244,7 +271,9 @@ export class Watcher {
     if (desired > group.DesiredCapacity || decrement === false) this.bound.asked(group);
     const types = {
       SetDesiredCapacity: ['resize', 'withdraw'],
-      SetInstanceProtection: input.ProtectedFromScaleIn ? ['withdraw', 'resize', 'terminate'] : ['unprotect'],
+      SetInstanceProtection: input.ProtectedFromScaleIn
+        ? ['withdraw', 'resize', 'terminate', 'protect']
+        : ['unprotect'],
       SuspendProcesses: ['suspend-az-rebalance'],
       TerminateInstanceInAutoScalingGroup: ['terminate'],
     };
@@ -288,6 +317,9 @@ export class Watcher {
       this.changed(`${ref.name} gets ${JSON.stringify(patch.spec)}`, life);
       this.lastDemandAt = this.world.clock.now();
       this.expectDecision(['sleep', 'wake'], ref.name);
+      const stops = patch.spec?.replicas === 0 && this.world.cluster.find(first, ref).spec.replicas > 0;
+      if (stops && !this.mayStop(first))
+        this.violate('job cut off', `${ref.name} was put to sleep under a running Job`);
     } else if (patch?.spec?.taints) {
       this.changed(`${isClosed(patch) ? 'close' : 'reopen'} ${ref.name}`, life);
       this.expectDecision(isClosed(patch) ? ['close', 'drain'] : ['reopen'], ref.name);
@@ -298,6 +330,7 @@ export class Watcher {
     const instances = this.world.account.records.AutoScalingGroups.flatMap((it) => it.Instances);
     this.inherited ??= new Set(instances.filter((it) => !this.nodesOf(it).length).map((it) => it.InstanceId));
     this.lastPlan = report.plan;
+    if (!report.light && report.decisions.every(({ outcome }) => outcome === 'done')) this.cleanPasses.push(report.at);
   }
 
   /** Several instances, and no Node since before Lowtide came: the manual has it only warn of such a group. */
@@ -329,12 +362,16 @@ export class Watcher {
         .map((it) => `${it.metadata.name} is pending`),
       ...nodes.filter((it) => isClosed(it) && !standingBy.has(it)).map((it) => `${it.metadata.name} is still tainted`),
     ];
-    for (const { AutoScalingGroupName: name, Instances, DesiredCapacity } of account.records.AutoScalingGroups) {
+    for (const group of account.records.AutoScalingGroups) {
+      const { AutoScalingGroupName: name, Instances, DesiredCapacity } = group;
       const limits = this.limitsOf(name);
       if (!limits) continue;
-      const idle = Instances.filter((it) => !this.podsOn(it).some(isWork));
+      const idle = Instances.filter((it) => !this.podsOn(it).some(isWork) && !isNeededForUpdates(it, group));
+      const runsBuild = (it) =>
+        it.WeightedCapacity && this.podsOn(it).some(({ metadata }) => metadata.labels?.precious);
       const units = unitsOf(Instances);
-      if (Instances.some((it) => it.ProtectedFromScaleIn)) found.push(`${name} still has protected instances`);
+      if (Instances.some((it) => it.ProtectedFromScaleIn && !runsBuild(it)))
+        found.push(`${name} still has protected instances`);
       // A launch may overshoot, but never by a whole instance.
       if (units < DesiredCapacity || Instances.some((it) => units - weightOf(it) >= DesiredCapacity))
         found.push(`${name} has ${units} of ${DesiredCapacity} units`);

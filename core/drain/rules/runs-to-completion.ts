@@ -1,7 +1,8 @@
 import { SAFE_TO_EVICT, SPARK_ROLE } from '../../model/names.ts';
-import { hasReplacingOwner, type Pod, qualifiedName } from '../../model/pod.ts';
+import { hasReplacingOwner, neverFinishes, type Pod, qualifiedName } from '../../model/pod.ts';
 import { reason } from '../../model/reason.ts';
 import type { DrainRule } from './rule.ts';
+import { pinned } from './rule.ts';
 
 function whatItIs(pod: Pod): string | undefined {
   const { annotations, labels, owner } = pod;
@@ -16,6 +17,14 @@ function whatItIs(pod: Pod): string | undefined {
 export const runsToCompletion: DrainRule = (pod) => {
   const what = whatItIs(pod);
   if (!what) return undefined;
+  if (neverFinishes(pod)) {
+    const advice = pod.owner ? 'If its owner starts it again elsewhere' : 'Delete it, or if it may be lost';
+    return pinned(
+      'NeverFinishes',
+      pod,
+      `${what} and always restarts, so it will not end. ${advice}, annotate it ${SAFE_TO_EVICT}: "true".`,
+    );
+  }
   return {
     kind: 'waited',
     reason: reason('RunningJob', `Pod ${qualifiedName(pod)} ${what}, so it is left to finish.`),

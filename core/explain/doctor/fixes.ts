@@ -1,7 +1,7 @@
 import { TEMPLATE_TAG } from '../../model/names.ts';
+import type { ObjectRef } from '../../model/pod.ts';
 import type { Labels } from '../../model/selector.ts';
 import { sh, yamlText } from '../../support/quoting.ts';
-import type { ObjectRef } from './object-ref.ts';
 
 /** The pieces that fixes are made of. */
 

@@ -1,14 +1,5 @@
-import { type Pod, qualifiedName } from '../../model/pod.ts';
+import type { ObjectRef, Pod } from '../../model/pod.ts';
 import type { Examination } from './examination.ts';
-
-/** The Kubernetes object that a finding names or a fix changes. */
-export interface ObjectRef {
-  readonly kind: string;
-  readonly namespace: string;
-  readonly name: string;
-}
-
-export const titleOf = (object: ObjectRef): string => `${object.kind} ${qualifiedName(object)}`;
 
 /** The object that a person would edit to change the pod. */
 export function ownerOf(pod: Pod, { workloadOf }: Examination): ObjectRef {

@@ -8,6 +8,7 @@ export const ceiling: Cause = {
   reopens: 'at-once',
   waits: 'settle',
   pods: 'evicted',
+  forcedBy: 'ceiling',
   chooses(candidate, selection) {
     const { pool, instance, wait } = candidate;
     const { size, source } = pool.ceiling;

@@ -8,6 +8,7 @@ export const emptyCluster: Cause = {
   waits: 'idle',
   // With nowhere to go, a system pod's budget would refuse for ever.
   pods: 'deleted',
+  forcedBy: 'emptying',
   chooses(candidate, { emptying }) {
     if (!emptying.underWay) return undefined;
     const message = 'Only system and expendable pods remain, and allowEmptyCluster is set.';

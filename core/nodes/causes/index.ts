@@ -1,11 +1,12 @@
 import type { Reason } from '../../model/reason.ts';
 import type { World } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
-import type { Cause, Fate, Manner } from './cause.ts';
+import type { Cause, Fate } from './cause.ts';
 import { ceiling } from './ceiling.ts';
 import { cheaper } from './cheaper.ts';
 import { emptyCluster } from './empty-cluster.ts';
 import { interruption } from './interruption.ts';
+import type { Manner } from './manner.ts';
 import { maxAge } from './max-age.ts';
 import { outdated } from './outdated.ts';
 import { rebalance } from './rebalance.ts';

@@ -8,6 +8,7 @@ export const interruption: Cause = {
   waits: 'none',
   pods: 'evicted',
   compulsory: true,
+  forcedBy: 'warning',
   replacesAtFloor: true,
   compels(candidate) {
     if (candidate.machine.notice !== 'interruption') return undefined;

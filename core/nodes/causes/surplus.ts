@@ -57,7 +57,8 @@ export const surplus: Cause = {
     const { world } = selection;
     const { node, wait } = candidate;
     const draining = hasBegunDrain(node);
-    const hold = selection.holdOnEvictions(candidate, surplus);
+    const hold =
+      selection.holdOnEvictions(candidate, surplus) ?? selection.balance.hold(candidate.pool, [candidate.instance]);
     if (hold) return kept(hold);
     const givenUp = waitedTooLong(candidate, selection);
     if (givenUp) return givenUp;
@@ -67,6 +68,7 @@ export const surplus: Cause = {
     if (putOff) return kept(putOff);
 
     const obstacle = selection.vacate(candidate, {
+      handsOver: surplus.handsOver,
       rehearse: !draining && candidate.pool.settings.replace.cheaper,
       limitFill: !draining && !runsOnlySystem(candidate, world.config),
       // A node that is waiting stays closed when its pool gets busier, because a pending pod reopens it at once.

@@ -1,6 +1,6 @@
 import { compact, once } from 'es-toolkit';
 import { arrivalOf, isForeign, isKarpenters } from '../../model/node.ts';
-import { type Pod, qualifiedName } from '../../model/pod.ts';
+import { type Pod, podRulesOf, qualifiedName } from '../../model/pod.ts';
 import { type Reason, reason } from '../../model/reason.ts';
 import type { Compute } from '../../model/resources.ts';
 import type { Board } from '../../placement/board.ts';
@@ -22,6 +22,7 @@ import { inOrderOfProof, isDropped, isMoved, largestOf } from './displaced.ts';
 import { addCompute, FillLimit } from './fill-limit.ts';
 import { closestObjection, lastZones, sharedClaim } from './nowhere.ts';
 import { favourites } from './rehearsal.ts';
+import { objectionToSurge } from './surge.ts';
 import type { Service } from './zone-guard.ts';
 import { isFavoured, ZoneGuard } from './zone-guard.ts';
 
@@ -172,6 +173,21 @@ export class Relocation {
     // A larger pod may have taken the only place that a choosier one had.
     if (!obstacle || obstacle.displaced === order[0]) return obstacle;
     return attempt([obstacle.displaced, ...order.filter((it) => it !== obstacle.displaced)]) && obstacle;
+  }
+
+  /** What stands in the way of starting these pods' successors before they leave. It changes nothing. */
+  surgeObstacle({ node }: Candidate, pods: readonly Pod[]): Obstacle | undefined {
+    const { layout, zones } = this;
+    const from = this.hosts.get(node) as Host;
+    for (const pod of pods.filter(({ spec }) => podRulesOf(spec).length)) {
+      const why = layout.suppose(() => {
+        this.reserve(from);
+        const open = [...this.nodes.values()].flatMap((it) => (it.open ? it.host : []));
+        return objectionToSurge(pod, from, open, { layout, zones });
+      });
+      if (why) return { displaced: { podClass: layout.classOf(pod), count: 1, pod }, reason: why };
+    }
+    return undefined;
   }
 
   /** Keeps other pods off a host, until the trial ends if there is one. */

@@ -4,7 +4,7 @@ import { reason } from '../../model/reason.ts';
 import { timestamp } from '../../support/text.ts';
 import type { World } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
-import type { Manner } from '../causes/cause.ts';
+import type { Manner } from '../causes/manner.ts';
 import type { Swap } from './swap.ts';
 import { launchOf } from './swap.ts';
 

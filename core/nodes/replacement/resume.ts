@@ -13,10 +13,11 @@ import { listOf } from '../../support/text.ts';
 import type { World } from '../../world.ts';
 import { isRunning } from '../../world.ts';
 import type { Candidate } from '../candidates.ts';
-import type { Fate, Manner } from '../causes/cause.ts';
+import type { Fate } from '../causes/cause.ts';
 import { kept, leaving, untouched } from '../causes/cause.ts';
 import { cheaper } from '../causes/cheaper.ts';
 import { expiryOf, mannerOf } from '../causes/index.ts';
+import type { Manner } from '../causes/manner.ts';
 import type { Selection } from '../selection.ts';
 import { floorPassedBy, prove, swapOf, takeRoom } from './swap.ts';
 

@@ -10,7 +10,7 @@ import { rankNeeds } from '../../packing/ranking.ts';
 import type { Pool } from '../../pools/pool.ts';
 import { unitOf } from '../../pools/pool.ts';
 import type { Host, PodClass } from '../../scheduling/host.ts';
-import { largest, upsert } from '../../support/collections.ts';
+import { groupBy, largest, upsert } from '../../support/collections.ts';
 import type { Candidate } from '../candidates.ts';
 import type { Displaced } from '../relocation/displaced.ts';
 import type { Obstacle } from '../relocation/relocation.ts';
@@ -115,7 +115,12 @@ export function prove(
   selection: Selection,
   { rehearse = false } = {},
 ): Reason | undefined {
-  const { relocation, board } = selection;
+  const { relocation, board, balance } = selection;
+  for (const [pool, leaving] of groupBy(old, (it) => it.pool)) {
+    const instances = leaving.map(({ instance }) => instance);
+    const uneven = balance.hold(pool, instances, bought.filter((it) => it.pool === pool).length);
+    if (uneven) return uneven;
+  }
   const planned = bought.map((offer, i) => ({
     pool: offer.pool,
     host: hostFrom(offer, `(for ${old[0]?.node.name} ${i})`),
@@ -124,7 +129,8 @@ export function prove(
   board.layout.trial(() => {
     reserve(old, selection);
     relocation.addPlanned(planned);
-    for (const candidate of old) obstacle ??= selection.vacate(candidate, { limitFill: false, rehearse });
+    for (const candidate of old)
+      obstacle ??= selection.vacate(candidate, { limitFill: false, rehearse, handsOver: true });
     for (const { host } of planned) relocation.reserve(host);
     for (const offer of bought) {
       board.layout.adjust(offer.stock, 'left', -1);

@@ -1,11 +1,10 @@
 import { once } from 'es-toolkit';
 import { AWAKE_ANNOTATION, JENKINS_AGENT } from '../../model/names.ts';
-import { isLive, qualifiedName } from '../../model/pod.ts';
+import { isLive, objectKey, qualifiedName } from '../../model/pod.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
 import type { Labels } from '../../model/selector.ts';
 import { MATCH_NOTHING, matches } from '../../model/selector.ts';
-import { sleeperKey } from '../../model/sleeper.ts';
 import type { Snapshot } from '../../snapshot.ts';
 import { groupBy, sortBy } from '../../support/collections.ts';
 import { timestamp, truncate } from '../../support/text.ts';
@@ -82,7 +81,7 @@ export function exemptionsIn({ namespaces, backends, services, scaledObjects, po
     const { object, workload } = subject;
     const wishes = [
       ...byAnnotation(annotationsOf.get(object.namespace) ?? {}, `the namespace ${object.namespace}`, now),
-      ...[...new Set([object, workload ?? object])].flatMap((it) => byAnnotation(it.annotations, sleeperKey(it), now)),
+      ...[...new Set([object, workload ?? object])].flatMap((it) => byAnnotation(it.annotations, objectKey(it), now)),
     ];
     const harm = wishes.length ? undefined : harmOf(subject);
     return harm ? { why: harm } : sortBy(wishes, ({ until = Infinity }) => [until]).at(-1);

@@ -1,19 +1,19 @@
 import type { Action } from '../../model/action.ts';
-import { HOUR, MINUTE } from '../../model/duration.ts';
+import { HOUR, MINUTE, SECOND } from '../../model/duration.ts';
 import type { Workload } from '../../model/objects.ts';
 import type { WorkloadPlan } from '../../model/plan.ts';
+import type { Pod } from '../../model/pod.ts';
+import { objectKey } from '../../model/pod.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
-import type { Resources } from '../../model/resources.ts';
 import type { SleepMark } from '../../model/sleeper.ts';
-import { sleeperKey } from '../../model/sleeper.ts';
 import { SLEEP_ANNOTATION } from '../../stored/marks.ts';
 import { plural, timestamp } from '../../support/text.ts';
 import { fightOver, gitOpsAdvice, keepsReverting } from '../reverts.ts';
 import type { Exemption } from './exemptions.ts';
 import type { Night } from './nights.ts';
 import type { Subject } from './subjects.ts';
-import { isHeld, isMarked, sleepAction, wakeAction } from './subjects.ts';
+import { isHeld, isMarked, isWaking, replicasOf, sleepAction, wakeAction } from './subjects.ts';
 
 /** An object's way through a night: running, asleep, perhaps roused for a while, and back with its owner. */
 
@@ -22,7 +22,13 @@ const ROUSED_FOR = HOUR;
 /** Argo CD undoes a change within seconds, and Flux at its interval, which is usually ten minutes. */
 const REVERTED_WITHIN = 15 * MINUTE;
 
+/** KEDA acts within seconds, and the pods' nodes were asked for ahead. */
+const BACK_WITHIN = 3 * MINUTE;
+const CHECK_AGAIN_IN = 5 * SECOND;
+
 export interface SleepStep {
+  /** When to look at it again, if not when its state ends. */
+  readonly wakeAt?: number;
   readonly state: WorkloadPlan['state'];
   readonly reason: Reason;
   /** When that state ends, if that is known. */
@@ -40,7 +46,10 @@ export interface Circumstances {
   /** An object that was created after this was deployed during the night. */
   readonly since: number;
   readonly reverts: readonly number[];
-  requestsOf(workload: Workload): Resources | undefined;
+  /** The live ones. */
+  podsOf(workload: Workload): readonly Pod[];
+  /** What its namespace still runs that may need it. */
+  jobOf(subject: Subject, night: Night): Exemption | undefined;
   readonly now: number;
 }
 
@@ -56,7 +65,7 @@ function asleep(subject: Subject, { until, source }: Night, replicas?: number): 
   return { state: 'asleep', until, reason: reason('Asleep', message) };
 }
 
-function fallAsleep(subject: Subject, night: Night, { hold, requestsOf, now }: Circumstances): SleepStep {
+function fallAsleep(subject: Subject, night: Night, { hold, podsOf, jobOf, now }: Circumstances): SleepStep {
   const { object, workload } = subject;
   if (object.stopped || ('paused' in object && object.paused))
     return {
@@ -64,10 +73,12 @@ function fallAsleep(subject: Subject, night: Night, { hold, requestsOf, now }: C
       reason: reason('AlreadyStopped', 'Its owner has stopped or paused it, so it stays as it is.'),
     };
   if (hold) return awake(hold);
+  const job = jobOf(subject, night);
+  if (job) return awake(job.why, { until: job.until });
   const saved = workload && {
     replicas: workload.replicas,
     revision: workload.revision,
-    requests: requestsOf(workload),
+    requests: podsOf(workload).at(-1)?.spec.requests,
   };
   const step = asleep(subject, night, saved?.replicas);
   return { ...step, action: sleepAction(subject, { since: now, ...saved }, step.reason) };
@@ -80,10 +91,37 @@ function roused({ object }: Subject, { since, rousedAt = since }: SleepMark): Sl
   return awake(reason('Roused', message), { until });
 }
 
-function rouse(subject: Subject, { since }: SleepMark, now: number): SleepStep {
-  const mark = { since, rousedAt: now, revision: subject.workload?.revision };
+function rouse(subject: Subject, { since, replicas, requests }: SleepMark, now: number): SleepStep {
+  const mark = { since, replicas, requests, rousedAt: now, revision: subject.workload?.revision };
   const step = roused(subject, mark);
-  return { ...step, action: wakeAction(subject, step.reason, mark) };
+  return { ...step, action: wakeAction(subject, step.reason, now, mark) };
+}
+
+/** Someone has started it and stopped it again, so it sleeps on with the count that it had by day. */
+function settleBack(subject: Subject, { replicas, requests }: SleepMark, night: Night, now: number): SleepStep {
+  const step = asleep(subject, night);
+  const mark = { since: now, replicas, requests, revision: subject.workload?.revision };
+  return { ...step, action: sleepAction(subject, mark, step.reason) };
+}
+
+/** A ScaledObject's pause ends once a pod is ready. Of a target that is not read, nothing can be known. */
+function finishWaking(
+  subject: Subject,
+  { wakingSince = 0, ...mark }: SleepMark,
+  { podsOf, now }: Circumstances,
+): SleepStep {
+  const { object, workload } = subject;
+  const isLate = now - wakingSince >= BACK_WITHIN;
+  if (workload ? podsOf(workload).some(({ ready }) => ready) : isLate) {
+    const why = reason('SleepEnded', "Its pods are back, so it gets KEDA's scaling back.");
+    return awake(why, { action: wakeAction(subject, why, now, mark.rousedAt === undefined ? undefined : mark) });
+  }
+  const paused = `${objectKey(object)} is paused at ${plural(replicasOf(subject) ?? 0, 'replica')} until a pod is ready`;
+  if (!isLate) return awake(reason('Waking', `${paused}.`), { wakeAt: now + CHECK_AGAIN_IN });
+  const advice = workload?.replicas ? 'See why its pods do not start.' : 'Check that KEDA runs.';
+  return awake(reason('Waking', `${paused}, and none has been since ${timestamp(wakingSince)}. ${advice}`), {
+    isWarning: true,
+  });
 }
 
 /** It has our mark, and yet it runs or has a new revision. */
@@ -109,15 +147,20 @@ export function advanceSleeper(subject: Subject, circumstances: Circumstances): 
   const { object, mark } = subject;
   const { night, exemption, now } = circumstances;
   if (!mark && isMarked(object)) {
-    const message = `${SLEEP_ANNOTATION} of ${sleeperKey(object)} was edited, or is from a newer Lowtide, so it is left alone.`;
+    const message = `${SLEEP_ANNOTATION} of ${objectKey(object)} was edited, or is from a newer Lowtide, so it is left alone.`;
     return { state: object.stopped ? 'stopped' : 'awake', reason: reason('Unreadable', message), isWarning: true };
   }
+  if (mark && isWaking(subject)) return finishWaking(subject, mark, circumstances);
   if (!night || exemption) {
     const gets = isHeld(subject) ? `it gets ${countOf(subject)} back` : 'it stays as its owner has it';
     const why = exemption?.why ?? reason('SleepEnded', `Its namespace no longer sleeps, so ${gets}.`);
-    const action = mark && wakeAction(subject, why);
-    return (night || mark) && awake(why, { action, until: exemption?.until, isWarning: why.code === 'Unreadable' });
+    const action = mark && wakeAction(subject, why, now);
+    const wakeAt = action && object.kind === 'ScaledObject' ? now + CHECK_AGAIN_IN : undefined;
+    return (
+      (night || mark) && awake(why, { action, wakeAt, until: exemption?.until, isWarning: why.code === 'Unreadable' })
+    );
   }
+  if (mark?.rousedAt !== undefined && isHeld(subject)) return settleBack(subject, mark, night, now);
   if (mark?.rousedAt !== undefined && !object.stopped) {
     if (isDeployedTo(subject)) return rouse(subject, mark, now);
     if (now < mark.rousedAt + ROUSED_FOR) return roused(subject, mark);

@@ -12,6 +12,8 @@ import { windowsOf } from '../windows.ts';
 
 /** A stretch of time in which a namespace sleeps. */
 export interface Night {
+  /** When the window or the request that is in force began. */
+  readonly since: number;
   readonly until: number;
   /** Its nodes are asked for this long before it ends. */
   readonly lead: number;
@@ -43,9 +45,12 @@ export const sleepSchedulesOf = (namespace: Namespace, config: Config): Schedule
 
 function partAt(time: number, schedules: readonly Schedule[], request: SleepRequest | undefined): Night | undefined {
   if (request && time < request.until)
-    return request.asleep ? { until: request.until, lead: LEAD_AFTER_REQUEST, source: 'a request' } : undefined;
+    return request.asleep
+      ? { since: request.createdAt, until: request.until, lead: LEAD_AFTER_REQUEST, source: 'a request' }
+      : undefined;
   const open = schedules.flatMap((schedule) =>
-    windowsOf(schedule, time, time).map(({ end }) => ({
+    windowsOf(schedule, time, time).map(({ start, end }) => ({
+      since: start,
       until: end,
       lead: schedule.lead,
       source: `schedule ${schedule.name}`,
@@ -63,7 +68,7 @@ function nightAt(now: number, schedules: readonly Schedule[], request: SleepRequ
     last = next;
     if (last.until > now + LOOK_AHEAD) break;
   }
-  return { ...last, source: first.source };
+  return { ...last, since: first.since, source: first.source };
 }
 
 /** Looks up whether a namespace sleeps now. Namespaces with the same calendar share the work. */

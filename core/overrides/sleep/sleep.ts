@@ -2,13 +2,14 @@ import { mapValues, once, uniqBy } from 'es-toolkit';
 import { MINUTE, SECOND } from '../../model/duration.ts';
 import type { Workload } from '../../model/objects.ts';
 import type { WorkloadPlan } from '../../model/plan.ts';
-import { isLive, qualifiedName } from '../../model/pod.ts';
+import type { Pod } from '../../model/pod.ts';
+import { isLive, objectKey, qualifiedName } from '../../model/pod.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
 import { matches } from '../../model/selector.ts';
-import { sleeperKey } from '../../model/sleeper.ts';
 import type { Snapshot } from '../../snapshot.ts';
 import type { SleepingNamespace, SleepMemory } from '../../stored/sleep.ts';
+import { copyOf } from '../../stored/sleep.ts';
 import { groupBy, pickBy, sortBy } from '../../support/collections.ts';
 import { listOf, timestamp } from '../../support/text.ts';
 import type { World } from '../../world.ts';
@@ -18,8 +19,9 @@ import type { SleepStep } from './life-cycle.ts';
 import { advanceSleeper } from './life-cycle.ts';
 import { isSystemNamespace } from './nights.ts';
 import { floorsAsleep } from './overlap.ts';
+import { jobsIn, stayersIn } from './stayers.ts';
 import type { Subject } from './subjects.ts';
-import { isHeld } from './subjects.ts';
+import { isHeld, isWaking } from './subjects.ts';
 import { vacatedNodes } from './vacated.ts';
 
 /** More wait for the next pass, which follows at once, so that pending pods are served in between. */
@@ -29,13 +31,16 @@ const MOST_NAMESPACES = 200;
 
 const RIGHTS = 'Sleep needs the roles in rbac-sleep.yaml.';
 
-/** Looks up what one of a workload's pods requests. */
-function requestsIn({ pods }: Snapshot) {
-  const podsIn = once(() => groupBy(pods.filter(isLive), ({ namespace }) => namespace));
-  return ({ namespace, selector }: Workload) =>
-    podsIn()
-      .get(namespace)
-      ?.findLast(({ labels }) => matches(selector, labels))?.spec.requests;
+/** Looks up the live pods of a namespace. */
+function podsByNamespace({ pods }: Snapshot) {
+  const all = once(() => groupBy(pods.filter(isLive), ({ namespace }) => namespace));
+  return (namespace: string): readonly Pod[] => all().get(namespace) ?? [];
+}
+
+function stayersOf({ sleepers, census, overrides, snapshot }: World, podsIn: (namespace: string) => readonly Pod[]) {
+  const subjects = groupBy(sleepers, ({ object }) => object.namespace);
+  const sleeping = snapshot.gaps.length ? [] : [...census.namespaces].filter((name) => overrides.nightOf(name));
+  return sleeping.flatMap((name) => stayersIn(podsIn(name), subjects.get(name) ?? []));
 }
 
 function holdOnSleep({ snapshot, overrides }: World): Reason | undefined {
@@ -59,11 +64,11 @@ function namespacesOf(steps: readonly Advanced[], { overrides }: World): Sleepin
 }
 
 function copiesOf(steps: readonly Advanced[]): SleepMemory['copies'] {
-  const held = steps.map(({ subject }) => subject).filter(isHeld);
+  const held = steps
+    .map(({ subject }) => subject)
+    .filter((it) => isHeld(it) || it.mark?.rousedAt !== undefined || isWaking(it));
   return Object.fromEntries(
-    held.flatMap(({ workload, mark }) =>
-      workload && mark ? [[sleeperKey(workload), { ...mark, requests: undefined, uid: workload.uid }]] : [],
-    ),
+    held.flatMap(({ workload, mark }) => (workload && mark ? [[objectKey(workload), copyOf(mark, workload.uid)]] : [])),
   );
 }
 
@@ -94,9 +99,11 @@ function warningsOf(steps: readonly Advanced[], refused: readonly string[], worl
 export function planSleep(world: World) {
   const { snapshot, overrides, state, now } = world;
   const requestsEnd = snapshot.inbox.flatMap((item) => (item.kind === 'sleep' ? item.until : []));
+  const podsIn = podsByNamespace(snapshot);
+  const stayers = stayersOf(world, podsIn);
   if (!world.sleepers.length && !state.sleep)
     return {
-      workloads: [],
+      workloads: stayers,
       actions: [],
       warnings: warningsOf([], [], world),
       timers: requestsEnd,
@@ -105,10 +112,12 @@ export function planSleep(world: World) {
 
   const exemptionOf = exemptionsIn(snapshot, now);
   const since = state.sleep?.since ?? now;
-  const shared = { since, hold: holdOnSleep(world), requestsOf: requestsIn(snapshot), now };
+  const podsOf = ({ namespace, selector }: Workload) =>
+    podsIn(namespace).filter(({ labels }) => matches(selector, labels));
+  const shared = { since, hold: holdOnSleep(world), podsOf, jobOf: jobsIn(podsIn, since, now), now };
   const reverts = mapValues(state.sleep?.reverts ?? {}, (times) => recentReverts(times, now));
   const steps = world.sleepers.flatMap((subject): Advanced[] => {
-    const key = sleeperKey(subject.object);
+    const key = objectKey(subject.object);
     const night = overrides.nightOf(subject.object.namespace);
     const exemption = night && exemptionOf(subject);
     const step = advanceSleeper(subject, { ...shared, night, exemption, reverts: reverts[key] ?? [] });
@@ -135,15 +144,17 @@ export function planSleep(world: World) {
   };
   const nights = steps.flatMap(({ subject }) => overrides.nightOf(subject.object.namespace) ?? []);
   return {
-    workloads: steps.map(({ subject: { object }, state, until, reason }): WorkloadPlan => {
-      return {
-        kind: object.kind,
-        name: qualifiedName(object),
-        state,
-        until: until === undefined ? undefined : timestamp(until),
-        reason,
-      };
-    }),
+    workloads: steps
+      .map(({ subject: { object }, state, until, reason }): WorkloadPlan => {
+        return {
+          kind: object.kind,
+          name: qualifiedName(object),
+          state,
+          until: until === undefined ? undefined : timestamp(until),
+          reason,
+        };
+      })
+      .concat(stayers),
     actions: due.slice(0, WRITES_IN_A_PASS).flatMap(({ action }) => action ?? []),
     warnings: warningsOf(
       steps,
@@ -151,7 +162,7 @@ export function planSleep(world: World) {
       world,
     ),
     timers: [
-      ...steps.flatMap(({ until }) => until ?? []),
+      ...steps.flatMap(({ until, wakeAt }) => wakeAt ?? until ?? []),
       ...[...new Set(nights)].flatMap(({ until, lead }) => [until - lead, until]),
       ...requestsEnd,
       ...(due.length > WRITES_IN_A_PASS ? [now + SECOND] : []),

@@ -58,10 +58,16 @@ export function permissionsFor(config: Config): Permission[] {
       schedules.some(({ hpas }) => Object.keys(hpas).length),
       permission('patch', 'HorizontalPodAutoscaler', 'hold an HPA floor'),
     ),
-    ...when(sleeps, ...(['Deployment', 'StatefulSet', 'CronJob', 'ScaledObject'] as const).map(forSleep('patch'))),
+    ...when(
+      sleeps,
+      ...(['Deployment', 'StatefulSet', 'Rollout', 'CronJob', 'ScaledObject'] as const).map(forSleep('patch')),
+    ),
     ...when(
       [config, ...config.pools].some(({ startBeforeEvict }) => startBeforeEvict),
       permission('patch', 'Pod', 'use startBeforeEvict', { optional: 'rbac-start-before-evict.yaml' }),
+      permission('delete', 'Pod', 'remove a handed-over pod whose Deployment is gone', {
+        optional: 'rbac-start-before-evict.yaml',
+      }),
     ),
     ...when(quotas.length > 0, permission('patch', 'ResourceQuota', 'keep a quota in step with its pool')),
     ...when(relaxDnsAutoscaler, ...DNS_AUTOSCALERS.map(configMap('patch', 'relax the DNS autoscaler'))),

@@ -73,13 +73,17 @@ export const RESOURCES: Record<Kind, readonly [apiVersion: string, plural: strin
   HorizontalPodAutoscaler: ['autoscaling/v2', 'horizontalpodautoscalers'],
   SparkApplication: ['sparkoperator.k8s.io/v1beta2', 'sparkapplications'],
   ScaledObject: ['keda.sh/v1alpha1', 'scaledobjects'],
+  Rollout: ['argoproj.io/v1alpha1', 'rollouts'],
   APIService: ['apiregistration.k8s.io/v1', 'apiservices'],
   ValidatingWebhookConfiguration: ['admissionregistration.k8s.io/v1', 'validatingwebhookconfigurations'],
   MutatingWebhookConfiguration: ['admissionregistration.k8s.io/v1', 'mutatingwebhookconfigurations'],
 };
 
 /** Only sleep needs these, and only its optional role may list them. */
-export const SLEEP_KINDS: readonly Kind[] = ['Service', 'APIService', 'ScaledObject'];
+export const SLEEP_KINDS: readonly Kind[] = ['Service', 'APIService', 'ScaledObject', 'Rollout'];
+
+/** Most clusters do not have these CRDs. */
+const CUSTOM_KINDS: readonly Kind[] = ['SparkApplication', 'ScaledObject', 'Rollout'];
 
 export const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' && Object.hasOwn(RESOURCES, kind);
 
@@ -101,8 +105,7 @@ export async function collect<K extends Kind, T>(
       });
       return kept;
     } catch (error) {
-      // Most clusters do not have these CRDs.
-      if ((kind === 'SparkApplication' || kind === 'ScaledObject') && hasStatus(error, 404)) return [];
+      if (CUSTOM_KINDS.includes(kind) && hasStatus(error, 404)) return [];
       if (!(hasStatus(error, 410) || error instanceof CutShortError) || attempt === 3) throw error;
     }
   }

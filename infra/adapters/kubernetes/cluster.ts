@@ -4,10 +4,10 @@ import type { Closure } from '../../../core/model/closure.ts';
 import { EXCLUDE_FROM_LOAD_BALANCERS, TEMPLATE_HASH } from '../../../core/model/names.ts';
 import type { Handover } from '../../../core/model/pod.ts';
 import type { Reason } from '../../../core/model/reason.ts';
-import type { Clock, Cluster, Listing, PodQuery } from '../../../core/ports.ts';
+import type { Clock, Cluster, Listing, ListQuery, PodQuery } from '../../../core/ports.ts';
 import type { ClusterObjects } from '../../../core/snapshot.ts';
 import * as marks from '../../../core/stored/marks.ts';
-import { messageOf, RefusedError } from '../../../core/support/errors.ts';
+import { messageOf, Outdated, RefusedError } from '../../../core/support/errors.ts';
 import { fingerprint, timestamp, truncate } from '../../../core/support/text.ts';
 import { collect, hasStatus, type KubeApi, KubeError, type Ref } from './api.ts';
 import { toNode } from './convert/node.ts';
@@ -43,6 +43,21 @@ function closurePatch({ metadata, spec }: Raw<'Node'>, closure: Closure | undefi
   };
 }
 
+/**
+ * The ReplicaSet stays the pod's owner, and only stops being its controller. So the pod goes with its Deployment, and
+ * Argo CD does not take it for an object of its own. The ReplicaSet adopts it again when the label is back.
+ */
+function handoverPatch({ metadata }: Raw<'Pod'>, handover: Handover, begin: boolean) {
+  return {
+    metadata: {
+      resourceVersion: metadata.resourceVersion,
+      labels: { [TEMPLATE_HASH]: begin ? null : handover.hash },
+      annotations: { [marks.HANDOVER_ANNOTATION]: begin ? marks.handoverMark.encode(handover) : null },
+      ...(begin && { ownerReferences: metadata.ownerReferences?.map((it) => ({ ...it, controller: false })) }),
+    },
+  };
+}
+
 /** The Cluster port over any `KubeApi`. */
 export class KubernetesCluster implements Cluster {
   private readonly api: KubeApi;
@@ -53,8 +68,8 @@ export class KubernetesCluster implements Cluster {
     this.clock = clock;
   }
 
-  list<K extends keyof ClusterObjects>(kind: K, options?: { optional: boolean }): Promise<Listing<ClusterObjects[K]>> {
-    const read = LISTERS[kind];
+  list<K extends keyof ClusterObjects>(kind: K, options?: ListQuery): Promise<Listing<ClusterObjects[K]>> {
+    const read = (api: KubeApi) => LISTERS[kind](api, options?.namespace);
     return options?.optional && this.api.optionally ? this.api.optionally(read) : read(this.api);
   }
 
@@ -105,10 +120,15 @@ export class KubernetesCluster implements Cluster {
   }
 
   async setHandover(pod: PodRef, handover: Handover, begin: boolean): Promise<void> {
-    const labels = { [TEMPLATE_HASH]: begin ? null : handover.hash };
-    const annotations = { [marks.HANDOVER_ANNOTATION]: begin ? marks.handoverMark.encode(handover) : null };
+    // A list, because Lowtide may not get a pod.
+    const query = { namespace: pod.namespace, fields: { 'metadata.name': pod.name } };
     try {
-      await this.tryPatch('Pod', pod, { metadata: { labels, annotations } });
+      for (let attempt = 1; ; attempt++) {
+        const [raw] = await collect(this.api, 'Pod', query, (it) => it);
+        if (!raw || (raw.metadata.uid ?? pod.uid) !== pod.uid) return;
+        if (await this.tryPatch('Pod', pod, handoverPatch(raw, handover, begin))) return;
+        if (attempt === CONFLICT_RETRIES) throw new Outdated('It keeps changing.');
+      }
     } catch (error) {
       if (!isRefusal(error)) throw error;
       // A webhook may answer 403 too, and no role would help there.

@@ -1,7 +1,7 @@
 import type { Listing } from '../../../core/ports.ts';
 import type { ClusterObjects } from '../../../core/snapshot.ts';
-import { messageOf } from '../../../core/support/errors.ts';
-import { collect, type KubeApi, type ListOptions } from './api.ts';
+import { messageOf, RefusedError } from '../../../core/support/errors.ts';
+import { collect, hasStatus, type KubeApi, type ListOptions } from './api.ts';
 import { toHpa } from './convert/hpa.ts';
 import { toNode } from './convert/node.ts';
 import * as objects from './convert/objects.ts';
@@ -15,12 +15,12 @@ export const AUTOSCALER_PRIORITIES = 'cluster-autoscaler-priority-expander';
 /** The names that kops, the Kubernetes add-on and the docs give the DNS autoscaler's ConfigMap. */
 export const DNS_AUTOSCALERS = ['coredns-autoscaler', 'kube-dns-autoscaler', 'dns-autoscaler'];
 
-type Lister<T> = (api: KubeApi) => Promise<Listing<T>>;
+type Lister<T> = (api: KubeApi, namespace?: string) => Promise<Listing<T>>;
 
 function all<K extends Kind, T>(kind: K, convert: (raw: Raw<K>) => T | T[], options: ListOptions = {}): Lister<T> {
-  return async (api) => {
+  return async (api, namespace) => {
     const problems: string[] = [];
-    const converted = await collect(api, kind, options, (raw) => {
+    const converted = await collect(api, kind, { ...options, namespace }, (raw) => {
       try {
         return convert(raw);
       } catch (error) {
@@ -34,8 +34,8 @@ function all<K extends Kind, T>(kind: K, convert: (raw: Raw<K>) => T | T[], opti
 }
 
 function both<T>(...listers: Lister<T>[]): Lister<T> {
-  return async (api) => {
-    const listings = await Promise.all(listers.map((list) => list(api)));
+  return async (api, namespace) => {
+    const listings = await Promise.all(listers.map((list) => list(api, namespace)));
     return { items: listings.flatMap(({ items }) => items), problems: listings.flatMap(({ problems }) => problems) };
   };
 }
@@ -73,6 +73,13 @@ export const LISTERS: { [K in keyof ClusterObjects]: Lister<ClusterObjects[K]> }
     all('MutatingWebhookConfiguration', objects.toWebhooks),
   ),
   dnsAutoscalers: configMaps(DNS_AUTOSCALERS, objects.toConfigMap),
+  rollouts: (api) =>
+    all(
+      'Rollout',
+      objects.toWorkload('Rollout'),
+    )(api).catch((error) => {
+      throw hasStatus(error, 403) ? new RefusedError(messageOf(error)) : error;
+    }),
   cronJobs: all('CronJob', toCronJob),
   scaledObjects: all('ScaledObject', toScaledObject),
   backends: both(

@@ -3,7 +3,7 @@ import { pickBy } from '../../../core/support/collections.ts';
 import { toAnnotations } from './convert/annotations.ts';
 import * as facts from './convert/command-lines.ts';
 import { appliedMinReplicasOf, LAST_APPLIED } from './convert/hpa.ts';
-import { REVISION_ANNOTATION } from './convert/objects.ts';
+import { REVISION_ANNOTATION, ROLLOUT_REVISION_ANNOTATION } from './convert/objects.ts';
 import { MIRROR_ANNOTATION } from './convert/pod.ts';
 import { ARGOCD_TRACKING } from './convert/sleepers.ts';
 import { SIZING_CONF } from './convert/spark.ts';
@@ -16,6 +16,7 @@ const ANNOTATIONS = [
   NAMESPACE_NODE_SELECTOR,
   MIRROR_ANNOTATION,
   REVISION_ANNOTATION,
+  ROLLOUT_REVISION_ANNOTATION,
   SELECTED_NODE_ANNOTATION,
   STORAGE_CLASS_ANNOTATION,
   ARGOCD_TRACKING,
@@ -48,6 +49,7 @@ const REDACTORS: { [K in Kind]?: (object: Raw<K>) => Record<string, string | und
   },
   Deployment: ({ spec }) => void redactTemplate(spec?.template),
   StatefulSet: ({ spec }) => void redactTemplate(spec?.template),
+  Rollout: ({ spec }) => void redactTemplate(spec?.template),
   DaemonSet(object) {
     const vpcCni = facts.vpcCniOf(object);
     redactTemplate(object.spec?.template);

@@ -1,5 +1,5 @@
 import type { Pod } from '../../../core/model/pod.ts';
-import type { Listing, PodQuery } from '../../../core/ports.ts';
+import type { Listing, ListQuery, PodQuery } from '../../../core/ports.ts';
 import type { ClusterObjects } from '../../../core/snapshot.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { KubernetesCluster } from '../../adapters/kubernetes/cluster.ts';
@@ -23,7 +23,8 @@ export class CachedCluster extends KubernetesCluster {
     this.objects = cluster;
   }
 
-  override list<K extends keyof ClusterObjects>(kind: K): Promise<Listing<ClusterObjects[K]>> {
+  override list<K extends keyof ClusterObjects>(kind: K, query?: ListQuery): Promise<Listing<ClusterObjects[K]>> {
+    if (query?.namespace !== undefined) return super.list(kind, query);
     const { objects } = this;
     const version = kind === 'nodes' ? objects.versionOf('Node') : objects.versionBesides('Pod', 'Node');
     let known = this.listings.get(kind);

@@ -12,6 +12,7 @@ import type { Ending } from '../world/cluster.ts';
 import { cachedPod } from '../world/pod-cache.ts';
 import type { World } from '../world/world.ts';
 import { Ledger, openLedger } from './ledger.ts';
+import { Outages } from './outages.ts';
 import { priceOf } from './prices.ts';
 import { ReplacementLog } from './replacements.ts';
 import { type Result, rounded, waitsOf } from './results.ts';
@@ -34,6 +35,7 @@ export class Recorder {
   private readonly times: number[] = [];
   private readonly warnings = new Map<string, Reason>();
   private readonly replacements: ReplacementLog;
+  private readonly outages: Outages;
   private peakNodes = 0;
 
   constructor(world: World, pools: readonly string[], sampleEvery: number) {
@@ -41,6 +43,7 @@ export class Recorder {
     this.world = world;
     this.start = clock.now();
     this.replacements = new ReplacementLog(world);
+    this.outages = new Outages(world);
     for (const name of pools) this.open(account.group(name));
     account.on('launch', (group, instance) => {
       const ledger = this.track(group, instance);
@@ -104,6 +107,7 @@ export class Recorder {
       jobsLost: sumBy(all, ({ counts }) => counts.jobsLost),
       podsMoved: sumBy(all, ({ counts }) => counts.podsMoved),
       neverStarted: waiting.length,
+      outageSeconds: this.outages.seconds,
       warnings: [...causes.slice(0, MOST_WARNINGS), ...this.warnings.values()],
       pools,
       times: this.times,

@@ -54,6 +54,8 @@ export interface ReplacementResult extends ReplacementPlan {
 export interface Result extends Totals {
   readonly start: number;
   readonly end: number;
+  /** Added up over the workloads that want two or more pods: the time for which one had none ready. A record cannot tell. */
+  readonly outageSeconds?: number;
   readonly times: number[];
   readonly pools: PoolResult[];
   /** Oldest first. */

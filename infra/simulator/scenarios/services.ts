@@ -1,6 +1,6 @@
 import { clamp } from 'es-toolkit';
 import { MINUTE, SECOND } from '../../../core/model/duration.ts';
-import { TEMPLATE_HASH } from '../../../core/model/names.ts';
+import { ROLLOUT_HASH, TEMPLATE_HASH } from '../../../core/model/names.ts';
 import { matches } from '../../../core/model/selector.ts';
 import { HANDOVER_ANNOTATION } from '../../../core/stored/marks.ts';
 import { largest, sortBy } from '../../../core/support/collections.ts';
@@ -8,6 +8,7 @@ import type { Ref } from '../../adapters/kubernetes/api.ts';
 import { toSelector } from '../../adapters/kubernetes/convert/selectors.ts';
 import { toScaledObject } from '../../adapters/kubernetes/convert/sleepers.ts';
 import type { Kind, Raw } from '../../adapters/kubernetes/schema/index.ts';
+import { inOrderOfKeeping } from '../world/cluster.ts';
 import { podOf } from '../world/objects.ts';
 import type { World } from '../world/world.ts';
 import { admitted, fullName } from './pods.ts';
@@ -16,7 +17,7 @@ import type { Load } from './scenario.ts';
 const SYNC_PERIOD = 15 * SECOND;
 export const STABILIZATION = 5 * MINUTE;
 
-const KINDS = ['Deployment', 'StatefulSet'] as const;
+const KINDS = ['Deployment', 'StatefulSet', 'Rollout'] as const;
 type WorkloadKind = (typeof KINDS)[number];
 
 /** The workload and HPA controllers. The cluster itself replaces the pods that are evicted or lost. */
@@ -29,19 +30,18 @@ export class Services {
     world.cluster.events.on('patched', (kind, ref) => this.catchUp(kind, ref));
   }
 
-  /** Follows a change of replicas. KEDA is modelled only so far as it honours a pause at zero, and its end. */
+  /** Follows a change of replicas. KEDA is modelled only so far as it honours a pause. Its triggers all fail. */
   private catchUp(kind: Kind, ref: Ref): void {
     const { cluster } = this.world;
     const scaled = kind === 'ScaledObject' ? cluster.find(kind, ref) : undefined;
-    const { target, stopped } = scaled ? toScaledObject(scaled) : { target: { kind, name: ref.name }, stopped: false };
+    const { target = { kind, name: ref.name }, pausedAt } = scaled ? toScaledObject(scaled) : {};
     const known = KINDS.find((it) => it === target.kind);
     const workload = known && cluster.find(known, { namespace: ref.namespace, name: target.name });
     if (!known || !workload) return;
-    const replicas = workload.spec?.replicas ?? 1;
-    this.scale(known, workload, stopped ? 0 : Math.max(replicas, scaled?.spec?.minReplicaCount ?? 0));
+    this.scale(known, workload, pausedAt ?? workload.spec?.replicas ?? 1);
   }
 
-  /** Gives each Deployment and StatefulSet its pods. */
+  /** Gives each workload its pods. */
   createPods(isWanted = (_: Raw) => true): void {
     for (const kind of KINDS) {
       for (const workload of this.world.cluster.all(kind).filter(isWanted))
@@ -93,7 +93,9 @@ export class Services {
   private scale(kind: WorkloadKind, { metadata, spec }: Raw<WorkloadKind>, replicas: number): void {
     const { cluster } = this.world;
     const { name, namespace } = metadata;
-    const selector = toSelector(spec?.selector);
+    const source = spec?.workloadRef?.name && cluster.find('Deployment', { namespace, name: spec.workloadRef.name });
+    const { template, selector: matching } = (source ? source.spec : spec) ?? {};
+    const selector = toSelector(matching);
     const pods = cluster
       .all('Pod')
       .filter(
@@ -101,20 +103,19 @@ export class Services {
           it.namespace === namespace &&
           !it.deletionTimestamp &&
           !it.annotations?.[HANDOVER_ANNOTATION] &&
+          ROLLOUT_HASH in (it.labels ?? {}) === (kind === 'Rollout') &&
           matches(selector, it.labels ?? {}),
       );
     cluster.update(kind, metadata, { spec: { replicas } });
-    const owner = { kind: kind === 'Deployment' ? 'ReplicaSet' : kind, name };
+    const owner = { kind: kind === 'StatefulSet' ? kind : 'ReplicaSet', name };
     const labels = {
-      ...spec?.template?.metadata?.labels,
-      ...(kind === 'Deployment' && { [TEMPLATE_HASH]: 'simulated' }),
+      ...template?.metadata?.labels,
+      ...(kind !== 'StatefulSet' && { [kind === 'Rollout' ? ROLLOUT_HASH : TEMPLATE_HASH]: 'simulated' }),
     };
-    const options = { ...spec?.template?.spec, ...spec?.template?.metadata, labels, namespace, owner };
+    const options = { ...template?.spec, ...template?.metadata, labels, namespace, owner };
     for (let i = pods.length; i < replicas; i++) {
       cluster.submit(admitted(podOf(`${name}-r${++this.created}`, options), cluster));
     }
-    // Pods without a node go first, and then the newest.
-    const keptFirst = sortBy(pods, (pod) => [!pod.spec.nodeName, pod.metadata.creationTimestamp ?? '']);
-    for (const pod of keptFirst.slice(replicas)) cluster.end(pod, 'scaled-down');
+    for (const pod of inOrderOfKeeping(pods).slice(replicas)) cluster.end(pod, 'scaled-down');
   }
 }

@@ -51,6 +51,7 @@ const shape = z.object({
   annotations: labels.optional(),
   localVolumes: listOf({ name: text, kind: z.enum(['emptyDir', 'hostPath']) }).optional(),
   zonal: flag,
+  alwaysRestarts: flag,
 });
 
 const pool = z.object({

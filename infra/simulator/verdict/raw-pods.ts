@@ -1,5 +1,6 @@
 import { ZONE } from '../../../core/model/names.ts';
 import type { AffinityTerm, PodSpec } from '../../../core/model/pod.ts';
+import { hasReplacingOwner } from '../../../core/model/pod.ts';
 import { MATCH_NOTHING, type Selector } from '../../../core/model/selector.ts';
 import type { RecordedShape } from '../../../core/stored/record.ts';
 import type { RawPodSpec } from '../../adapters/kubernetes/schema/pod.ts';
@@ -71,6 +72,7 @@ export function podOptionsOf(shape: RecordedShape, zone?: string): PodOptions {
     priority: spec.priority,
     preemptionPolicy: spec.neverPreempts && 'Never',
     schedulerName: spec.schedulerName,
+    restartPolicy: shape.alwaysRestarts || hasReplacingOwner(shape) ? 'Always' : 'Never',
     volumes: localVolumes.map(({ name, kind }) => ({ name, [kind]: {} })),
     // Whatever it was that Lowtide could not reason about, this pins its node in the same way.
     resourceClaims: spec.unmodelled && spec.schedulerName === 'default-scheduler' ? [{ name: 'unknown' }] : undefined,

@@ -16,7 +16,7 @@ export function budgetStatus(budget: Budget, pods: readonly Raw<'Pod'>[]): Requi
   const { minAvailable = 0, maxUnavailable } = budget.spec ?? {};
   // Only a plain number of pods needs no controller to say how many there should be.
   const byScale = maxUnavailable !== undefined || typeof minAvailable === 'string';
-  const expectedPods = selected.filter(({ metadata }) => !byScale || metadata.ownerReferences?.length).length;
+  const expectedPods = selected.filter(({ metadata }) => !byScale || metadata.ownerReferences?.[0]?.controller).length;
   const amount = (value: string | number) =>
     typeof value === 'number' ? value : Math.ceil((Number.parseFloat(value) * expectedPods) / 100);
   const desiredHealthy =

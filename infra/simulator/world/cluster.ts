@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { mayRunOn } from '../../../core/model/admission.ts';
+import { controllerOf } from '../../../core/model/availability.ts';
 import { SECOND } from '../../../core/model/duration.ts';
 import { TEMPLATE_HASH } from '../../../core/model/names.ts';
 import { hasReplacingOwner } from '../../../core/model/pod.ts';
@@ -13,7 +14,7 @@ import type { Timers } from './account.ts';
 import { budgetStatus, isHealthy, selects } from './budgets.ts';
 import { Mirror } from './mirror.ts';
 import { condition, podOf } from './objects.ts';
-import { cachedDaemonSet, cachedNode } from './pod-cache.ts';
+import { cachedDaemonSet, cachedNode, cachedPod } from './pod-cache.ts';
 import { PodIndex } from './pod-index.ts';
 import { type Assignment, SimulatedScheduler } from './scheduler.ts';
 
@@ -21,25 +22,32 @@ type RawPod = Raw<'Pod'>;
 export type Ending = 'finished' | 'evicted' | 'preempted' | 'deleted' | 'scaled-down' | 'node-lost';
 
 const hasHash = ({ metadata }: RawPod) => metadata.labels?.[TEMPLATE_HASH] !== undefined;
-const isReplica = ({ metadata }: RawPod) => hasReplacingOwner({ owner: metadata.ownerReferences?.[0] });
+const isControlled = ({ metadata }: RawPod) =>
+  hasReplacingOwner({ owner: metadata.ownerReferences?.find(({ controller }) => controller) });
+
+/** A ReplicaSet that has too many pods deletes from the end of this. */
+export const inOrderOfKeeping = (pods: readonly RawPod[]): RawPod[] =>
+  sortBy(pods, (it) => [!it.spec.nodeName, !isHealthy(it), it.metadata.creationTimestamp ?? '']);
 
 /** A control plane and its kubelets: pods are scheduled, start, finish, are evicted under budgets, and are replaced. */
 export class SimulatedCluster extends MemoryApi {
   readonly events = new EventEmitter<{
     unschedulable: [RawPod];
     bound: [RawPod];
+    ready: [RawPod];
     ended: [RawPod, Ending];
     node: [Raw<'Node'>];
     patched: [Kind, Ref];
   }>();
-  readonly delays = { ready: 5 * SECOND, shutdown: 5 * SECOND };
+  readonly delays = { ready: 15 * SECOND, shutdown: 5 * SECOND };
+  /** How long a replica takes from its binding until it is ready. */
+  readyAfter = (_pod: RawPod): number => this.delays.ready;
   readonly pods = new PodIndex();
   readonly nodes = new Mirror(cachedNode);
   private readonly timers: Timers;
   private readonly scheduler = new SimulatedScheduler(this, this.pods);
   private readonly durations = new Map<string | undefined, number>();
-  /** By pod UID: the owner that let it go. */
-  private readonly released = new Map<string | undefined, RawPod['metadata']['ownerReferences']>();
+
   private submitted = 0;
   private settledAt = -1;
   /** Since the last settling, a node has come or lost a taint, or a bound pod has gone. */
@@ -125,7 +133,7 @@ export class SimulatedCluster extends MemoryApi {
       this.update('Pod', metadata, { metadata: { deletionTimestamp } });
       this.timers.at(now + shutdown, remove);
     }
-    const replaced = isReplica(pod) && how !== 'scaled-down';
+    const replaced = isControlled(pod) && how !== 'scaled-down';
     if (replaced && !metadata.deletionTimestamp) this.replicate(pod);
   }
 
@@ -144,7 +152,7 @@ export class SimulatedCluster extends MemoryApi {
     this.end(pod, 'evicted');
   }
 
-  /** The ReplicaSet controller: it lets go of a pod that has lost its template's hash, and adopts one that has it back. */
+  /** The ReplicaSet controller: it replaces a pod that has lost its template's hash, and adopts one that has it back. */
   override async patch(kind: Kind, ref: Ref, patch: object): Promise<void> {
     const before = kind === 'Pod' ? this.find(kind, ref) : undefined;
     const taints = () => (kind === 'Node' && this.find(kind, ref)?.spec?.taints?.length) || 0;
@@ -154,17 +162,17 @@ export class SimulatedCluster extends MemoryApi {
     this.events.emit('patched', kind, ref);
     const pod = before && this.find('Pod', ref);
     if (!before || !pod || pod.metadata.deletionTimestamp || hasHash(before) === hasHash(pod)) return;
-    const { uid, namespace } = pod.metadata;
-    const owners = before.metadata.ownerReferences ?? this.released.get(uid);
-    this.released.set(uid, owners);
-    this.update('Pod', ref, { metadata: { ownerReferences: hasHash(pod) ? owners : null } });
     if (!hasHash(pod)) return this.replicate(before);
+    const { owner } = cachedPod(before);
+    const deployment = this.find('Deployment', controllerOf(cachedPod(before)) ?? ref);
+    if (!deployment) return;
+    this.update('Pod', ref, { metadata: { ownerReferences: [{ ...owner, controller: true }] } });
     const siblings = this.all('Pod').filter(
       ({ metadata: it }) =>
-        it.namespace === namespace && !it.deletionTimestamp && it.ownerReferences?.[0]?.name === owners?.[0]?.name,
+        it.namespace === ref.namespace && !it.deletionTimestamp && it.ownerReferences?.[0]?.name === owner?.name,
     );
-    const extra = sortBy(siblings, (it) => [!isHealthy(it), it.metadata.creationTimestamp ?? '']).at(-1);
-    if (extra) this.end(extra, 'scaled-down');
+    for (const extra of inOrderOfKeeping(siblings).slice(deployment.spec?.replicas ?? 1))
+      this.end(extra, 'scaled-down');
   }
 
   override async deletePod(ref: Ref & { uid: string }): Promise<void> {
@@ -208,19 +216,21 @@ export class SimulatedCluster extends MemoryApi {
       phase: 'Running',
       nominatedNodeName: null,
       startTime: timestamp(now),
-      conditions: [condition('Ready', ready, now)],
+      conditions: [condition('Ready', ready, this.timers.now())],
     });
     const duration = this.durations.get(pod.metadata.uid);
-    const warmsUp = isReplica(pod);
+    const warmsUp = isControlled(pod);
     this.update('Pod', pod.metadata, { spec: { nodeName }, status: running(!warmsUp) });
     this.events.emit('bound', this.find('Pod', pod.metadata) as RawPod);
     // A kubelet that has gone silent reports nothing.
     const isHeard = () =>
       conditionOf(this.find('Node', { name: nodeName })?.status?.conditions, 'Ready')?.status === 'True';
-    if (warmsUp)
-      this.timers.at(now + this.delays.ready, () =>
-        this.ifSame(pod, () => isHeard() && this.update('Pod', pod.metadata, { status: running(true) })),
-      );
+    const becomeReady = () => {
+      if (!isHeard()) return;
+      this.update('Pod', pod.metadata, { status: running(true) });
+      this.events.emit('ready', this.find('Pod', pod.metadata) as RawPod);
+    };
+    if (warmsUp) this.timers.at(now + this.readyAfter(pod), () => this.ifSame(pod, becomeReady));
     if (duration !== undefined)
       this.timers.at(now + duration, () => this.ifSame(pod, (current) => this.end(current, 'finished', 0)));
   }

@@ -64,6 +64,10 @@ export function deploy(world: World, options: StackOptions): (light: boolean) =>
   };
   clock.at(clock.now(), tick);
   account.on('launchFailed', () => wake(true));
-  if (options.forwarder !== false) cluster.events.on('unschedulable', () => wake(true)).on('node', () => wake(true));
+  if (options.forwarder === false) return wake;
+  cluster.events.on('unschedulable', () => wake(true)).on('node', () => wake(true));
+  cluster.events.on('ready', ({ metadata: { namespace = 'default' } }) => {
+    if (cluster.nodes.inOrder().some(({ closure }) => closure?.awaits?.includes(namespace))) wake(false);
+  });
   return wake;
 }

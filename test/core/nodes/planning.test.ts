@@ -63,6 +63,7 @@ describe('one pod on a node, with room for it elsewhere', () => {
   test('one of several StatefulSet replicas may move, and a pool may allow local storage', async () => {
     const scene = work()
       .deployment('db', { kind: 'StatefulSet', replicas: 3 })
+      .running('db', 'system-1', { owner: { kind: 'StatefulSet', name: 'db' }, count: 2 })
       .running('db-0', 'work-1', { owner: { kind: 'StatefulSet', name: 'db' }, volumes: emptyDir });
     expect((await scene.plan({ pools: [{ name: 'work', evictLocalStorage: true }] })).removable).toEqual(['work-1']);
   });

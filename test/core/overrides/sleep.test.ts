@@ -227,11 +227,11 @@ describe('a night', () => {
     expect((await sim.store.readState()).sleep).toBeUndefined();
   });
 
-  test('a build finishes, and its node then goes at once', async () => {
+  test('a build finishes beside its services, and the nodes then go at once', async () => {
     const sim = cluster();
     sim.submit('build', 1, { ...inStaging, minutes: 30, requests: { cpu: 3 } });
     await sim.run(29);
-    expect(sim.desired('apps')).toBe(1);
+    expect(sim.desired('apps')).toBe(4);
     await sim.run(5);
     expect([sim.ended['build-1'], sim.desired('apps')]).toEqual(['finished', 0]);
   });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { initialState } from '../../../core/stored/state.ts';
-import { NOW, Scene, STOCK_OUT } from '../../support/builders.ts';
+import { NOW, replica, Scene, STOCK_OUT } from '../../support/builders.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 /** The account launches the two types in turn, the light one first. */
@@ -12,7 +12,8 @@ function mixed(desired, config = {}) {
   const protections = () => sim.account.group('mixed').Instances.map((it) => it.ProtectedFromScaleIn);
   return { sim, causes, protections };
 }
-const job = { requests: { cpu: '3' } };
+/** Replicas, since a build keeps its instance protected for as long as it runs. */
+const job = replica('job', { requests: { cpu: '3' } });
 
 test('a heavy launch does not push a light instance out, and the protection is lifted afterwards', async () => {
   const { sim, causes, protections } = mixed(1);

@@ -49,7 +49,12 @@ function writeKubeconfig(file, cluster, user) {
 }
 
 /** etcd, kube-apiserver, kube-scheduler and kube-controller-manager on loopback, with Lowtide's RBAC applied. */
-export async function startControlPlane({ controllers = true, scheduler = true, rbac = 'rbac.yaml' } = {}) {
+export async function startControlPlane({
+  controllers = true,
+  scheduler = true,
+  collectsGarbage = false,
+  rbac = 'rbac.yaml',
+} = {}) {
   const folder = scratch();
   const path = (name) => join(folder, name);
   const children = [];
@@ -125,7 +130,7 @@ export async function startControlPlane({ controllers = true, scheduler = true, 
   if (controllers)
     start('kube-controller-manager', {
       ...common,
-      controllers: CONTROLLERS,
+      controllers: collectsGarbage ? `${CONTROLLERS},garbagecollector` : CONTROLLERS,
       'service-account-private-key-file': path('sa.key'),
     });
 

@@ -39,6 +39,10 @@ export class KubeClient {
       apiVersion: RESOURCES[kind][0],
       kind,
       metadata: { ...metadata, ownerReferences: owners },
+      // Builds end. The API server's own default would make each a pod that never does.
+      ...(kind === 'Pod' && {
+        spec: { restartPolicy: /Set$/.test(owners?.[0].kind) ? 'Always' : 'Never', ...object.spec },
+      }),
     };
     return this.transport.json({
       method: 'POST',

@@ -1,8 +1,9 @@
 import { indexBudgets } from '../../../drain/budgets.ts';
 import type { Budget } from '../../../model/objects.ts';
+import { objectKey } from '../../../model/pod.ts';
 import { type Check, type Examination, shrinks } from '../examination.ts';
 import { kubectl, patch } from '../fixes.ts';
-import { ownerOf, titleOf } from '../object-ref.ts';
+import { ownerOf } from '../object-ref.ts';
 
 const KIND = 'PodDisruptionBudget';
 
@@ -32,7 +33,7 @@ export const budgetNeverAllows: Check = (examination) =>
       if (!rule) return [];
       return {
         code: 'BudgetNeverAllows',
-        object: titleOf({ ...budget, kind: KIND }),
+        object: objectKey({ ...budget, kind: KIND }),
         consequence: `With ${rule} it never allows an eviction, so the nodes of ${pool.name} that run its pods never go.`,
         advice: 'Add a replica, or let one pod move at a time',
         fix: patch({ ...budget, kind: KIND }, { spec: { minAvailable: null, maxUnavailable: 1 } }),
@@ -46,7 +47,7 @@ export const twoBudgets: Check = (examination) =>
     const owner = ownerOf(pod, examination);
     return {
       code: 'TwoBudgets',
-      object: titleOf(owner),
+      object: objectKey(owner),
       consequence: `The budgets ${first.name} and ${second.name} both select its pods, so the Eviction API always refuses, and their nodes in ${pool.name} never go.`,
       advice: 'Narrow one selector, or delete one budget',
       fix: kubectl('delete', { ...second, kind: KIND }),

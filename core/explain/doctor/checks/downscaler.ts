@@ -1,10 +1,9 @@
-import { qualifiedName } from '../../../model/pod.ts';
+import { objectKey, qualifiedName } from '../../../model/pod.ts';
 import type { Labels } from '../../../model/selector.ts';
 import { namespacesByName, sleepSchedulesOf } from '../../../overrides/sleep/nights.ts';
 import { listOf } from '../../../support/text.ts';
 import type { Check } from '../examination.ts';
 import { kubectl } from '../fixes.ts';
-import { titleOf } from '../object-ref.ts';
 
 const ACTS_ON = /^downscaler\/(uptime|downtime|upscale-period|downscale-period|force-downtime|original-replicas)$/;
 
@@ -21,7 +20,7 @@ export const downscalerRunning: Check = ({ snapshot: { workloads, namespaces }, 
     .filter(({ name, replicas }) => shared.length && replicas > 0 && name.includes('downscaler'))
     .map((downscaler) => ({
       code: 'DownscalerRunning',
-      object: titleOf(downscaler),
+      object: objectKey(downscaler),
       consequence: `It also scales ${listOf(shared.map(qualifiedName))}. Whichever wakes a workload first, the other takes that for its owner's doing.`,
       advice: 'While the workloads are awake, stop it',
       fix: `${kubectl('scale', downscaler)} --replicas 0`,

@@ -1,6 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import { hpaTargets, requestBehind } from '../../../demand/hpa-targets.ts';
 import { admit, mayRunOn } from '../../../model/admission.ts';
+import { objectKey } from '../../../model/pod.ts';
 import { formatAmount } from '../../../model/quantity.ts';
 import type { Resources } from '../../../model/resources.ts';
 import { unitOf } from '../../../pools/pool.ts';
@@ -9,7 +10,6 @@ import { groupBy, largest } from '../../../support/collections.ts';
 import { listOf } from '../../../support/text.ts';
 import type { Check, Place } from '../examination.ts';
 import { patch, setRequests } from '../fixes.ts';
-import { titleOf } from '../object-ref.ts';
 
 const KIND = 'HorizontalPodAutoscaler';
 /** In millicores: what probes, metrics and garbage collection take with no traffic, and the most that passes for idle. */
@@ -37,7 +37,7 @@ export const hpaMissingRequest: Check = ({ snapshot }) =>
       const spec = { ...(containers.length && { containers }), ...(sidecars.length && { initContainers: sidecars }) };
       return {
         code: 'HpaMissingRequest',
-        object: titleOf({ ...hpa, kind: KIND }),
+        object: objectKey({ ...hpa, kind: KIND }),
         consequence: `It measures ${resource} against requests, but ${listOf(lacking.map(({ name }) => name))} in ${workload.name} requests none, so that metric never scales it.`,
         advice: 'Add a request near what the container uses',
         fix: patch(workload, { spec: { template: { spec } } }, 'strategic'),
@@ -53,7 +53,7 @@ export const hpaRequestTooSmall: Check = ({ snapshot }) =>
     const enough = Math.max(100, Math.ceil((2 * idle) / metric.target) * 100);
     return {
       code: 'HpaRequestTooSmall',
-      object: titleOf({ ...hpa, kind: KIND }),
+      object: objectKey({ ...hpa, kind: KIND }),
       consequence: `Its target is ${metric.target}% of a ${formatAmount('cpu', request)} request, and an idle pod uses about ${idle}m. New replicas idle above the target too, so it climbs to ${hpa.maxReplicas} and stays.`,
       advice: 'Request what a busy pod uses, and at least',
       fix: setRequests(workload, containers.find(({ role }) => role === 'app')?.name, {
@@ -82,7 +82,7 @@ export const hpaMaxUnreachable: Check = ({ snapshot, places, config }) =>
     if (!pools.length || room === 0 || room >= hpa.maxReplicas) return [];
     return {
       code: 'HpaMaxUnreachable',
-      object: titleOf({ ...hpa, kind: KIND }),
+      object: objectKey({ ...hpa, kind: KIND }),
       consequence: `Its maxReplicas is ${hpa.maxReplicas}, but with ${listOf(pools)} at the ceiling and nothing else running there is room for ${room}. The rest would stay pending.`,
       advice: "Raise a pool's ceiling, or lower the maximum",
       fix: patch(
@@ -100,7 +100,7 @@ export const hpaWithoutProbe: Check = ({ snapshot }) =>
     const containers = [{ name: main.name, readinessProbe: { tcpSocket: { port: 8080 } } }];
     return {
       code: 'HpaWithoutProbe',
-      object: titleOf({ ...hpa, kind: KIND }),
+      object: objectKey({ ...hpa, kind: KIND }),
       consequence: `It follows CPU, and the pods of ${workload.name} have no readiness or startup probe. They count as ready at once, so the CPU that they use to start adds replicas, and nodes for those.`,
       advice: 'Add a probe, with the port that it serves on',
       fix: patch(workload, { spec: { template: { spec: { containers } } } }, 'strategic'),

@@ -1,6 +1,6 @@
 import { mapKeys } from 'es-toolkit';
 import { NAMESPACE_NODE_SELECTOR } from '../../../model/names.ts';
-import { qualifiedName } from '../../../model/pod.ts';
+import { objectKey, qualifiedName } from '../../../model/pod.ts';
 import { formatAmount, parseAmount } from '../../../model/quantity.ts';
 import { formatSelector, selectorOf } from '../../../model/selector.ts';
 import { holdsAtCeiling, REQUEST_KEYS } from '../../../overrides/quotas.ts';
@@ -8,7 +8,6 @@ import { sortBy } from '../../../support/collections.ts';
 import { yamlText } from '../../../support/quoting.ts';
 import { type Check, type Examination, placesFor, shrinks } from '../examination.ts';
 import { setTemplateTags } from '../fixes.ts';
-import { titleOf } from '../object-ref.ts';
 
 /** The pools that its node selector names or, without one, that its pods run in. */
 function poolsOf(namespace: string, examination: Examination) {
@@ -41,7 +40,7 @@ export const quotaBelowCeiling: Check = (examination) => {
     const { pool, key, value, held } = tightest;
     return {
       code: 'QuotaBelowCeiling',
-      object: titleOf(quota),
+      object: objectKey(quota),
       consequence: `It caps ${key} at ${value}, while ${pool.name} holds ${held} at its ceiling of ${pool.most}. Pods past the cap are refused and never become pending, so the pool does not grow for them.`,
       advice: 'Have it follow the pool, at the share that you want, in lowtide.yaml',
       fix: `quotas:\n  - name: ${yamlText(qualifiedName(quota))}\n    pool: ${yamlText(pool.name)}\n    percent: 100`,

@@ -1,11 +1,11 @@
 import { sumBy } from 'es-toolkit';
-import { isLive, type Pod, qualifiedName } from '../../../model/pod.ts';
+import { isLive, objectKey, type Pod, qualifiedName } from '../../../model/pod.ts';
 import { formatAmount } from '../../../model/quantity.ts';
 import { groupBy, sortBy } from '../../../support/collections.ts';
 import { plural } from '../../../support/text.ts';
 import type { Check } from '../examination.ts';
 import { setRequests } from '../fixes.ts';
-import { ownerOf, titleOf } from '../object-ref.ts';
+import { ownerOf } from '../object-ref.ts';
 
 /** Memory limits, as a multiple of what the node has. */
 const HEAVY = 1.5;
@@ -30,7 +30,7 @@ export const memoryOvercommit: Check = (examination) => {
       code: 'MemoryOvercommit',
       object: `Pool ${pool}`,
       consequence: `On ${plural(nodes.length, 'node')} the memory limits add up to as much as ${Math.round(worst.ratio * 100)}% of the node (${worst.node.name}). Lowtide packs by requests, so pods that use their limits get killed, and no node is added. The widest gap is in ${qualifiedName(pod)}.`,
-      advice: `Bring requests and limits together, starting with ${titleOf(owner)}`,
+      advice: `Bring requests and limits together, starting with ${objectKey(owner)}`,
       fix: widest
         ? setRequests(owner, widest.name, { memory })
         : `resources:\n  requests: { memory: ${memory} }\n  limits: { memory: ${memory} }`,

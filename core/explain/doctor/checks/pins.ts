@@ -7,6 +7,8 @@ import {
   SCALE_DOWN_DISABLED,
   TO_BE_DELETED_TAINT,
 } from '../../../model/names.ts';
+import type { ObjectRef } from '../../../model/pod.ts';
+import { objectKey } from '../../../model/pod.ts';
 import { entryFor, namesOf } from '../../../model/pool-names.ts';
 import { poolConfigOf } from '../../../pools/managed.ts';
 import { pickBy } from '../../../support/collections.ts';
@@ -14,7 +16,7 @@ import { sh } from '../../../support/quoting.ts';
 import { plural } from '../../../support/text.ts';
 import { type Check, type Resident, shouldReachZero } from '../examination.ts';
 import { annotatePods, kubectl, onGroup, poolEntry } from '../fixes.ts';
-import { type ObjectRef, ownerOf, titleOf } from '../object-ref.ts';
+import { ownerOf } from '../object-ref.ts';
 
 export const groupMinimum: Check = ({ pools, config }) =>
   pools.flatMap(({ name, group }) => {
@@ -56,6 +58,8 @@ function unpin(code: string, { pod, pool }: Resident, owner: ObjectRef): { advic
     const volumes = pod.localVolumes.map(({ name }) => name).join(',');
     return { advice: 'If its local data may be lost', fix: annotatePods(owner, { [SAFE_LOCAL_VOLUMES]: volumes }) };
   }
+  if (code === 'NeverFinishes')
+    return { advice: 'If it may be evicted', fix: annotatePods({ ...pod, kind: 'Pod' }, { [SAFE_TO_EVICT]: 'true' }) };
   if (code === 'UnmodelledRule') {
     return {
       advice: 'Move it to a fixed pool, or keep a node for it in lowtide.yaml',
@@ -77,7 +81,7 @@ export const podPinsNode: Check = (examination) =>
     if (!remedy) return [];
     return {
       code: 'PodPinsNode',
-      object: titleOf(owner),
+      object: objectKey(owner),
       consequence: `It keeps ${pool.name} from zero. ${verdict.reason.message}`,
       ...remedy,
     };
@@ -89,7 +93,7 @@ export const endlessJob: Check = ({ residents, now }) =>
     if (days < 1 || !shouldReachZero(pool) || !endsByItself) return [];
     return {
       code: 'EndlessJob',
-      object: titleOf({ ...pod, kind: 'Pod' }),
+      object: objectKey({ ...pod, kind: 'Pod' }),
       consequence: `Lowtide waits for it to finish, but it has run for ${plural(days, 'day')}, and keeps ${pool.name} from zero.`,
       advice: 'If it was forgotten',
       fix: kubectl('delete', { ...pod, kind: 'Pod' }),

@@ -1,9 +1,9 @@
-import { isLive } from '../../../model/pod.ts';
+import { isLive, objectKey } from '../../../model/pod.ts';
 import { autoscalerManages, rivalAutoscaler } from '../../../observe/guards.ts';
 import { sh } from '../../../support/quoting.ts';
 import type { Check } from '../examination.ts';
 import { kubectl, onGroup } from '../fixes.ts';
-import { ownerOf, titleOf } from '../object-ref.ts';
+import { ownerOf } from '../object-ref.ts';
 
 export const otherAutoscaler: Check = (examination) => {
   const rival = rivalAutoscaler(examination);
@@ -18,7 +18,7 @@ export const otherAutoscaler: Check = (examination) => {
   return [
     {
       code: 'OtherAutoscaler',
-      object: titleOf(target),
+      object: objectKey(target),
       consequence: rival.message,
       advice: 'When you are ready for Lowtide to take over',
       fix: `${kubectl('scale', target)} --replicas 0`,

@@ -1,8 +1,9 @@
 import { SAFE_TO_EVICT } from '../../../model/names.ts';
 import type { Pod } from '../../../model/pod.ts';
+import { objectKey } from '../../../model/pod.ts';
 import { type Check, shrinks } from '../examination.ts';
 import { patch, poolEntry } from '../fixes.ts';
-import { ownerOf, titleOf } from '../object-ref.ts';
+import { ownerOf } from '../object-ref.ts';
 
 const NAME_LABELS = ['app', 'app.kubernetes.io/name', 'app.kubernetes.io/component'];
 const POOL_LABELS = ['eks.amazonaws.com/nodegroup', 'kops.k8s.io/instancegroup', 'pool'];
@@ -31,7 +32,7 @@ export const singletonOnShrinkingPool: Check = (examination) => {
           : 'Lowtide will not move it, so its node never goes';
       return {
         code: 'SingletonOnShrinkingPool',
-        object: titleOf(owner),
+        object: objectKey(owner),
         consequence: `Its only replica runs in ${pool.name}, which shrinks. ${effect}.`,
         ...(fixed
           ? {

@@ -1,12 +1,12 @@
 import { admit, mayRunOn } from '../../../model/admission.ts';
 import { isForeign } from '../../../model/node.ts';
-import { isPending } from '../../../model/pod.ts';
+import { isPending, objectKey } from '../../../model/pod.ts';
 import { formatAmount } from '../../../model/quantity.ts';
 import type { Resources } from '../../../model/resources.ts';
 import { sortBy } from '../../../support/collections.ts';
 import { type Check, type Place, placesFor } from '../examination.ts';
 import { kubectl, setRequests } from '../fixes.ts';
-import { ownerOf, titleOf } from '../object-ref.ts';
+import { ownerOf } from '../object-ref.ts';
 
 const SIZES = ['cpu', 'memory', 'ephemeral-storage'];
 
@@ -57,7 +57,7 @@ export const podTooLarge: Check = (examination) => {
           };
     return {
       code: 'PodTooLarge',
-      object: titleOf(owner),
+      object: objectKey(owner),
       consequence: `A pod asks for ${short.asks}, but ${short.offer}. No new node can run it.`,
       ...remedy,
     };
@@ -71,7 +71,7 @@ export const limitRangeTooLarge: Check = (examination) =>
     const most = Object.entries(short.most).map((pair) => pair.join(': '));
     return {
       code: 'LimitRangeTooLarge',
-      object: titleOf({ ...range, kind: 'LimitRange' }),
+      object: objectKey({ ...range, kind: 'LimitRange' }),
       consequence: `It admits pods of ${short.asks}, but ${short.offer}. Such a pod would stay pending instead of being refused at once.`,
       advice: `Lower its max, and any default above that, to ${most.join(', ')}`,
       fix: kubectl('edit', { ...range, kind: 'LimitRange' }),

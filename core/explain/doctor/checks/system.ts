@@ -1,7 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import { wakeUpBlocker } from '../../../drain/empty-cluster.ts';
 import { mayRunOn } from '../../../model/admission.ts';
-import { isLive, isNodeAgent } from '../../../model/pod.ts';
+import { isLive, isNodeAgent, objectKey } from '../../../model/pod.ts';
 import { insistentDnsAutoscaler, relaxedValues } from '../../../nodes/dns-autoscaler.ts';
 import { unitOf } from '../../../pools/pool.ts';
 import { sh } from '../../../support/quoting.ts';
@@ -9,7 +9,7 @@ import type { Machine } from '../../../world.ts';
 import { isWorker } from '../../../world.ts';
 import { type Check, type Examination, shouldReachZero, shrinks } from '../examination.ts';
 import { patch, poolEntry } from '../fixes.ts';
-import { ownerOf, titleOf } from '../object-ref.ts';
+import { ownerOf } from '../object-ref.ts';
 
 export const dnsAutoscaler: Check = ({ snapshot, config, pools, machines }) => {
   const configMap = insistentDnsAutoscaler(snapshot);
@@ -19,7 +19,7 @@ export const dnsAutoscaler: Check = ({ snapshot, config, pools, machines }) => {
   return [
     {
       code: 'DnsAutoscaler',
-      object: titleOf(configMap),
+      object: objectKey(configMap),
       consequence:
         'preventSinglePointFailure keeps two DNS replicas while there are two nodes, and the second replica can keep the second node for ever.',
       advice: 'Set relaxDnsAutoscaler: true in lowtide.yaml, or turn it off yourself',
@@ -52,7 +52,7 @@ export const systemPodStranded: Check = (examination) =>
     const tolerations = [...pod.spec.tolerations, ...taints.map(({ key }) => ({ key, operator: 'Exists' }))];
     return {
       code: 'SystemPodStranded',
-      object: titleOf(owner),
+      object: objectKey(owner),
       consequence: `Node ${node.name} runs only system pods, and keeps ${pool.name} from zero. ${reason.message}`,
       ...(taints.length
         ? {

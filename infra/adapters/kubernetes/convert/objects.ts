@@ -1,3 +1,4 @@
+import { SECOND } from '../../../../core/model/duration.ts';
 import { NAMESPACE_NAME, NAMESPACE_NODE_SELECTOR } from '../../../../core/model/names.ts';
 import type * as model from '../../../../core/model/objects.ts';
 import { parseResources, tighterLimits } from '../../../../core/model/resources.ts';
@@ -13,6 +14,7 @@ import { toSelector } from './selectors.ts';
 import { toSleeper } from './sleepers.ts';
 
 export const REVISION_ANNOTATION = 'deployment.kubernetes.io/revision';
+export const ROLLOUT_REVISION_ANNOTATION = 'rollout.argoproj.io/revision';
 const LAST_UPDATED_ANNOTATION = 'cluster-autoscaler.kubernetes.io/last-updated';
 
 function namespaceSelectorOf(text: string | undefined) {
@@ -49,6 +51,7 @@ export const toWorkload =
       replicas: spec?.replicas ?? 1,
       selector: toSelector(spec?.selector),
       template: toTemplate(spec?.template, names.namespace),
+      minReady: spec?.minReadySeconds && spec.minReadySeconds * SECOND,
       claims: spec?.template?.spec?.volumes?.flatMap((it) => it.persistentVolumeClaim?.claimName ?? []) ?? [],
       claimTemplates: spec?.volumeClaimTemplates?.flatMap((it) => it.metadata?.name ?? []) ?? [],
       deletesClaims:
@@ -57,7 +60,10 @@ export const toWorkload =
         kind === 'Deployment' &&
         spec?.strategy?.type !== 'Recreate' &&
         !/^0%?$/.test(String(spec?.strategy?.rollingUpdate?.maxSurge)),
-      revision: status?.updateRevision ?? metadata.annotations?.[REVISION_ANNOTATION],
+      workloadRef: spec?.workloadRef?.name,
+      revision:
+        status?.updateRevision ??
+        metadata.annotations?.[kind === 'Rollout' ? ROLLOUT_REVISION_ANNOTATION : REVISION_ANNOTATION],
       createFailure: failure?.status === 'True' ? failure.message : undefined,
     };
   };

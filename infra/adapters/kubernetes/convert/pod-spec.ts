@@ -107,9 +107,7 @@ function toZoneRules(spec: RawPodSpec, namespace: string, labels: Labels): ZoneR
 
 function unmodelledIn(spec: RawPodSpec): string | undefined {
   if (spec.resourceClaims?.length) return 'claims devices through Dynamic Resource Allocation';
-  if (spec.volumes?.some((volume) => volume.awsElasticBlockStore)) return 'mounts an EBS volume without a claim';
-  const scheduler = spec.schedulerName || 'default-scheduler';
-  return scheduler === 'default-scheduler' ? undefined : `is placed by the scheduler ${scheduler}`;
+  return spec.volumes?.some((it) => it.awsElasticBlockStore) ? 'mounts an EBS volume without a claim' : undefined;
 }
 
 export function toPodSpec(spec: RawPodSpec, namespace: string, labels: Labels, requests: Resources): PodSpec {

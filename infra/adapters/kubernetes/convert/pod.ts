@@ -1,4 +1,5 @@
 import { sumBy } from 'es-toolkit';
+import { TEMPLATE_HASH } from '../../../../core/model/names.ts';
 import { isNodeAgent, PLAIN_SPEC, type Pod, type PodResources, type PodSpec } from '../../../../core/model/pod.ts';
 import { effectiveRequests } from '../../../../core/model/requests.ts';
 import { maxResources, parseResources } from '../../../../core/model/resources.ts';
@@ -7,6 +8,7 @@ import { HANDOVER_ANNOTATION, handoverMark } from '../../../../core/stored/marks
 import { upsert } from '../../../../core/support/collections.ts';
 import { messageOf } from '../../../../core/support/errors.ts';
 import type { Raw } from '../schema/index.ts';
+import type { RawPodSpec } from '../schema/pod.ts';
 import { toAnnotations } from './annotations.ts';
 import { autoscalerFlagsOf } from './command-lines.ts';
 import { conditionOf, toTime } from './fields.ts';
@@ -37,6 +39,28 @@ function ownerOf({ ownerReferences, annotations }: Raw<'Pod'>['metadata'], nodeN
   return owner && { kind: owner.kind, name: owner.name };
 }
 
+/** What Istio and Linkerd inject for their proxy, which fills it again whenever it starts. */
+const MESH_SCRATCH =
+  /^(istio-(data|envoy)|(workload|credential)-socket|workload-certs|linkerd-(proxy-init-xtables-lock|identity-end-entity))$/;
+
+const isMeshScratch = (volume: string, { containers = [], initContainers = [] }: RawPodSpec) =>
+  MESH_SCRATCH.test(volume) &&
+  [...containers, ...initContainers].some(({ name = '' }) => /^(istio|linkerd)-proxy$/.test(name));
+
+/** Anyone can write the mark, so it counts only on a pod that may have been that ReplicaSet's. */
+function handoverOf({ metadata, spec }: Raw<'Pod'>, controller: Pod['owner']): Pod['handover'] {
+  const mark = handoverMark.decode(metadata.annotations?.[HANDOVER_ANNOTATION]);
+  if (!mark || (spec.restartPolicy ?? 'Always') !== 'Always') return undefined;
+  const isLetGo = controller?.kind === 'ReplicaSet' && metadata.labels?.[TEMPLATE_HASH] === undefined;
+  return !controller || isLetGo ? mark : undefined;
+}
+
+/** The API server always gives the policy. Where a file leaves it out, the owner's kind is the only clue. */
+const alwaysRestarts = ({ restartPolicy }: RawPodSpec, owner: Pod['owner']): boolean =>
+  restartPolicy
+    ? restartPolicy === 'Always'
+    : owner !== undefined && !/Job|Workflow|Run|Spark|Build|^Pod$/.test(owner.kind);
+
 /**
  * Cuts pods down to the model. Equal specs, labels, owners and names become one object. That saves memory, and a
  * decision goes through all pods several times, where it mostly waits for memory.
@@ -57,15 +81,17 @@ export class PodReader {
     const { name } = metadata;
     const namespace = this.shared(metadata.namespace ?? 'default');
     const labels = upsert(this.labels, JSON.stringify(metadata.labels ?? {}), () => metadata.labels ?? {});
-    const handover = handoverMark.decode(metadata.annotations?.[HANDOVER_ANNOTATION]);
-    const owner = ownerOf(metadata, spec.nodeName) ?? (handover && { kind: 'ReplicaSet', name: handover.replicaSet });
+    const controller = ownerOf(metadata, spec.nodeName);
+    const handover = handoverOf(raw, controller);
+    const owner = controller ?? (handover && { kind: 'ReplicaSet', name: handover.replicaSet });
+    const ready = conditionOf(status?.conditions, 'Ready');
     const scheduled = conditionOf(status?.conditions, 'PodScheduled');
     const claims = (spec.volumes ?? []).flatMap(
       (volume) => volume.persistentVolumeClaim?.claimName ?? (volume.ephemeral ? `${name}-${volume.name}` : []),
     );
     const localVolumes = (spec.volumes ?? []).flatMap(({ name, emptyDir, hostPath }): Pod['localVolumes'] => {
       if (hostPath) return [{ name, kind: 'hostPath' }];
-      return emptyDir && emptyDir.medium !== 'Memory' ? [{ name, kind: 'emptyDir' }] : [];
+      return emptyDir && emptyDir.medium !== 'Memory' && !isMeshScratch(name, spec) ? [{ name, kind: 'emptyDir' }] : [];
     });
     const annotations = toAnnotations(metadata.annotations);
     const { podSpec, memoryLimit } = this.readSpec(raw, namespace, labels, isNodeAgent({ owner, annotations }));
@@ -83,7 +109,9 @@ export class PodReader {
       nodeName: spec.nodeName ? this.shared(spec.nodeName) : undefined,
       nominatedNodeName: status?.nominatedNodeName || undefined,
       phase: status?.phase ?? 'Pending',
-      ready: conditionOf(status?.conditions, 'Ready')?.status === 'True',
+      ready: ready?.status === 'True',
+      readySince: toTime(ready?.lastTransitionTime),
+      alwaysRestarts: alwaysRestarts(spec, owner),
       createdAt: toTime(metadata.creationTimestamp) ?? 0,
       startedAt: toTime(status?.startTime),
       deletedAt: toTime(metadata.deletionTimestamp),

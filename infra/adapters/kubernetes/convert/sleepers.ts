@@ -42,6 +42,7 @@ export function toScaledObject({ metadata, spec }: Raw<'ScaledObject'>): ScaledO
     ...toSleeper('ScaledObject', metadata, replicas === '0'),
     target: { kind: spec?.scaleTargetRef?.kind ?? 'Deployment', name: spec?.scaleTargetRef?.name ?? '' },
     minReplicas: spec?.minReplicaCount ?? 0,
+    pausedAt: replicas === undefined ? undefined : Number(replicas),
     paused: replicas !== undefined || (paused !== undefined && !/^(false|f|0)$/i.test(paused)),
   };
 }
@@ -74,5 +75,6 @@ export function sleepPatch(change: SleepWorkload | WakeWorkload) {
   if (!stops && !restore) return { metadata };
   if (kind === 'CronJob') return { metadata, spec: { suspend: stops } };
   if (kind !== 'ScaledObject') return { metadata, spec: { replicas: stops ? 0 : restore?.replicas } };
-  return { metadata: { resourceVersion, annotations: { ...annotations, [KEDA_PAUSED_REPLICAS]: stops ? '0' : null } } };
+  const pause = stops ? '0' : (restore?.pausedAt?.toString() ?? null);
+  return { metadata: { resourceVersion, annotations: { ...annotations, [KEDA_PAUSED_REPLICAS]: pause } } };
 }

@@ -19,8 +19,10 @@ import { claim, volume } from './storage.ts';
 const workload = object({
   spec: part({
     replicas: number,
+    minReadySeconds: number,
     selector: labelSelector,
     template: podTemplate,
+    workloadRef: part({ name: text }),
     volumeClaimTemplates: listOf({ metadata: part({ name: text }) }),
     persistentVolumeClaimRetentionPolicy: part({ whenScaled: text }),
     strategy: part({ type: text, rollingUpdate: part({ maxSurge: z.union([z.number(), z.string()]).optional() }) }),
@@ -95,6 +97,7 @@ export const SCHEMAS = {
   DaemonSet: workload,
   Deployment: workload,
   StatefulSet: workload,
+  Rollout: workload,
   CronJob: object({
     spec: part({
       schedule: text,

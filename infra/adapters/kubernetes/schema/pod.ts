@@ -62,6 +62,7 @@ export const podSpec = z.object({
   priority: number,
   preemptionPolicy: text,
   schedulerName: text,
+  restartPolicy: text,
   hostNetwork: z.boolean().optional(),
   terminationGracePeriodSeconds: number,
   schedulingGates: listOf({ name: text }),
