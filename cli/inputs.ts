@@ -55,7 +55,13 @@ export async function openApis(files: readonly string[], options: InputOptions):
 
 export function sourcesOf({ kube, aws, now, dump }: Apis): Sources {
   const clock = { now: () => now };
-  return { cluster: new KubernetesCluster(kube, clock), cloud: awsCloud(aws), clock, gaps: dump?.header?.gaps };
+  return {
+    cluster: new KubernetesCluster(kube, clock),
+    cloud: awsCloud(aws),
+    clock,
+    gaps: dump?.header?.gaps,
+    problems: dump?.problems,
+  };
 }
 
 export async function openInputs(files: readonly string[], options: InputOptions) {

@@ -22,7 +22,7 @@ export interface ClusterObjects {
   budgets: objects.Budget;
   workloads: objects.Workload;
   hpas: objects.Hpa;
-  quotas: objects.Editable;
+  quotas: objects.Quota;
   createFailures: objects.CreateFailure;
   sparkApplications: objects.SparkApplication;
   webhooks: objects.Webhook;

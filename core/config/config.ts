@@ -84,6 +84,9 @@ export const configSchema = strict({
   observeOnly: z.boolean().default(false).describe('Record decisions and change nothing.'),
   profile: z.enum(['balanced', 'optimize-utilization']).default('balanced').describe('How eagerly to shrink.'),
   maxNodes: count.optional().describe('A cap over all managed pools.'),
+  maxExpectedPods: count
+    .default(100)
+    .describe('The most pods that one object, such as an HPA, gets room for ahead of time, where no quota bounds it.'),
   replaceAtOnce: count
     .min(1)
     .optional()

@@ -5,6 +5,7 @@ import { reason } from '../model/reason.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';
 import type { World } from '../world.ts';
+import { DemandAllowance } from './allowance.ts';
 import { Consumption } from './consumption.ts';
 import { emptyingOf } from './emptying.ts';
 import { headroomDemand } from './headroom.ts';
@@ -37,21 +38,25 @@ function anticipate(world: World) {
   const { targets, warnings } = hpaTargets(world.snapshot);
   const { starting, held, timers, rollouts } = holdStartupSpikes(targets, world);
   const consumption = new Consumption(world.state.consumed);
-  const spark = sparkDemand(world, consumption);
-  const reservations = reservationDemand(world, consumption);
+  const allowance = new DemandAllowance(world);
+  // In the order in which they have a share of a quota.
+  const waking = wakingDemand(world, allowance);
+  const scaling = [...targets, ...bareTargets(world.snapshot)].flatMap((target) =>
+    hpaDemand(target, starting.has(target), world, allowance),
+  );
+  const spark = sparkDemand(world, consumption, allowance);
+  const reservations = reservationDemand(world, consumption, allowance);
   return {
     anticipated: [
       ...interruptionDemand(world),
-      ...[...targets, ...bareTargets(world.snapshot)].flatMap((target) =>
-        hpaDemand(target, starting.has(target), world),
-      ),
-      ...wakingDemand(world),
+      ...scaling,
+      ...waking,
       ...spark.demands,
       ...reservations.demands,
       ...headroomDemand(world),
     ],
     held,
-    warnings: [...warnings, ...spark.warnings, ...reservations.warnings],
+    warnings: [...warnings, ...spark.warnings, ...reservations.warnings, ...allowance.warnings],
     timers,
     memory: { consumed: consumption.next, rollouts },
   };

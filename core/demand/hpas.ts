@@ -4,11 +4,17 @@ import { qualifiedName } from '../model/pod.ts';
 import { maxResources } from '../model/resources.ts';
 import { sortBy } from '../support/collections.ts';
 import type { World } from '../world.ts';
+import type { DemandAllowance } from './allowance.ts';
 import { forecastReplicas } from './hpa-forecast.ts';
 import type { HpaTarget } from './hpa-targets.ts';
 
 /** The replicas that a floor or the HPA's own metrics will add, less those that exist already. */
-export function hpaDemand(target: HpaTarget, starting: boolean, { snapshot, overrides, now }: World): Demand[] {
+export function hpaDemand(
+  target: HpaTarget,
+  starting: boolean,
+  { snapshot, overrides, now }: World,
+  allowance: DemandAllowance,
+): Demand[] {
   const { hpa, workload, pods } = target;
   // An HPA does nothing to a workload that was scaled to zero.
   if (workload.replicas === 0) return [];
@@ -16,8 +22,9 @@ export function hpaDemand(target: HpaTarget, starting: boolean, { snapshot, over
   const floorReplicas = Math.min(floor?.replicas ?? 0, hpa.maxReplicas);
   const forecast = (starting ? undefined : forecastReplicas(target, snapshot, now)) ?? 0;
   // Replicas that were asked for a moment ago have no pods yet, and still need their room.
-  const count = Math.max(floorReplicas, forecast) - (pods.length || workload.replicas);
-  if (count <= 0 || workload.createFailure) return [];
+  const existing = pods.length || workload.replicas;
+  const wanted = Math.max(floorReplicas, forecast) - existing;
+  if (wanted <= 0 || workload.createFailure) return [];
 
   const shape = admit(workload.template, snapshot);
   // A real pod shows the sidecars that webhooks inject, and its priority class's preemption policy.
@@ -25,5 +32,8 @@ export function hpaDemand(target: HpaTarget, starting: boolean, { snapshot, over
   const requests = maxResources(shape.spec.requests, newest?.spec.requests ?? {});
   const spec = { ...shape.spec, requests, neverPreempts: (newest ?? shape).spec.neverPreempts };
   const cause = forecast > floorReplicas ? `its metrics call for ${forecast}` : floor?.source;
-  return [{ source: `HPA ${qualifiedName(hpa)} (${cause})`, shape: { ...shape, spec }, count }];
+  const source = `HPA ${qualifiedName(hpa)} (${cause})`;
+  const { template } = workload;
+  const count = allowance.take({ source, template, requests, count: wanted, vouchedFor: floorReplicas - existing });
+  return count ? [{ source, shape: { ...shape, spec }, count }] : [];
 }

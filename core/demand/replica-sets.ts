@@ -18,7 +18,7 @@ function workloadOf(target: Pick<Scaled, 'kind' | 'name'>, newest: Pod, replicas
     annotations: {},
     replicas,
     selector: selectorOf(labels),
-    template: { namespace, labels, spec, containers },
+    template: { namespace, labels, spec, containers, summed: true },
     createFailure: failure?.message,
   };
 }

@@ -9,6 +9,7 @@ import { newNodes } from '../pools/new-node.ts';
 import type { Pool } from '../pools/pool.ts';
 import type { Reservation } from '../stored/inbox.ts';
 import type { World } from '../world.ts';
+import type { DemandAllowance } from './allowance.ts';
 import type { Consumption } from './consumption.ts';
 import { demandFor, evenPart, sizedTemplate } from './sized.ts';
 
@@ -37,7 +38,7 @@ function podsFor(reservation: Reservation, pool: Pool | undefined, { snapshot }:
   );
 }
 
-export function reservationDemand(world: World, consumption: Consumption) {
+export function reservationDemand(world: World, consumption: Consumption, allowance: DemandAllowance) {
   const warnings: Reason[] = [];
   const reservations = world.snapshot.inbox.filter((item) => item.kind === 'reservation');
   const demands = reservations
@@ -51,7 +52,12 @@ export function reservationDemand(world: World, consumption: Consumption) {
       }
       const key = `${source}@${reservation.createdAt}`;
       const arrived = [...new Set(pools.flatMap((pool) => podsFor(reservation, pool, world)))];
-      const count = consumption.outstanding(key, reservation.pods, arrived);
+      const count = allowance.take({
+        source,
+        template: { ...sizedTemplate(reservation.requests, reservation.namespace ?? ''), summed: true },
+        count: consumption.outstanding(key, reservation.pods, arrived),
+        vouchedFor: reservation.pods,
+      });
       return pools.flatMap((pool, i) => {
         const template = sizedTemplate(reservation.requests, reservation.namespace ?? '', pool);
         return demandFor(

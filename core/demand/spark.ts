@@ -5,7 +5,7 @@ import type { Demand } from '../model/demand.ts';
 import { MINUTE } from '../model/duration.ts';
 import { EXECUTORS_ANNOTATION, SPARK_APP_LABEL, SPARK_ROLE } from '../model/names.ts';
 import type { SparkApplication } from '../model/objects.ts';
-import type { PodShape } from '../model/pod.ts';
+import type { PodShape, PodTemplate } from '../model/pod.ts';
 import { isExpendable, isLive, type Pod, qualifiedName } from '../model/pod.ts';
 import { poolsCalled } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
@@ -13,6 +13,7 @@ import { reason } from '../model/reason.ts';
 import { selectorOf } from '../model/selector.ts';
 import { InputError, messageOf } from '../support/errors.ts';
 import type { World } from '../world.ts';
+import type { DemandAllowance } from './allowance.ts';
 import type { Consumption } from './consumption.ts';
 import { demandFor, evenPart, sizedTemplate } from './sized.ts';
 
@@ -40,7 +41,12 @@ const isHeldBack = (driver: Pod) => !driver.nodeName && (driver.gated || isExpen
 const drivenBy = (driver: PodShape | undefined, demands: readonly Demand[]): Demand[] =>
   demands.map((demand) => ({ ...demand, driver }));
 
-function applicationDemand(app: SparkApplication, world: World, consumption: Consumption): Demand[] {
+function applicationDemand(
+  app: SparkApplication,
+  world: World,
+  consumption: Consumption,
+  allowance: DemandAllowance,
+): Demand[] {
   const source = `SparkApplication ${qualifiedName(app)}`;
   const pods = world.snapshot.pods.filter(
     ({ namespace, labels, owner }) =>
@@ -51,12 +57,15 @@ function applicationDemand(app: SparkApplication, world: World, consumption: Con
   const hasDriver = app.state === 'RUNNING' || pods.some((pod) => !isExecutor(pod));
   const driver = pods.find((pod) => !isExecutor(pod) && isLive(pod));
   if (driver && isHeldBack(driver)) return [];
-  const forDriver = demandFor(world, `${source} (driver)`, app.driver, hasDriver ? 0 : 1);
-  const executors = demandFor(world, source, app.executor, Math.min(toCome, app.executors - app.executorsSeen));
+  const expect = (source: string, template: PodTemplate, count: number) =>
+    demandFor(world, source, template, allowance.take({ source, template, count }));
+  const forDriver = expect(`${source} (driver)`, app.driver, hasDriver ? 0 : 1);
+  if (!hasDriver && !forDriver.length) return [];
+  const executors = expect(source, app.executor, Math.min(toCome, app.executors - app.executorsSeen));
   return [...forDriver, ...drivenBy(driver ?? forDriver[0]?.shape, executors)];
 }
 
-function driverDemand(driver: Pod, world: World, consumption: Consumption): Demand[] {
+function driverDemand(driver: Pod, world: World, consumption: Consumption, allowance: DemandAllowance): Demand[] {
   const wanted = parseValue(
     executorsAnnotation,
     JSON.parse(driver.annotations[EXECUTORS_ANNOTATION] ?? ''),
@@ -72,6 +81,12 @@ function driverDemand(driver: Pod, world: World, consumption: Consumption): Dema
   );
   const toCome = consumption.outstanding(driver.uid, wanted.count, executors);
   if (isHeldBack(driver)) return [];
+  const source = `executors of ${qualifiedName(driver)}`;
+  const allowed = allowance.take({
+    source,
+    template: sizedTemplate(requestsOf(wanted), driver.namespace),
+    count: toCome,
+  });
   const demands = pools.flatMap((pool, i) => {
     const template = sizedTemplate(requestsOf(wanted), driver.namespace, pool);
     const spec = {
@@ -79,23 +94,22 @@ function driverDemand(driver: Pod, world: World, consumption: Consumption): Dema
       nodeSelectors: wanted.nodeSelector ? [[selectorOf(wanted.nodeSelector)]] : [],
       tolerations: [...template.spec.tolerations, ...(wanted.tolerations ?? [])],
     };
-    const count = evenPart(toCome, i, pools.length);
-    return demandFor(world, `executors of ${qualifiedName(driver)}`, { ...template, spec }, count, pool);
+    return demandFor(world, source, { ...template, spec }, evenPart(allowed, i, pools.length), pool);
   });
   return drivenBy(driver, demands);
 }
 
-export function sparkDemand(world: World, consumption: Consumption) {
+export function sparkDemand(world: World, consumption: Consumption, allowance: DemandAllowance) {
   const { snapshot, census, now } = world;
   const warnings: Reason[] = [];
   const applications = snapshot.sparkApplications.filter((app) => isStarting(app, now));
-  const demands = applications.flatMap((app) => applicationDemand(app, world, consumption));
+  const demands = applications.flatMap((app) => applicationDemand(app, world, consumption, allowance));
   for (const pod of census.drivers) {
     if (!isLive(pod) || now - pod.createdAt >= EXPECT_FOR) continue;
     if (applications.some((app) => app.namespace === pod.namespace && app.name === pod.labels[SPARK_APP_LABEL]))
       continue;
     try {
-      demands.push(...driverDemand(pod, world, consumption));
+      demands.push(...driverDemand(pod, world, consumption, allowance));
     } catch (error) {
       const message = `${EXECUTORS_ANNOTATION} on ${qualifiedName(pod)} is ignored: ${messageOf(error)}.`;
       warnings.push(reason('Unreadable', message));

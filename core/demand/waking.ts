@@ -7,6 +7,7 @@ import { maxResources } from '../model/resources.ts';
 import { isHeld, replicasOf } from '../overrides/sleep/subjects.ts';
 import { groupBy } from '../support/collections.ts';
 import type { World } from '../world.ts';
+import type { DemandAllowance } from './allowance.ts';
 
 /** Each replica's claims, of those that still have their volumes. They tie it to a zone. */
 function claimsOf({ name, claims, claimTemplates }: Workload, replicas: number): string[][] {
@@ -14,7 +15,7 @@ function claimsOf({ name, claims, claimTemplates }: Workload, replicas: number):
 }
 
 /** The pods of the workloads that wake within their lead time. */
-export function wakingDemand({ sleepers, snapshot, overrides, now }: World): Demand[] {
+export function wakingDemand({ sleepers, snapshot, overrides, now }: World, allowance: DemandAllowance): Demand[] {
   const bound = once(() => new Set(snapshot.claims.filter(({ volumeName }) => volumeName).map(qualifiedName)));
   const hpas = once(
     () => new Map(snapshot.hpas.map((it) => [objectKey({ ...it.target, namespace: it.namespace }), it])),
@@ -28,11 +29,13 @@ export function wakingDemand({ sleepers, snapshot, overrides, now }: World): Dem
     const floor = hpa && Math.min(hpa.maxReplicas, overrides.expectedFloors.get(qualifiedName(hpa))?.replicas ?? 0);
     const shape = admit(workload.template, snapshot);
     const spec = { ...shape.spec, requests: maxResources(shape.spec.requests, mark.requests ?? {}) };
-    const replicas = claimsOf(workload, Math.max(count, floor ?? 0)).map((claims) =>
-      claims.filter((claim) => bound().has(`${workload.namespace}/${claim}`)),
+    const source = `${objectKey(workload)} (waking)`;
+    const expected = { source, template: workload.template, requests: spec.requests, vouchedFor: floor };
+    const replicas = claimsOf(workload, allowance.take({ ...expected, count: Math.max(count, floor ?? 0) })).map(
+      (claims) => claims.filter((claim) => bound().has(`${workload.namespace}/${claim}`)),
     );
     return Array.from(groupBy(replicas, String).values(), (alike) => ({
-      source: `${objectKey(workload)} (waking)`,
+      source,
       shape: { ...shape, spec, claims: alike[0] ?? [] },
       count: alike.length,
     }));

@@ -47,7 +47,10 @@ export interface DaemonSet extends Named {
 
 export interface LimitRange extends Named {
   readonly defaultRequest: Resources;
+  readonly defaultLimit: Resources;
+  readonly containerMin: Resources;
   readonly containerMax: Resources;
+  readonly podMin: Resources;
   readonly podMax: Resources;
 }
 
@@ -143,6 +146,14 @@ export interface Editable extends Named {
   readonly resourceVersion?: string;
   readonly values: Labels;
   readonly original?: OriginalValues;
+}
+
+export interface Quota extends Editable {
+  /** Both by the quota's keys, such as `requests.cpu`. */
+  readonly hard: Resources;
+  readonly used?: Resources;
+  /** The pods that it counts, with each scope's name as a key. */
+  readonly scopes: Selector;
 }
 
 /** A controller's failure to create a pod. */

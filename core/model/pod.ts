@@ -134,6 +134,9 @@ export interface PodResources {
 
 /** A pod that admission has not seen yet, so `spec.requests` still lacks the defaults. */
 export interface PodTemplate extends PodResources {
+  readonly priorityClass?: string;
+  /** Its one container stands for all that the pod will have. */
+  readonly summed?: boolean;
   readonly namespace: string;
   readonly labels: Labels;
   readonly spec: PodSpec;

@@ -8,14 +8,17 @@ const BINARY = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const DECIMAL: Record<string, number> = { n: -9, u: -6, m: -3, '': 0, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 const QUANTITY = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:[eE]([+-]?\d+)|([KMGTPE]i|[numkMGTPE])?)$/;
 
+export const isQuantity = (quantity: string | number): boolean => QUANTITY.test(String(quantity));
+
+export const notAQuantity = (text: string): string =>
+  `"${truncate(text, 40)}" is not a quantity${isQuantity(text) ? ' that can be counted' : ''}; write it like 500m, 2 or 4Gi`;
+
 /** A Kubernetes quantity times 10^scale. Shifting the exponent in text keeps 0.1 × 1000 exact. */
 export function parseQuantity(quantity: string | number, scale = 0): number {
   const [, digits, exponent, suffix = ''] = QUANTITY.exec(String(quantity)) ?? [];
   const power = scale + (exponent ? Number(exponent) : (DECIMAL[suffix] ?? 0));
   const value = Number(`${digits}e${power}`) * 1024 ** (BINARY.indexOf(suffix) + 1);
-  if (!Number.isFinite(value)) {
-    throw new InputError(`"${truncate(String(quantity), 40)}" is not a quantity; write it like 500m, 2 or 4Gi`);
-  }
+  if (!Number.isFinite(value)) throw new InputError(notAQuantity(String(quantity)));
   return value;
 }
 

@@ -20,6 +20,8 @@ export const REASON_CODES = [
   'DriverUnplaceable',
   'Runaway',
   'WrongZone',
+  'DemandBounded',
+  'DaemonSetTooLarge',
   // Pools
   'Steady',
   'DemandGrew',

@@ -29,6 +29,12 @@ function combine(a: Resources, b: Resources, merge: (x: number, y: number) => nu
 export const addResources = (a: Resources, b: Resources): Resources => combine(a, b, (x, y) => x + y);
 export const maxResources = (a: Resources, b: Resources): Resources => combine(a, b, Math.max);
 
+export function sumResources(all: readonly Resources[]): Resources {
+  const total: Record<string, number> = {};
+  for (const resources of all) for (const name in resources) total[name] = (total[name] ?? 0) + (resources[name] ?? 0);
+  return total;
+}
+
 export const subtractResources = (a: Resources, b: Resources): Resources =>
   mapValues(a, (amount, name) => Math.max(0, amount - (b[name] ?? 0)));
 

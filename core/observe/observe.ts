@@ -8,6 +8,7 @@ import { overridesAt } from '../overrides/overrides.ts';
 import { subjectsOf } from '../overrides/sleep/subjects.ts';
 import { withWeights } from '../pools/launch-types.ts';
 import { belongsTo, managedGroups, unknownPools } from '../pools/managed.ts';
+import { oversizedDaemonSets } from '../pools/new-node.ts';
 import { surroundingsOf } from '../pools/sources/surroundings.ts';
 import { auditPools } from '../pools/watched.ts';
 import { unevenZones } from '../pools/zone-balance.ts';
@@ -87,6 +88,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
     ...[...snapshot.gaps, ...snapshot.problems, ...snapshot.catalog.problems].map((it) => reason('Unreadable', it)),
     ...pools.flatMap((pool) => outsideShrink(pool, state, now)),
     ...pools.flatMap(unevenZones),
+    ...oversizedDaemonSets(pools, snapshot),
     ...(nodeless?.warnings ?? []),
   ];
   const withheld = wrongCluster(snapshot, previous) ?? whyOnlyWatching(config, rival, overrides);

@@ -1,5 +1,6 @@
 import { HOSTNAME } from '../model/names.ts';
 import { hasAccelerator } from '../model/resources.ts';
+import type { PodCounter } from '../scheduling/host.ts';
 import { type Layout, nodeRoom } from '../scheduling/layout.ts';
 import { portsClash } from '../scheduling/predicates/host-ports.ts';
 import type { TopologyRules } from '../scheduling/topology.ts';
@@ -92,8 +93,9 @@ export function rankNeeds(needs: readonly Need[], market: Market, layout: Layout
   const ranked = needs.map((need) => rankNeed(need, market, layout)).filter(({ fits }) => fits.size > 0);
   const choosy = ranked.filter(({ rules, need }) => rules.antiAffinity.length || need.podClass.spec.hostPorts.length);
   for (const { need, rules, conflicts } of choosy) {
+    const counters = new Set<PodCounter>(rules.antiAffinity.map(({ counter }) => counter));
     for (const { need: other } of choosy) {
-      const avoided = rules.antiAffinity.some(({ counter }) => other.podClass.counters.includes(counter));
+      const avoided = other.podClass.counters.some((counter) => counters.has(counter));
       if (other !== need && (avoided || portsClash(need.podClass.spec, other.podClass.spec))) conflicts.add(other);
     }
   }

@@ -6,7 +6,7 @@ import { EXECUTORS_ANNOTATION, SPARK_APP_LABEL } from '../model/names.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { isPending } from '../model/pod.ts';
-import { MATCH_NOTHING } from '../model/selector.ts';
+import { formatSelector, MATCH_NOTHING } from '../model/selector.ts';
 import { isStartupTaint } from '../model/taint.ts';
 import type { Cluster, Listing, PodQuery } from '../ports.ts';
 import type { ClusterObjects, Snapshot } from '../snapshot.ts';
@@ -38,6 +38,9 @@ const POLICY: readonly ListName[] = [
 const YOUNG_FOR = 3 * MINUTE;
 /** Past this many requests, one full list is cheaper. */
 const MOST_QUERIES = 100;
+
+/** A selector travels in the URL, and proxies refuse one of 8 KB. */
+const LONGEST_SELECTOR = 2000;
 
 /** Each pod once. One may be bound between two queries, and bound is the later truth. */
 function merged(answers: readonly Pod[][]): Pod[] {
@@ -157,7 +160,8 @@ export async function readLightly(
   const nodesRead = (reading.lists.nodes ?? []).filter(mayHaveRoom).map(({ name }) => name);
   const byRules = new Map(pending.flatMap(ruleQueries).map((query) => [JSON.stringify(query), query]));
   const queries = [...nodesRead.map((node) => ({ node })), ...byRules.values()];
-  if (queries.length > MOST_QUERIES) return undefined;
+  const isTooLong = ({ selector = [] }: PodQuery) => formatSelector(selector).length > LONGEST_SELECTOR;
+  if (queries.length > MOST_QUERIES || [...byRules.values()].some(isTooLong)) return undefined;
   await mapAsync(queries, (query) => reading.addPods({ ...query, cached: true }), { concurrency: 10 });
   return reading.finish(nodesRead);
 }

@@ -40,6 +40,8 @@ export interface Sources {
   readonly clock: Pick<Clock, 'now'>;
   /** What the sources are known to lack, when they are files. */
   readonly gaps?: readonly string[];
+  /** The objects in them that could not be understood. */
+  readonly problems?: readonly string[];
 }
 
 /** What actions were decided on, and the state to save with them. */
@@ -84,9 +86,9 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     config.schedules.some(({ pools }) => entryFor(namesOf(group), Object.entries(pools))?.headroom);
   const readCluster = async () => {
     if (!options.light || now - (state.lastFullReadAt ?? 0) >= FULL_READ_EVERY) return readFully(cluster, config);
-    return (
-      (await readLightly(cluster, { config, state, now, groups: allGroups, hasHeadroom })) ?? readFully(cluster, config)
-    );
+    const inputs = { config, state, now, groups: allGroups, hasHeadroom };
+    // A light read is only a shortcut. If the cluster cannot be read at all, the full read says so.
+    return (await readLightly(cluster, inputs).catch(() => undefined)) ?? readFully(cluster, config);
   };
   const [objects, groups, inbox = []] = await Promise.all([readCluster(), allGroups, options.inbox]);
   const snapshot: Snapshot = { ...EMPTY_SNAPSHOT, ...objects, groups, inbox };
@@ -120,6 +122,7 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     : fromAws;
   const problems = [
     ...snapshot.problems,
+    ...(sources.problems ?? []),
     ...Object.values(failures.errors),
     ...Object.values(warm.errors),
     ...(catalog.parameterImages?.problems ?? []),

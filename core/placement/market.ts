@@ -1,9 +1,8 @@
-import { mayRunOn } from '../model/admission.ts';
 import type { NodeShape } from '../model/node.ts';
 import type { PodShape } from '../model/pod.ts';
 import type { Market, Offer } from '../packing/offer.ts';
 import type { Launch } from '../pools/launch.ts';
-import { newNodes } from '../pools/new-node.ts';
+import { agentsOn, newNodes } from '../pools/new-node.ts';
 import { unitOf } from '../pools/pool.ts';
 import { highestTarget, unlaunched } from '../pools/size.ts';
 import { inZone } from '../pools/template.ts';
@@ -31,7 +30,7 @@ export function marketOf(world: World, supply: Supply, { layout, hosts }: Board,
       const siblings: Offer[] = [];
       const stock = { left };
       for (const { zone, shape } of nodes) {
-        const agents = daemons.filter(({ spec }) => mayRunOn(spec, shape)).map((daemon) => layout.classOf(daemon));
+        const agents = agentsOn(shape, daemons).map((daemon) => layout.classOf(daemon));
         const population = pool.members.filter(({ instance }) => instance.zone === zone).length;
         const sample = layout.createHost('(new)', shape, pool.name, agents);
         siblings.push({ pool, route, sample, stock, siblings, population });

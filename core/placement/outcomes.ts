@@ -13,7 +13,7 @@ import type { Host } from '../scheduling/host.ts';
 import type { Layout } from '../scheduling/layout.ts';
 import { nodeRoom } from '../scheduling/layout.ts';
 import { placeParty } from '../scheduling/parties.ts';
-import { listOf, plural } from '../support/text.ts';
+import { listOf, plural, truncate } from '../support/text.ts';
 
 /** Turns seats into the plan's account of each pod. */
 
@@ -31,6 +31,9 @@ interface Aftermath {
   readonly config: Config;
 }
 
+/** A reason quotes the pod's selectors and requests, which may be a megabyte long. */
+const MOST_QUOTED = 600;
+
 function whyNotIn({ pool, phase }: Launch, need: Need, { market, layout, config }: Aftermath): string {
   const offers = market().extra.filter((offer) => offer.pool === pool);
   const [party] = need.parties;
@@ -43,7 +46,8 @@ function whyNotIn({ pool, phase }: Launch, need: Need, { market, layout, config 
     return `the ${sizeOf(party)} pods that ${tie} do not all fit`;
   };
   const objections = offers.map((offer) => layout.suppose(() => objectionOn(hostFrom(offer, '(trial)'))));
-  if (offers.length && !objections.includes(undefined)) return `on a new node, ${objections[0]}`;
+  if (offers.length && !objections.includes(undefined))
+    return `on a new node, ${truncate(objections[0] ?? '', MOST_QUOTED)}`;
   if (phase.hindrance) return phase.hindrance.replace(/\.$/, '');
   if (pool.launchRoom) return pool.launchRoom.why;
   if (offers[0]?.stock.left === 0) return `at its ceiling of ${pool.ceiling.size} (${pool.ceiling.source})`;
@@ -92,7 +96,7 @@ function whyPlaced({ route, host }: Seats, { podClass }: Need): PodVerdict {
       reason: reason('NodeArriving', `A node${pool ? ` of ${pool}` : ''} is on its way.`),
     };
   }
-  const size = formatResources(podClass.spec.requests) || 'a pod slot';
+  const size = truncate(formatResources(podClass.spec.requests), MOST_QUOTED) || 'a pod slot';
   return { outcome: 'launch', pool, reason: reason('Launching', `It needs ${size}, which a new node of ${pool} has.`) };
 }
 

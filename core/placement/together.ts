@@ -1,9 +1,8 @@
-import { mayRunOn } from '../model/admission.ts';
 import { EBS_DRIVER, HOSTNAME } from '../model/names.ts';
 import { isLive, type Pod, type PodShape, qualifiedName } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
 import type { Need } from '../packing/need.ts';
-import { newNodes } from '../pools/new-node.ts';
+import { agentsOn, newNodes } from '../pools/new-node.ts';
 import type { Host, SharedClaim } from '../scheduling/host.ts';
 import type { Layout } from '../scheduling/layout.ts';
 import { type Party, partiesAmong, placeParty } from '../scheduling/parties.ts';
@@ -20,7 +19,7 @@ function nextHosts({ pools, snapshot }: World, daemons: readonly PodShape[], lay
     .filter(({ ceiling }) => ceiling.size > 0)
     .flatMap((pool) =>
       newNodes(pool, snapshot).map(({ shape }) => {
-        const agents = daemons.filter(({ spec }) => mayRunOn(spec, shape)).map((daemon) => layout.classOf(daemon));
+        const agents = agentsOn(shape, daemons).map((daemon) => layout.classOf(daemon));
         const labels = { ...shape.labels, [HOSTNAME]: '(new)' };
         return layout.createHost('(new)', { ...shape, labels }, pool.name, agents);
       }),

@@ -1,10 +1,11 @@
+import { once } from 'es-toolkit';
 import { NAMESPACE_NAME } from '../model/names.ts';
 import type { Namespace } from '../model/objects.ts';
 import type { AffinityTerm, SpreadConstraint } from '../model/pod.ts';
 import { type Labels, matches, matchesNode, type Selector } from '../model/selector.ts';
 import { anchorsOf, SelectorIndex } from '../model/selector-index.ts';
 import { untolerated } from '../model/taint.ts';
-import { upsert } from '../support/collections.ts';
+import { cached, upsert } from '../support/collections.ts';
 import { DomainCounter, Domains } from './domain-counter.ts';
 import type { Host, PodClass } from './host.ts';
 
@@ -47,6 +48,7 @@ export class Topology {
   private readonly repellents = new Map<string, Repellent>();
   private readonly repellentIndex = new SelectorIndex<Repellent>();
   private readonly rules = new Map<PodClass, TopologyRules>();
+  private readonly ids = new Map<string, number>();
 
   constructor(namespaces: readonly Namespace[]) {
     this.namespaceLabels = new Map(namespaces.map(({ name, labels }) => [name, labels]));
@@ -110,15 +112,16 @@ export class Topology {
     const { spec } = podClass;
     const counted = (counter: DomainCounter) => ({ counter, self: counter.selects(podClass) });
     // A pod satisfies an affinity only by matching all of its terms.
-    const affinity = spec.affinity.map((term) => counted(this.termCounter(term, spec.affinity)));
-    const avoided = spec.antiAffinity.map((term) => this.termCounter(term, [term]));
+    const affinity = this.termCounters(spec.affinity).map(counted);
+    const avoided = spec.antiAffinity.flatMap((term) => this.termCounters([term]));
     const avoiding = this.repellentIndex
       .matching(podClass.labels)
       .filter(({ term }) => this.termSelects(term, podClass))
       .map((repellent) => this.ownerCounter(repellent));
     const antiAffinity = [...avoided, ...avoiding].map(counted);
+    const spreadCounter = this.spreadCounters(podClass);
     const spread = spec.spread.map((constraint) => ({
-      ...counted(this.spreadCounter(podClass, constraint)),
+      ...counted(spreadCounter(constraint)),
       constraint,
     }));
     return affinity.length + antiAffinity.length + spread.length ? { affinity, antiAffinity, spread } : NO_RULES;
@@ -131,11 +134,21 @@ export class Topology {
     return term.namespaceSelector !== undefined && matches(term.namespaceSelector, namespaceLabels);
   }
 
-  private termCounter({ topologyKey, selector }: AffinityTerm, terms: readonly AffinityTerm[]): DomainCounter {
-    return upsert(this.counters, JSON.stringify([topologyKey, terms]), () => {
-      const selects = (podClass: PodClass) => terms.every((term) => this.termSelects(term, podClass));
-      return this.register(new DomainCounter(topologyKey, selects), selector);
-    });
+  /** A short key for a long value. A pod may have thousands of rules, and each rule's key must not hold them all. */
+  private idOf(value: unknown): number {
+    return upsert(this.ids, JSON.stringify(value), () => this.ids.size);
+  }
+
+  /** For each term, the counter of the pods that match all of them. */
+  private termCounters(terms: readonly AffinityTerm[]): DomainCounter[] {
+    if (!terms.length) return [];
+    const id = this.idOf(terms);
+    const selects = cached((podClass: PodClass) => terms.every((term) => this.termSelects(term, podClass)));
+    return terms.map(({ topologyKey, selector }) =>
+      upsert(this.counters, `${id} ${topologyKey}`, () =>
+        this.register(new DomainCounter(topologyKey, selects), selector),
+      ),
+    );
   }
 
   private ownerCounter(repellent: Repellent): DomainCounter {
@@ -144,16 +157,31 @@ export class Topology {
     return repellent.counter;
   }
 
-  private spreadCounter({ spec, namespace }: PodClass, constraint: SpreadConstraint): DomainCounter {
+  private spreadCounters(podClass: PodClass): (constraint: SpreadConstraint) => DomainCounter {
+    const { spread, nodeSelectors, tolerations } = podClass.spec;
+    const keys = spread.map(({ topologyKey }) => topologyKey);
+    const ids = once(() => [keys, nodeSelectors, tolerations].map((it) => this.idOf(it)));
+    return (constraint) => {
+      const { topologyKey, honorAffinity, honorTaints } = constraint;
+      const [ofKeys, ofSelectors, ofTolerations] = ids();
+      const domainsKey = `${topologyKey} ${ofKeys} ${honorAffinity && ofSelectors} ${honorTaints && ofTolerations}`;
+      return this.spreadCounter(podClass, constraint, keys, domainsKey);
+    };
+  }
+
+  private spreadCounter(
+    { spec, namespace }: PodClass,
+    constraint: SpreadConstraint,
+    keys: readonly string[],
+    domainsKey: string,
+  ): DomainCounter {
     const { topologyKey, selector } = constraint;
-    const keys = spec.spread.map((other) => other.topologyKey);
     const nodeSelectors = constraint.honorAffinity ? spec.nodeSelectors : [];
     const tolerations = constraint.honorTaints ? spec.tolerations : undefined;
-    const domainsKey = JSON.stringify([topologyKey, keys, nodeSelectors, tolerations]);
     const domains = upsert(this.domains, domainsKey, () => {
       const includes = (host: Host) =>
-        nodeSelectors.every((terms) => matchesNode(terms, host)) &&
         keys.every((key) => Object.hasOwn(host.labels, key)) &&
+        nodeSelectors.every((terms) => matchesNode(terms, host)) &&
         !(tolerations && untolerated(host.taints, tolerations));
       const created = new Domains(topologyKey, includes);
       for (const host of this.hosts) created.add(host);

@@ -1,3 +1,4 @@
+import { largeObjects } from './large-objects.ts';
 import '../support/isolate.ts';
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
@@ -46,6 +47,7 @@ const ALL = {
   ordinary: ordinaryDecisions,
   'ordinary-plan': ordinaryPlan,
   'ordinary-pass': ordinaryPass,
+  'large-objects': largeObjects,
   bundle,
   idle: idlePass,
   sleep: sleepAndWake,

@@ -1,4 +1,5 @@
-import type { Host, PodClass } from '../host.ts';
+import { cached } from '../../support/collections.ts';
+import type { Host, PodClass, VolumeNeeds } from '../host.ts';
 import type { Predicate } from './predicate.ts';
 
 function roomFor(driver: string, podClass: PodClass, host: Host): number {
@@ -25,14 +26,16 @@ function roomFor(driver: string, podClass: PodClass, host: Host): number {
   return each ? Math.floor(left / each) : Infinity;
 }
 
+const driversOf = cached(({ attachments }: VolumeNeeds) => [...new Set(attachments.map(({ driver }) => driver))]);
+
 export const attachLimits: Predicate = {
   room(podClass, host) {
     let room = Infinity;
-    for (const { driver } of podClass.volumes.attachments) room = Math.min(room, roomFor(driver, podClass, host));
+    for (const driver of driversOf(podClass.volumes)) room = Math.min(room, roomFor(driver, podClass, host));
     return room;
   },
   explain(podClass, host) {
-    const full = podClass.volumes.attachments.find(({ driver }) => roomFor(driver, podClass, host) === 0);
-    return `${full?.driver} can attach only ${host.attachLimits?.[full?.driver ?? '']} volumes`;
+    const full = driversOf(podClass.volumes).find((driver) => roomFor(driver, podClass, host) === 0) ?? '';
+    return `${full} can attach only ${host.attachLimits?.[full]} volumes`;
   },
 };

@@ -1,17 +1,30 @@
 import type { HostPort, PodSpec } from '../../model/pod.ts';
+import { cached, upsert } from '../../support/collections.ts';
 import type { Host, PodClass } from '../host.ts';
 import type { Predicate } from './predicate.ts';
 
-const clash = (a: HostPort, b: HostPort) =>
-  a.port === b.port && a.protocol === b.protocol && (a.ip === b.ip || a.ip === '0.0.0.0' || b.ip === '0.0.0.0');
+const ANY_ADDRESS = '0.0.0.0';
 
-export const portsClash = (a: PodSpec, b: PodSpec): boolean =>
-  a.hostPorts.some((port) => b.hostPorts.some((other) => clash(port, other)));
+const portKey = ({ port, protocol }: HostPort) => `${port}/${protocol}`;
 
-function taken({ spec }: PodClass, host: Host): HostPort | undefined {
-  const used = [...host.pods.keys()].flatMap((other) => other.spec.hostPorts);
-  return spec.hostPorts.find((port) => used.some((other) => clash(port, other)));
+const addressesByPort = cached((spec: PodSpec) => {
+  const addresses = new Map<string, Set<string>>();
+  for (const it of spec.hostPorts) upsert(addresses, portKey(it), () => new Set()).add(it.ip);
+  return addresses;
+});
+
+function clashOf(spec: PodSpec, other: PodSpec): HostPort | undefined {
+  if (!other.hostPorts.length) return undefined;
+  return spec.hostPorts.find((it) => {
+    const used = addressesByPort(other).get(portKey(it));
+    return used && (it.ip === ANY_ADDRESS || used.has(ANY_ADDRESS) || used.has(it.ip));
+  });
 }
+
+export const portsClash = (a: PodSpec, b: PodSpec): boolean => clashOf(a, b) !== undefined;
+
+const taken = ({ spec }: PodClass, host: Host): HostPort | undefined =>
+  Array.from(host.pods.keys(), (other) => clashOf(spec, other.spec)).find(Boolean);
 
 export const hostPorts: Predicate = {
   room(podClass, host) {

@@ -1,7 +1,7 @@
 import { memoize } from 'es-toolkit';
 import * as z from 'zod';
 import { check, formatPath, parseValue } from '../../../core/config/check.ts';
-import { InputError } from '../../../core/support/errors.ts';
+import { InputError, messageOf } from '../../../core/support/errors.ts';
 import { type AwsRecords, noRecords, RECORD_KINDS, RECORDS, type RecordKind } from '../aws/records.ts';
 import { isKind } from '../kubernetes/api.ts';
 import { MemoryApi } from '../kubernetes/memory-api.ts';
@@ -16,11 +16,15 @@ export const SNAPSHOT_VERSION = 1;
 
 const CLUSTER_SCOPED = /^(Node|Namespace|PersistentVolume|StorageClass|CSINode|APIService|\w+WebhookConfiguration)$/;
 
+/** The API server checks little of these, so a true dump may hold one that makes no sense. */
+const CUSTOM_RESOURCE = /^(SparkApplication|Rollout|ScaledObject)$/;
+
 const snapshotHeader = z.object({
   version: z.number().pipe(z.literal(SNAPSHOT_VERSION, 'this snapshot is from a newer Lowtide; upgrade to read it')),
   cluster: z.string(),
   takenAt: z.iso.datetime({ offset: true, error: 'write it like 2026-06-10T12:00:00Z' }),
   gaps: z.array(z.string()).default([]),
+  problems: z.array(z.string()).default([]),
   aws: z.record(z.string(), z.array(z.unknown())),
 });
 
@@ -28,6 +32,8 @@ const snapshotHeader = z.object({
 export interface Dump {
   readonly kube: MemoryApi;
   readonly aws: AwsRecords;
+  /** Why some objects were left out. */
+  readonly problems: string[];
   /** From a snapshot file. */
   header?: Omit<z.infer<typeof snapshotHeader>, 'aws'>;
 }
@@ -51,10 +57,22 @@ function parseAt<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
 const compiledSchemaOf = memoize((kind: Kind) => z.compile(SCHEMAS[kind] as z.ZodType));
 
 /** Checks an object, and keeps only what Lowtide reads and may pass on. */
-export function trimObject<K extends Kind>(kind: K, value: unknown, place: string): Raw<K> | undefined {
+export function trimObject<K extends Kind>(
+  kind: K,
+  value: unknown,
+  place: string,
+  problems: string[],
+): Raw<K> | undefined {
   const schema = compiledSchemaOf(kind);
-  // Nulls are seldom in the fields that are read, so only an object that fails is copied without them.
-  const object = (schema.safeParse(value).data ?? parseAt(schema, withoutNulls(value, place), place)) as Raw<K>;
+  let object: Raw<K>;
+  try {
+    // Nulls are seldom in the fields that are read, so only an object that fails is copied without them.
+    object = (schema.safeParse(value).data ?? parseAt(schema, withoutNulls(value, place), place)) as Raw<K>;
+  } catch (error) {
+    if (!CUSTOM_RESOURCE.test(kind)) throw error;
+    problems.push(messageOf(error).split('\n')[0] ?? place);
+    return undefined;
+  }
   if (!CLUSTER_SCOPED.test(kind)) object.metadata.namespace ??= 'default';
   return redact(kind, Object.assign(object, { kind }));
 }
@@ -78,7 +96,7 @@ function addObject(dump: Dump, value: unknown, place: string, listKind?: string)
     if (meant) throw new InputError(`${place}: the kind "${kind}" of ${name} is unknown; did you mean "${meant}"?`);
     return;
   }
-  const object = trimObject(kind, value, `${place}: ${kind} ${namespace ? `${namespace}/` : ''}${name}`);
+  const object = trimObject(kind, value, `${place}: ${kind} ${namespace ? `${namespace}/` : ''}${name}`, dump.problems);
   if (object) dump.kube.put(kind, object);
 }
 
@@ -90,6 +108,7 @@ function addDocument(dump: Dump, value: unknown, place: string): boolean {
   if (kind === SNAPSHOT_KIND) {
     const { aws, ...header } = parseValue(snapshotHeader, value, place);
     dump.header = header;
+    dump.problems.push(...header.problems);
     addDocument(dump, aws, place);
   }
   if (typeof kind === 'string' && (kind === SNAPSHOT_KIND || kind.endsWith('List'))) {
@@ -123,7 +142,7 @@ function tidied(value: unknown, place: string): unknown {
 
 /** Reads files of any of the accepted sorts, knowing each by its content. */
 export function readDump(files: readonly string[]): Dump {
-  const dump: Dump = { kube: new MemoryApi(), aws: noRecords() };
+  const dump: Dump = { kube: new MemoryApi(), aws: noRecords(), problems: [] };
   for (const file of files) {
     refuseRecord(file);
     let empty = true;

@@ -14,8 +14,8 @@ import { CONFIG_MAPS } from '../kubernetes/redact.ts';
 import type { Kind, Raw } from '../kubernetes/schema/index.ts';
 import { addRecords, SNAPSHOT_KIND, SNAPSHOT_VERSION, trimObject } from './dump.ts';
 
-async function readObjects(api: KubeApi, kind: Kind): Promise<Raw[]> {
-  const trim = (raw: Raw | undefined) => raw && trimObject(kind, raw, `${kind} ${raw.metadata.name}`);
+async function readObjects(api: KubeApi, kind: Kind, problems: string[]): Promise<Raw[]> {
+  const trim = (raw: Raw | undefined) => raw && trimObject(kind, raw, `${kind} ${raw.metadata.name}`, problems);
   if (kind !== 'ConfigMap')
     return collect(api, kind, kind === 'Event' ? { fields: { reason: 'FailedCreate' } } : {}, trim);
   const found = await Promise.all(CONFIG_MAPS.map((name) => api.get(kind, { namespace: 'kube-system', name })));
@@ -89,8 +89,9 @@ async function readAccount(api: AwsApi, config: Config, now: number, gaps: strin
  */
 export async function takeSnapshot(kube: KubeApi, aws: AwsApi, config: Config, now: number): Promise<string[]> {
   const gaps: string[] = [];
+  const problems: string[] = [];
   const readKind = (kind: Kind) =>
-    readObjects(kube, kind).catch((error) => {
+    readObjects(kube, kind, problems).catch((error) => {
       if (kind === 'Pod' || kind === 'Node') throw error;
       if (kind !== 'CronJob' && !SLEEP_KINDS.includes(kind)) gaps.push(messageOf(error));
       return [];
@@ -107,6 +108,7 @@ export async function takeSnapshot(kube: KubeApi, aws: AwsApi, config: Config, n
     cluster: config.cluster,
     takenAt: new Date(now),
     gaps,
+    problems,
     aws: records,
   };
   const items = objects.flat();

@@ -1,9 +1,11 @@
 import { EventEmitter } from 'node:events';
+import { pick } from 'es-toolkit';
 import { mayRunOn } from '../../../core/model/admission.ts';
 import { controllerOf } from '../../../core/model/availability.ts';
 import { SECOND } from '../../../core/model/duration.ts';
 import { TEMPLATE_HASH } from '../../../core/model/names.ts';
 import { hasReplacingOwner } from '../../../core/model/pod.ts';
+import { shareOf } from '../../../core/model/resources.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { timestamp } from '../../../core/support/text.ts';
 import { KubeError, type Ref } from '../../adapters/kubernetes/api.ts';
@@ -93,7 +95,12 @@ export class SimulatedCluster extends MemoryApi {
     else this.put('Node', node);
     for (const raw of this.all('DaemonSet')) {
       const { name, namespace, template } = cachedDaemonSet(raw);
-      if (!mayRunOn(template.spec, cachedNode(node))) continue;
+      const shape = cachedNode(node);
+      if (
+        !mayRunOn(template.spec, shape) ||
+        shareOf(pick(template.spec.requests, ['cpu', 'memory']), shape.allocatable) > 1
+      )
+        continue;
       const owner = { kind: 'DaemonSet', name };
       this.submit(
         podOf(`${name}-${nodeName}`, {

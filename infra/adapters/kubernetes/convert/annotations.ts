@@ -7,7 +7,9 @@ const NONE: Labels = {};
 export function toAnnotations(annotations: Labels | undefined): Labels {
   let kept: Record<string, string> | undefined;
   for (const key in annotations) {
-    if (READ.test(key)) kept = { ...kept, [key]: annotations[key] ?? '' };
+    if (!READ.test(key)) continue;
+    kept ??= {};
+    kept[key] = annotations[key] ?? '';
   }
   return kept ?? NONE;
 }

@@ -42,7 +42,9 @@ export function hpaPatchOf({ metadata, spec }: Raw<'CronJob'>): string | undefin
   const containers = spec?.jobTemplate?.spec?.template?.spec?.containers ?? [];
   const line = containers.flatMap(({ command = [], args = [] }) => [...command, ...args]).join(' ');
   const target =
-    /\b(?:hpa|horizontalpodautoscalers?)(?:\.[\w.]+)?[ /]+(?:-\S+ (?:\S+ )??)*["']?([a-z0-9][a-z0-9.-]*)?/i.exec(line);
+    /\b(?:hpa|horizontalpodautoscalers?)(?:\.[\w.]{1,40})?[ /]+(?:-\S+ (?:\S+ )??)*["']?([a-z0-9][a-z0-9.-]*)?/i.exec(
+      line,
+    );
   if (!target || !/patch|minReplicas/i.test(line)) return metadata.annotations?.[PATCHES_HPA_ANNOTATION];
   const namespace = /(?: -n|--namespace)[= ]([a-z0-9-]+)/.exec(line)?.[1] ?? metadata.namespace ?? 'default';
   return `${namespace}/${target[1] ?? ''}=${/minReplicas\D{1,20}(\d+)/.exec(line)?.[1] ?? ''}`;

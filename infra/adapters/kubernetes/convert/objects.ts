@@ -1,7 +1,10 @@
+import { mapValues } from 'es-toolkit';
 import { SECOND } from '../../../../core/model/duration.ts';
 import { NAMESPACE_NAME, NAMESPACE_NODE_SELECTOR } from '../../../../core/model/names.ts';
 import type * as model from '../../../../core/model/objects.ts';
-import { parseResources, tighterLimits } from '../../../../core/model/resources.ts';
+import { parseAmount } from '../../../../core/model/quantity.ts';
+import type { Resources } from '../../../../core/model/resources.ts';
+import { maxResources, parseResources, tighterLimits } from '../../../../core/model/resources.ts';
 import { parseLabels } from '../../../../core/model/selector.ts';
 import type { SleeperKind } from '../../../../core/model/sleeper.ts';
 import { ORIGINAL_ANNOTATION, originalMark } from '../../../../core/stored/marks.ts';
@@ -74,12 +77,20 @@ export function toLimitRange({ metadata, spec }: Raw<'LimitRange'>): model.Limit
     ofType(type)
       .map(({ max }) => parseResources(max))
       .reduce(tighterLimits, {});
+  const minOf = (type: string) =>
+    ofType(type)
+      .map(({ min }) => parseResources(min))
+      .reduce(maxResources, {});
   // An omitted defaultRequest inherits default, which inherits max; failing those, min.
-  const defaults = ofType('Container').map((it) => ({ ...it.min, ...it.max, ...it.default, ...it.defaultRequest }));
+  const requests = ofType('Container').map((it) => ({ ...it.min, ...it.max, ...it.default, ...it.defaultRequest }));
+  const limits = ofType('Container').map((it) => ({ ...it.max, ...it.default }));
   return {
     ...nameOf(metadata),
-    defaultRequest: parseResources(Object.assign({}, ...defaults)),
+    defaultRequest: parseResources(Object.assign({}, ...requests)),
+    defaultLimit: parseResources(Object.assign({}, ...limits)),
+    containerMin: minOf('Container'),
     containerMax: maxOf('Container'),
+    podMin: minOf('Pod'),
     podMax: maxOf('Pod'),
   };
 }
@@ -110,7 +121,22 @@ function toEditable(
   };
 }
 
-export const toQuota = (raw: Raw<'ResourceQuota'>) => toEditable('ResourceQuota', raw, raw.spec?.hard);
+const quotaAmounts = (quantities: Record<string, string | number>): Resources =>
+  mapValues(quantities, (quantity, key) => parseAmount(key.replace(/^(requests|limits)\./, ''), quantity));
+
+export function toQuota(raw: Raw<'ResourceQuota'>): model.Quota {
+  const { hard = {}, scopes = [], scopeSelector } = raw.spec ?? {};
+  const matchExpressions = [
+    ...scopes.map((key) => ({ key, operator: 'Exists' as const })),
+    ...(scopeSelector?.matchExpressions ?? []).map(({ scopeName, ...rest }) => ({ key: scopeName, ...rest })),
+  ];
+  return {
+    ...toEditable('ResourceQuota', raw, hard),
+    hard: quotaAmounts(hard),
+    used: raw.status?.used && quotaAmounts(raw.status.used),
+    scopes: toSelector({ matchExpressions }),
+  };
+}
 export const toConfigMap = (raw: Raw<'ConfigMap'>) => toEditable('ConfigMap', raw, raw.data);
 
 export const toCreateFailure = ({

@@ -152,6 +152,7 @@ export function toTemplate(raw: RawPodTemplate, namespace: string): PodTemplate 
     ...resources,
     namespace,
     labels,
+    priorityClass: raw?.spec?.priorityClassName,
     spec: toPodSpec(raw?.spec ?? {}, namespace, labels, effectiveRequests(resources)),
   };
 }

@@ -21,11 +21,12 @@ const NOTHING: readonly never[] = [];
 /** During an in-place resize a container holds the largest of what it asks for, was given and runs with. */
 function asRunning(resources: PodResources, { status }: Raw<'Pod'>): PodResources {
   const statuses = [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])];
+  const byName = new Map(statuses.map((it) => [it.name, it]));
   const infeasible = conditionOf(status?.conditions, 'PodResizePending')?.reason === 'Infeasible';
   const containers = resources.containers.map((container) => {
     // The API server fills a missing request from the limit, but a hand-written file has not been through it.
     const asked = { ...container.limits, ...container.requests };
-    const state = container.role === 'init' ? undefined : statuses.find(({ name }) => name === container.name);
+    const state = container.role === 'init' ? undefined : byName.get(container.name);
     if (!state?.resources) return { ...container, requests: asked };
     const held = maxResources(parseResources(state.resources.requests), parseResources(state.allocatedResources));
     return { ...container, requests: infeasible ? held : maxResources(asked, held) };

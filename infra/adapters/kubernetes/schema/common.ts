@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { parsedBy } from '../../../../core/config/fields.ts';
-import { parseQuantity } from '../../../../core/model/quantity.ts';
+import { isQuantity, notAQuantity } from '../../../../core/model/quantity.ts';
 
 /**
  * The fields of Kubernetes objects that Lowtide reads. These schemas give the types, check files, and are the allowlist
@@ -19,12 +18,14 @@ export const time = z
   .refine((value) => !Number.isNaN(Date.parse(value)), 'is not a time')
   .optional();
 
-export const quantity = z.union([z.string(), z.number()]).transform(
-  parsedBy((value) => {
-    if (parseQuantity(value) < 0) throw new Error(`"${value}" is negative`);
-    return value;
-  }),
-);
+/** Only the form is checked. The API server takes `1e400`, and that must cost a plan no more than the one object. */
+export const signedQuantity = z
+  .union([z.string(), z.number(), z.literal(Infinity).transform(() => '1e999')])
+  .refine(isQuantity, { error: ({ input }) => notAQuantity(String(input)), abort: true });
+
+export const quantity = signedQuantity.refine((value) => !(Number.parseFloat(String(value)) < 0), {
+  error: ({ input }) => `"${input}" is negative`,
+});
 export const quantities = z.record(z.string(), quantity).optional();
 
 export const metadata = z.object({
@@ -47,11 +48,8 @@ export const conditions = listOf({
   lastTransitionTime: time,
 });
 
-const requirements = listOf({
-  key: z.string(),
-  operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt']),
-  values: strings,
-});
+export const operator = z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt']);
+const requirements = listOf({ key: z.string(), operator, values: strings });
 
 export const labelSelector = part({ matchLabels: stringMap, matchExpressions: requirements });
 export const nodeSelector = part({

@@ -5,9 +5,11 @@ import {
   listOf,
   number,
   object,
+  operator,
   part,
   quantities,
   quantity,
+  signedQuantity,
   stringMap,
   strings,
   text,
@@ -44,8 +46,8 @@ const webhooks = object({
 const metricValue = part({
   type: text,
   averageUtilization: number,
-  averageValue: quantity.optional(),
-  value: quantity.optional(),
+  averageValue: signedQuantity.optional(),
+  value: signedQuantity.optional(),
 });
 const metricSource = part({
   name: text,
@@ -120,7 +122,14 @@ export const SCHEMAS = {
       }),
     }),
   }),
-  ResourceQuota: object({ spec: part({ hard: quantities }) }),
+  ResourceQuota: object({
+    spec: part({
+      hard: quantities,
+      scopes: strings,
+      scopeSelector: part({ matchExpressions: listOf({ scopeName: z.string(), operator, values: strings }) }),
+    }),
+    status: part({ used: quantities }),
+  }),
   ConfigMap: object({ data: stringMap }),
   PodDisruptionBudget: object({
     spec: part({

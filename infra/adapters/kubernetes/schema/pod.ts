@@ -60,6 +60,7 @@ export const podSpec = z.object({
   overhead: quantities,
   nodeName: text,
   priority: number,
+  priorityClassName: text,
   preemptionPolicy: text,
   schedulerName: text,
   restartPolicy: text,
