@@ -30,6 +30,8 @@ provider:
   logRetentionInDays: ${self:custom.stack.logRetentionDays}
   vpc: ${self:custom.stack.vpc, null}
   environment: ${self:custom.stack.environment}
+  stackTags: ${self:custom.stack.tags}
+  tags: ${self:custom.stack.tags}
 
 package:
   individually: true
@@ -87,7 +89,7 @@ functions:
     handler: dist/functions/forwarder/index.handler
     package: { patterns: [dist/functions/forwarder/**] }
     role: !Sub ${ForwarderRole.Arn}
-    memorySize: 128
+    memorySize: ${self:custom.stack.forwarderMemorySize}
     # A run ends when the next one claims the watch. The five spare minutes cover a late schedule.
     timeout: 900
     maximumRetryAttempts: 0

@@ -1,5 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
+import { partition, uniq } from 'es-toolkit';
 import { InputError } from '../core/support/errors.ts';
+import { listOf } from '../core/support/text.ts';
 import { RECORD_KINDS } from '../infra/adapters/aws/records.ts';
 import { parse, refusePasted } from '../infra/adapters/files/parse.ts';
 import { refuseRecord } from '../infra/adapters/files/record.ts';
@@ -28,21 +30,40 @@ function parsedKeys(text: string, file: string): string[] | undefined {
 const apparentKeys = (text: string): string[] =>
   Array.from(text.slice(0, 2 ** 16).matchAll(/^[\s{[-]{0,20}"?(\w+)"?:/gm), ([, key = '']) => key);
 
-/** Knows a file for `simulate` by its content. Several files are always a dump. */
-export function classify([file = '', ...others]: readonly string[]) {
+/** What an API answers past its last page. */
+const EMPTY_PAGE = /^\s*(\[\s*\]|\{[^[]*"jobs"\s*:\s*\[\s*\]\s*\})\s*$/;
+
+/** Knows a file for `simulate` by its content. */
+function classifyFile(file: string) {
   refuseRecord(file);
   const isCsv = /\.[ct]sv$/i.test(file);
   const isLarge = existsSync(file) && statSync(file).size > MOST_BYTES;
-  if (others.length || (isLarge && !isCsv)) return { sort: 'dump', file, text: '' } as const;
+  if (isLarge && !isCsv) return { sort: 'dump', file, text: '' } as const;
   const text = readText(file, MOST_BYTES);
   if (!text.trim()) throw new InputError(`${file}: is empty`);
-  if (isJobJson(text)) return { sort: 'json-history', file, text } as const;
+  if (EMPTY_PAGE.test(text)) return { sort: 'nothing', file, text } as const;
+  if (isJobJson(text)) return { sort: 'history', file, text } as const;
   // A document can hold words that read as a header, but a table never parses as a mapping.
   const parsed = isCsv ? undefined : parsedKeys(text, file);
-  if (isCsv || (!parsed && findHeader(text))) return { sort: 'csv', file, text } as const;
+  if (isCsv || (!parsed && findHeader(text))) return { sort: 'history', file, text } as const;
   const keys = parsed ?? apparentKeys(text);
   if (keys.some((key) => DUMP_KEYS.includes(key))) return { sort: 'dump', file, text } as const;
   if (!parsed) refusePasted(text, file, 1);
   if (keys.includes('cluster')) throw new InputError(`${file}: is a config, not a scenario. It goes after --config.`);
   return { sort: 'scenario', file, text } as const;
+}
+
+/** Several files are the parts of one history, or else of one dump. */
+export function classify(names: readonly string[]) {
+  const files = uniq(names)
+    .map(classifyFile)
+    .filter(({ sort }) => sort !== 'nothing');
+  const [first] = files;
+  if (!first) throw new InputError(`${listOf(names)}: holds no jobs`);
+  const [histories, [other]] = partition(files, ({ sort }) => sort === 'history');
+  if (histories[0] && other)
+    throw new InputError(
+      `${other.file}: is no CSV or JSON of jobs, as ${histories[0].file} is. Give one sort of file.`,
+    );
+  return { ...first, sort: other && files.length > 1 ? 'dump' : first.sort, histories };
 }

@@ -9,11 +9,14 @@ import { warn } from './output.ts';
 export const DEFAULT_CONFIG = 'lowtide.yaml';
 
 /** Also points this process's AWS clients at the config's region, unless the environment names one. */
-export function loadConfig(file = DEFAULT_CONFIG): Config {
-  const config = parseConfig(readText(file), file);
+export function loadSource(file = DEFAULT_CONFIG): { config: Config; text: string } {
+  const text = readText(file);
+  const config = parseConfig(text, file);
   if (config.params?.region) process.env.AWS_REGION ||= config.params.region;
-  return config;
+  return { config, text };
 }
+
+export const loadConfig = (file?: string): Config => loadSource(file).config;
 
 /** The cluster that a snapshot is of, or that all the discoverable groups of a dump belong to. */
 function clusterOf({ header, aws }: Dump): string | undefined {

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
+import { parseConfig } from '../core/config/config.ts';
 import { readAndDecide, type Sources } from '../core/pass/read.ts';
 import { initialState } from '../core/stored/state.ts';
 import { InputError } from '../core/support/errors.ts';
@@ -12,7 +14,9 @@ import { KubernetesCluster } from '../infra/adapters/kubernetes/cluster.ts';
 import { HttpApi } from '../infra/adapters/kubernetes/http-api.ts';
 import { localConnection } from '../infra/adapters/kubernetes/local-kubeconfig.ts';
 import { Transport } from '../infra/adapters/kubernetes/transport.ts';
-import { configFor } from './config.ts';
+import { attempt } from '../infra/adapters/user-data/settings.ts';
+import { configFor, DEFAULT_CONFIG, loadConfig } from './config.ts';
+import { warn } from './output.ts';
 
 export interface InputOptions {
   readonly config?: string;
@@ -79,10 +83,29 @@ export async function openStore(name: string) {
   return dynamoStore(openTable(name));
 }
 
+/** The table, and the config that its passes run with unless `file` names another. It says which. */
+export async function openDeployed(table: string, file: string | undefined) {
+  const given = file === undefined ? undefined : loadConfig(file);
+  // Only for its region, so its mistakes do not matter here.
+  if (!given && existsSync(DEFAULT_CONFIG)) attempt(loadConfig);
+  const store = await openStore(table);
+  const state = await store.readState();
+  const deployed = !given && state.configText && parseConfig(state.configText, `the config in ${table}`);
+  const config = given ?? (deployed || configFor(undefined, undefined));
+  if (deployed) warn(`Using the deployed config, from the table ${table}. --config tries another.`);
+  else
+    warn(
+      `Using ${file ?? DEFAULT_CONFIG}, ${given ? 'and not' : 'since the table does not hold'} the deployed config.`,
+    );
+  return { store, state, config };
+}
+
 /** Decides once. Live and with a table, it knows what the deployed stack remembers. */
 export async function planFor(files: readonly string[], options: InputOptions) {
-  const inputs = await openInputs(files, options);
-  const store = options.table && !files.length ? await openStore(options.table) : undefined;
-  const state = (await store?.readState()) ?? initialState();
+  const deployed = options.table && !files.length ? await openDeployed(options.table, options.config) : undefined;
+  const inputs = deployed
+    ? { ...(await openApis([], options)), config: deployed.config }
+    : await openInputs(files, options);
+  const { state = initialState(), store } = deployed ?? {};
   return { ...inputs, ...(await readAndDecide(sourcesOf(inputs), inputs.config, state, { inbox: store?.inbox() })) };
 }

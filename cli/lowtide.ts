@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { InputError, messageOf } from '../core/support/errors.ts';
+import { useCredentials } from '../infra/adapters/aws/client-settings.ts';
+import { credentials } from './credentials.ts';
 import { printable } from './output.ts';
 import { program } from './program.ts';
 
@@ -8,6 +10,8 @@ import { program } from './program.ts';
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 // A reader such as `head` has had enough.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
+
+useCredentials(credentials);
 
 try {
   await program.parseAsync();

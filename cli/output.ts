@@ -1,4 +1,5 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { InputError, messageOf } from '../core/support/errors.ts';
 
 /** Names and messages come from a cluster, and must not reach a terminal as escape sequences. */
@@ -42,4 +43,13 @@ export function saveReport({ output, json }: { output?: string; json?: boolean }
   const file = output ?? DEFAULT_REPORT;
   saveFile(file, [render()]);
   if (!json) print([`${holds} in ${file}.`]);
+}
+
+/** With no terminal the answer is empty. */
+export async function ask(question: string): Promise<string> {
+  process.stderr.write(question);
+  const lines = createInterface({ input: process.stdin });
+  const { value = '' } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  return value.trim();
 }

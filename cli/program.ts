@@ -61,6 +61,13 @@ const simulating = (usage: string, description: string) =>
     .option('--cpu <quantity>', 'CPU for each job of a history that does not say')
     .option('--memory <quantity>', 'memory for each job of a history that does not say')
     .option('--pool <name>', 'the pool for each job of a history that does not say')
+    .option(
+      '--runner <name>',
+      "only the jobs of this runner label or group, or all (default: one's own); repeatable",
+      append,
+    )
+    .option('--queue <name>', 'the same for a queue', append)
+    .option('--since <duration>', 'only the latest jobs (default: 92d of a history, and 7d of the record)')
     .addOption(new Option('--dates <order>', 'how a CSV means 06/10/2026').choices(['dmy', 'mdy']));
 
 simulating('simulate [files...]', 'Run the real pass on a virtual clock over a scenario, a job history or a snapshot.')
@@ -84,14 +91,16 @@ command(
   .addOption(json())
   .action(async (file, options) => (await import('./commands/report.ts')).report(file, options));
 
-simulating('tune [file]', 'Run a job history or the record under a range of settings, and show what each wait costs.')
+simulating(
+  'tune [files...]',
+  'Run a job history or the record under a range of settings, and show what each wait costs.',
+)
   .addOption(config())
   .addOption(table())
-  .addOption(since())
   .option('--wait <duration>', "the mean wait to give the YAML for (default: half of today's)")
   .addOption(page())
   .addOption(json())
-  .action(async (file, options) => (await import('./commands/tune.ts')).tune(file, options));
+  .action(async (files, options) => (await import('./commands/tune.ts')).tune(files, options));
 
 command(
   'snapshot',

@@ -3,7 +3,6 @@ import { basename, dirname, join } from 'node:path';
 import { type Config, configSchema } from '../core/config/config.ts';
 import { DAY, HOUR, parseDuration, SECOND } from '../core/model/duration.ts';
 import { InputError, messageOf } from '../core/support/errors.ts';
-import { plural } from '../core/support/text.ts';
 import { readCpu, readMemory } from '../infra/simulator/scenarios/cells.ts';
 import type { DateOrder } from '../infra/simulator/scenarios/dates.ts';
 import { parseHistory } from '../infra/simulator/scenarios/history.ts';
@@ -31,6 +30,9 @@ export interface SimulationOptions {
   readonly memory?: string;
   readonly pool?: string;
   readonly now?: string;
+  readonly runner?: string[];
+  readonly queue?: string[];
+  readonly since?: string;
 }
 
 export function flag<T>(name: string, text: string | undefined, parse: (text: string) => T): T | undefined {
@@ -82,18 +84,22 @@ export async function readSimulation(
   const memory = flag('--memory', options.memory, (text) => readMemory(text, { dotMayGroup: false }));
 
   const input = files.length ? classify(files) : undefined;
-  if (input?.sort === 'csv' || input?.sort === 'json-history') {
+  const runners = [...(options.runner ?? []), ...(options.queue ?? [])];
+  const since = flag('--since', options.since, parseSpan);
+  if (input?.sort === 'history') {
     const configs = given ?? defaultConfigs('.');
     const [config] = configs.values();
     const pool = options.pool ?? (config && poolIn?.(config));
-    const history = parseHistory(input.text, input.file, usual, { dates: options.dates, cpu, memory, pool });
-    if (history.leftOut)
-      warn(`${input.file}: left out ${plural(history.leftOut, 'job')} that never ran or had not finished.`);
+    const history = parseHistory(input.histories, usual, { dates: options.dates, cpu, memory, pool, runners, since });
+    for (const note of history.notes) warn(note);
     return adjusted(history, () => configs);
   }
-  if ((cpu ?? memory ?? options.pool) !== undefined) {
+  const does =
+    ((cpu ?? memory) !== undefined && '--cpu and --memory size') ||
+    (options.pool !== undefined && '--pool places') ||
+    ((runners.length > 0 || since !== undefined) && '--runner and --since choose among');
+  if (does) {
     const none = input ? `${input.file} is no CSV or JSON of jobs with their start times` : 'there is none here';
-    const does = options.pool === undefined ? '--cpu and --memory size' : '--pool places';
     throw new InputError(`${does} the jobs of a history, and ${none}`);
   }
   if (!input) return adjusted(morning(), defaultConfigs);

@@ -1,5 +1,4 @@
 import { fileURLToPath } from 'node:url';
-import type { Config } from '../core/config/config.ts';
 import { InputError } from '../core/support/errors.ts';
 import { readText } from '../infra/adapters/files/text.ts';
 import type { ConfigSource } from '../infra/deploy/config-source.ts';
@@ -10,10 +9,14 @@ const MOST_PARSED_BYTES = 2 ** 25;
 
 const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 
-const parse = async (text: string, file: string) => (await import('../core/config/config.ts')).parseConfig(text, file);
+type Source = Pick<ConfigSource, 'config' | 'text'>;
+
+async function parse(text: string, file: string): Promise<Source> {
+  return { text, config: (await import('../core/config/config.ts')).parseConfig(text, file) };
+}
 
 /** While lowtide.yaml is as it was packaged, a cold start needs no YAML parser and no schema. */
-async function packagedConfig(): Promise<Config> {
+async function packagedConfig(): Promise<Source> {
   const parsed: Omit<ConfigSource, 'file'> = JSON.parse(readText(beside('parsed.json'), MOST_PARSED_BYTES));
   if (parsed.digest !== (stackDigest() ?? parsed.digest)) {
     throw new InputError(
@@ -22,12 +25,12 @@ async function packagedConfig(): Promise<Config> {
   }
   const file = beside('lowtide.yaml');
   const text = readText(file);
-  return text === parsed.text ? parsed.config : parse(text, file);
+  return text === parsed.text ? parsed : parse(text, file);
 }
 
-let loaded: Config | undefined;
+let loaded: Source | undefined;
 
-export async function deployedConfig(): Promise<Config> {
+export async function deployedConfig(): Promise<Source> {
   const override = configOverride();
   loaded ??= await (override ? parse(readText(override), override) : packagedConfig());
   return loaded;

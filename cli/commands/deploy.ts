@@ -1,6 +1,6 @@
 import { MINUTE } from '../../core/model/duration.ts';
 import { isCurrent } from '../../core/stored/inbox.ts';
-import { messageOf } from '../../core/support/errors.ts';
+import { InputError, messageOf } from '../../core/support/errors.ts';
 import { sh } from '../../core/support/quoting.ts';
 import { sdkApi } from '../../infra/adapters/aws/sdk-api.ts';
 import { localConnection } from '../../infra/adapters/kubernetes/local-kubeconfig.ts';
@@ -9,7 +9,8 @@ import { preflight } from '../../infra/deploy/preflight.ts';
 import { chartCommand } from '../../infra/deploy/preflight-rbac.ts';
 import { checkRoleSize } from '../../infra/deploy/role-size.ts';
 import { type Deployment, findServerless, runServerless } from '../../infra/deploy/service.ts';
-import { openDeployment, type StackOptions } from '../deployment.ts';
+import { serverlessEnvironment } from '../credentials.ts';
+import { announceAccount, openDeployment, type StackOptions } from '../deployment.ts';
 import { openStore } from '../inputs.ts';
 import { print } from '../output.ts';
 import { stopSignal } from '../signals.ts';
@@ -28,6 +29,16 @@ function nextSteps(deployment: Deployment & { region: string }, outputs: Record<
       : sh`  npx lowtide doctor --config ${file}`,
     `The dashboard is at ${outputs.DashboardUrl}`,
   ];
+}
+
+/** The functions would refuse every pass on another cluster's table, and could write to its inbox. */
+async function checkTable({ file, config, params }: Deployment): Promise<void> {
+  if (!params.table) return;
+  const { summary, recognized } = await (await openStore(params.table)).readState();
+  if (!recognized || !summary || summary.cluster === config.cluster) return;
+  throw new InputError(
+    `${file}: params.table: ${params.table} belongs to the cluster ${summary.cluster}, and this config is for ${config.cluster}. Nothing was deployed.`,
+  );
 }
 
 /** An invocation that began with the old config may run this long after the deploy. */
@@ -56,15 +67,19 @@ export async function deployCommand(
   const { config, region } = deployment;
   checkRoleSize(deployment);
   findServerless();
+  await announceAccount(region);
+  if (!options.skipChecks) await checkTable(deployment);
   const connect = () => localConnection(options.kubeconfig);
   const notes = options.skipChecks ? [] : await preflight(deployment, { aws: sdkApi(), region, connect });
   const resume =
     config.observeOnly && !options.skipRelease ? await stopActing(deployment, options.kubeconfig) : undefined;
-  await runServerless('deploy', deployment, stopSignal()).catch((error) => {
-    throw resume
-      ? new Error(`${messageOf(error)}\nLowtide stays paused. Run \`lowtide resume\` once it is deployed.`)
-      : error;
-  });
+  await runServerless('deploy', deployment, { signal: stopSignal(), env: await serverlessEnvironment() }).catch(
+    (error) => {
+      throw resume
+        ? new Error(`${messageOf(error)}\nLowtide stays paused. Run \`lowtide resume\` once it is deployed.`)
+        : error;
+    },
+  );
   await resume?.();
   const outputs = (await stackOutputs(config.cluster, region)) ?? {};
   print(['', ...notes.flatMap((note) => note.split('\n')), ...nextSteps(deployment, outputs)]);

@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/model/duration.ts';
 import { labelOf } from '../../core/model/pool-names.ts';
 import { listOf } from '../../core/support/text.ts';
@@ -9,9 +8,9 @@ import { liveSources } from '../../infra/adapters/live.ts';
 import { type Drill, prepare } from '../../infra/drill/prepare.ts';
 import { DrillRun } from '../../infra/drill/run.ts';
 import { runStep, type StepResult } from '../../infra/drill/step.ts';
-import { loadConfig } from '../config.ts';
-import { type InputOptions, openStore } from '../inputs.ts';
-import { print, printJson, warn } from '../output.ts';
+import type { InputOptions } from '../inputs.ts';
+import { openDeployed } from '../inputs.ts';
+import { ask, print, printJson, warn } from '../output.ts';
 import { stopSignal } from '../signals.ts';
 import { table } from '../table.ts';
 
@@ -26,21 +25,14 @@ function offer({ pool, template }: Drill, namespace: string): string {
   return `The drill puts one pod in the namespace ${namespace}, so that the stack launches one node in ${labelOf(pool)} (${listOf([...template.byType.keys()])}) and removes it. That takes about ${formatDuration(lasts)} and costs about $${cost.toFixed(2)}, at $${template.price} an hour (${template.priceSource}).`;
 }
 
-/** No answer, as when there is no terminal, is a no. */
-async function agrees(): Promise<boolean> {
-  process.stderr.write('Go on? [y/N] ');
-  const lines = createInterface({ input: process.stdin });
-  const { value = '' } = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  return /^y(es)?$/i.test(value.trim());
-}
+const agrees = async () => /^y(es)?$/i.test(await ask('Go on? [y/N] '));
 
 const lineOf = ({ name, outcome, seconds, detail }: StepResult) =>
   `${name.padEnd(9)} ${outcome.padEnd(7)} ${formatDuration(seconds * SECOND).padStart(6)}  ${detail}`;
 
 export async function drillCommand(pool: string, options: Options): Promise<void> {
-  const config = loadConfig(options.config);
-  const [connection, store] = await Promise.all([localConnection(options.kubeconfig), openStore(options.table)]);
+  const { store, config } = await openDeployed(options.table, options.config);
+  const connection = await localConnection(options.kubeconfig);
   const sources = liveSources(connection);
   const drill = await prepare(pool, sources, store, config);
   warn(offer(drill, options.namespace));

@@ -17,12 +17,13 @@ export async function packageCommand(options: StackOptions & { output?: string }
   const stack = stackNameOf(deployment.config.cluster);
   const output = options.output ?? stack;
   // Serverless's own --package would first delete whatever the folder holds.
-  await runServerless('package', deployment, stopSignal(), (artifacts) => {
+  const collect = (artifacts: string) => {
     try {
       for (const file of FILES) cpSync(join(artifacts, file), join(output, file));
     } catch (error) {
       throw new InputError(`${output}: cannot be written: ${messageOf(error).split(',')[0]}`);
     }
-  });
+  };
+  await runServerless('package', deployment, { signal: stopSignal(), collect });
   print([`Packaged the stack ${stack}:`, ...FILES.map((file) => `  ${join(output, file)}`)]);
 }

@@ -7,8 +7,7 @@ import { InputError, messageOf } from '../../core/support/errors.ts';
 import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { localConnection } from '../../infra/adapters/kubernetes/local-kubeconfig.ts';
 import { liveSources } from '../../infra/adapters/live.ts';
-import { loadConfig } from '../config.ts';
-import { type InputOptions, openStore } from '../inputs.ts';
+import { type InputOptions, openDeployed, openStore } from '../inputs.ts';
 import { print } from '../output.ts';
 
 /** Prints each change, and returns whether all were made. */
@@ -36,7 +35,8 @@ export async function handBackFirst(
 }
 
 export async function releaseCommand(options: InputOptions & { table: string }): Promise<void> {
-  const complete = await handBack(loadConfig(options.config), options.table, options.kubeconfig);
+  const { config } = await openDeployed(options.table, options.config);
+  const complete = await handBack(config, options.table, options.kubeconfig);
   const closing = complete
     ? 'Lowtide is paused and has left nothing behind. Remove the stack, or run `lowtide resume`.'
     : 'Lowtide is paused, but some changes failed. Run this again.';

@@ -4,6 +4,7 @@ import { duration } from '../../core/config/fields.ts';
 import { formatReason } from '../../core/explain/notes.ts';
 import { decisionLine } from '../../core/explain/views.ts';
 import { MINUTE, SECOND } from '../../core/model/duration.ts';
+import { readIdentity } from '../../core/operations/own-cluster.ts';
 import { type PassReport, reconcile } from '../../core/pass/pass.ts';
 import type { Store } from '../../core/ports.ts';
 import { Scribe } from '../../core/record/scribe.ts';
@@ -17,7 +18,7 @@ import { openRecordFile } from '../../infra/adapters/files/record.ts';
 import { localConnection } from '../../infra/adapters/kubernetes/local-kubeconfig.ts';
 import { liveSources } from '../../infra/adapters/live.ts';
 import { MemoryStore } from '../../infra/simulator/world/memory-store.ts';
-import { loadConfig } from '../config.ts';
+import { loadSource } from '../config.ts';
 import type { InputOptions } from '../inputs.ts';
 import { print, warn } from '../output.ts';
 import { type Pass, runUntilStopped } from '../pass-loop.ts';
@@ -78,11 +79,14 @@ export async function run(options: RunOptions): Promise<void> {
   );
   if (options.record === undefined && !options.table)
     throw new InputError('Give the table with --table <name> or LOWTIDE_TABLE. To only observe, give --record <file>.');
-  const loaded = loadConfig(options.config);
+  const { config: loaded, text: configText } = loadSource(options.config);
   const observes = options.dryRun === true || options.record !== undefined;
   const config = { ...loaded, observeOnly: loaded.observeOnly || observes };
   const connection = await localConnection(options.kubeconfig);
   const { store, append } = await openStorage(options, config.cluster);
+  // If the cluster cannot be read now, the passes say so, and each checks again.
+  const identity = await readIdentity(liveSources(connection), await store.readState(), config).catch(() => undefined);
+  if (identity?.mismatch) throw new InputError(identity.mismatch.message);
   const scribe = new Scribe({
     writer: randomUUID(),
     every: interval,
@@ -98,6 +102,7 @@ export async function run(options: RunOptions): Promise<void> {
       light,
       onPass,
       scribe,
+      configText,
     });
   };
   await (options.once ? runOnce(pass) : runUntilStopped(pass, connection, interval)).finally(() => scribe.flush());

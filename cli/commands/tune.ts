@@ -34,6 +34,8 @@ const FOR_HISTORIES = {
   memory: '--memory',
   pool: '--pool',
   dates: '--dates',
+  runner: '--runner',
+  queue: '--queue',
 };
 
 async function fromRecord(file: string | undefined, options: TuneOptions): Promise<Subject> {
@@ -48,10 +50,10 @@ async function fromRecord(file: string | undefined, options: TuneOptions): Promi
   return { scenario, config, period };
 }
 
-async function fromFile(file: string, options: TuneOptions): Promise<Subject> {
-  if (options.since !== undefined) throw new InputError(`--since: is for the record, and ${file} is not one`);
+async function fromFiles(files: readonly string[], options: TuneOptions): Promise<Subject> {
+  const file = listOf(files);
   const given = { ...options, config: options.config === undefined ? undefined : [options.config] };
-  const { scenario, configs } = await readSimulation([file], given, onlyPoolIn);
+  const { scenario, configs } = await readSimulation(files, given, onlyPoolIn);
   const [config] = configs.values();
   if (!config || !scenario.jobs?.length)
     throw new InputError(`${file}: has no jobs to tune for. Give a job history, or a scenario with jobs.`);
@@ -72,11 +74,12 @@ function adviceOn({ trial, meetsGoal }: ReturnType<typeof recommend>, goal: numb
   return `${verdict} ${trial.name}. Put this in place of each pool's headroom, idleAfter and waitTarget:`;
 }
 
-export async function tune(file: string | undefined, options: TuneOptions) {
+export async function tune(files: readonly string[], options: TuneOptions) {
+  const [file] = files;
   const wanted = flag('--wait', options.wait, parseDuration);
-  const subject = await (file === undefined || isRecordFile(file)
+  const subject = await (file === undefined || (files.length === 1 && isRecordFile(file))
     ? fromRecord(file, options)
-    : fromFile(file, options));
+    : fromFiles(files, options));
   const { scenario, config, period } = subject;
   const { trials, estimated } = await runAll(settingsToTry(scenario, config, wanted), subject);
   const today = trials[0] as Trial;

@@ -1,9 +1,10 @@
+import { mapValues } from 'es-toolkit';
 import * as z from 'zod';
 import { parseDuration } from '../model/duration.ts';
-import { parseAmount } from '../model/quantity.ts';
+import { MiB, parseAmount } from '../model/quantity.ts';
 import { parseResources } from '../model/resources.ts';
-import { messageOf } from '../support/errors.ts';
-import { closest, truncate } from '../support/text.ts';
+import { InputError, messageOf } from '../support/errors.ts';
+import { closest, plural, truncate } from '../support/text.ts';
 
 /** Building blocks for everything that people write: the config, console actions and scenarios. */
 
@@ -42,9 +43,20 @@ export const count = z.int().min(0).max(10_000_000);
 export const duration = scalar('10m').transform(parsedBy((value) => parseDuration(String(value))));
 export const lasting = (most: number, text: string) =>
   duration.refine((it) => it > 0 && it <= most, `must be more than 0 and at most ${text}`);
+/** Kubernetes takes `2048` for bytes and `512m` for half of one, which nobody means. */
+function checkUnit(resource: string, amount: number, written: unknown): number {
+  if (!/memory|storage|hugepages/.test(resource) || amount === 0 || amount >= MiB) return amount;
+  throw new InputError(
+    `"${written}" would be ${plural(amount, 'byte')} of ${resource}; give a unit, like 512Mi or 2Gi`,
+  );
+}
+
 export const amount = (resource: string) =>
-  scalar('500m, 2 or 4Gi').transform(parsedBy((value) => parseAmount(resource, value)));
-export const resources = z.record(z.string(), scalar('500m, 2 or 4Gi')).transform(parsedBy(parseResources));
+  scalar('500m, 2 or 4Gi').transform(parsedBy((value) => checkUnit(resource, parseAmount(resource, value), value)));
+
+export const resources = z
+  .record(z.string(), scalar('500m, 2 or 4Gi'))
+  .transform(parsedBy((given) => mapValues(parseResources(given), (it, name) => checkUnit(name, it, given[name]))));
 export const labels = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String));
 
 /** The keys that describe a pod's size, and the requests that they add up to. */

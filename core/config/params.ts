@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { duration, strict } from './fields.ts';
+import { duration, labels, strict } from './fields.ts';
 
 /** The only periods that CloudWatch Logs accepts. */
 const RETENTIONS = [
@@ -16,6 +16,20 @@ function ids(prefix: string) {
     .pipe(z.array(z.string().regex(new RegExp(`^${prefix}-[0-9a-f]+$`), message)).min(1))
     .optional();
 }
+
+const tagText = (most: number) =>
+  z
+    .string()
+    .max(most)
+    .regex(/^[\p{L}\p{N} _.:/=+@-]*$/u, 'may hold only letters, digits, spaces and _ . : / = + - @');
+
+const tags = z.preprocess(
+  (value) =>
+    typeof value === 'string'
+      ? Object.fromEntries(value.split(',').map((pair) => pair.trim().split(/=(.*)/, 2)))
+      : value,
+  labels.pipe(z.record(tagText(128).min(1), tagText(256))),
+);
 
 /** How the stack is deployed. No pass reads these. They have no defaults here, because several sources are merged. */
 export const params = strict({
@@ -48,6 +62,11 @@ export const params = strict({
     .pipe(z.int().min(640).max(10_240))
     .optional()
     .describe('In MB, which also buys CPU. Default: 640, or 1769 if `maxNodes` is over 1,000, or 3008 if over 3,000.'),
+  permissionsBoundary: like(
+    /^arn:[\w-]+:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/,
+    'arn:aws:iam::ACCOUNT:policy/NAME',
+  ).describe('The ARN of a policy to set as the permissions boundary of every role.'),
+  tags: tags.optional().describe('Tags for the stack, its roles and its functions, as a mapping or `key=value,…`.'),
   table: like(/^[\w.-]{3,255}$/, 'the name of a DynamoDB table').describe('Use this table instead of making one.'),
 });
 

@@ -36,11 +36,14 @@ function importPriorities(draft: Draft, text: string): void {
 }
 
 export function importExpanders(draft: Draft, { flags, priorities: text }: Autoscaler): void {
-  for (const expander of flagValues(flags, 'expander').flatMap((value) => value.split(','))) {
+  const expanders = flagValues(flags, 'expander').flatMap((value) => value.split(','));
+  for (const expander of expanders) {
     const flag = `--expander=${expander}`;
     if (expander === 'least-waste' || expander === 'price') draft.needless.push(flag);
     else if (expander !== 'priority')
       draft.leftOut.push({ flag, why: 'Lowtide chooses by priority, and then by cost' });
+    else if (expanders[0] !== expander)
+      draft.leftOut.push({ flag, why: `After ${expanders[0]} it only broke ties, and in Lowtide it would come first` });
     else if (text === undefined) draft.leftOut.push({ flag, why: `The ConfigMap kube-system/${SOURCE} was not found` });
     else {
       try {

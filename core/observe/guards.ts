@@ -4,21 +4,11 @@ import { MINUTE } from '../model/duration.ts';
 import type { Group } from '../model/group.ts';
 import { isLive } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
-import { clusterUidOf, type Snapshot } from '../snapshot.ts';
-import type { State } from '../stored/state.ts';
 import { listOf } from '../support/text.ts';
 import type { Overrides, World } from '../world.ts';
 
 /** Cluster Autoscaler rewrites its status every ten seconds. */
 const STATUS_FRESH_FOR = 3 * MINUTE;
-
-/** A table serves one cluster. Through another's kubeconfig every instance would look lost. */
-export function wrongCluster(snapshot: Pick<Snapshot, 'namespaces'>, { clusterUid }: State): Reason | undefined {
-  const seen = clusterUidOf(snapshot);
-  if (clusterUid === undefined || seen === clusterUid) return undefined;
-  const message = `This table belongs to the cluster whose kube-system UID is ${clusterUid}, but the connection leads to ${seen ?? 'one that shows none'}. Fix the connection, or use a new table for a rebuilt cluster.`;
-  return reason('WrongCluster', message);
-}
 
 /** Whether Cluster Autoscaler with these flags manages the group. With flags that name no groups, it might. */
 export function autoscalerManages(flags: readonly string[], { name, tags }: Group): boolean {

@@ -1,11 +1,29 @@
+import { difference } from 'es-toolkit';
+import { MINUTE } from '../model/duration.ts';
 import { isForeign, isNameless } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import { belongsTo } from '../pools/managed.ts';
+import { belongsTo, isDiscovered } from '../pools/managed.ts';
+import type { Pool } from '../pools/pool.ts';
 import { isRelaunched } from '../pools/pool.ts';
 import { isSpotNotice } from '../stored/inbox.ts';
+import { groupBy } from '../support/collections.ts';
 import { listOf } from '../support/text.ts';
 import type { World } from '../world.ts';
+
+/** An instance shows up within this long of the request that launched it. */
+const SHOWS_WITHIN = 5 * MINUTE;
+
+/** A group that is only named in the config may be anything, such as a database's. */
+function isThisClusters({ group, members, memory }: Pool, cluster: string): boolean {
+  const hadNode = members.some(({ node, bootingSince }) => node || bootingSince === undefined);
+  const tagged = belongsTo(group, cluster) || isDiscovered(group, cluster);
+  return tagged || hadNode || memory.bootTime !== undefined || Object.keys(memory.learned ?? {}).length > 0;
+}
+
+const wasAskedFor = ({ memory }: Pool, since: number): boolean =>
+  since !== memory.firstSeenAt &&
+  [memory.grewAt, memory.replacedAt].some((at = Infinity) => at <= since && since - at < SHOWS_WITHIN);
 
 /** Finds the instances that never became Nodes. One that was a Node may still be running pods, so it is only reported. */
 export function judgeNodeless({
@@ -45,7 +63,14 @@ export function judgeNodeless({
     const ours = state.recognized && belongsTo(pool.group, config.cluster) && since !== pool.memory.firstSeenAt;
     return (mostMissing && !ours) || (inherited && !nodes.length && pool.members.length > 1);
   };
-  const spared = overdue.filter(isDoubtful);
+  const strangers = overdue.filter(
+    ({ pool, since = now }) => !isThisClusters(pool, config.cluster) && !wasAskedFor(pool, since),
+  );
+  for (const [{ name }, its] of groupBy(strangers, ({ pool }) => pool)) {
+    const message = `${name} has no tag of this cluster and has never had a Node here, so ${idsOf(its)} will not be replaced. Check that the config means this group.`;
+    warnings.push(reason('NodesMissing', message));
+  }
+  const spared = difference(overdue, strangers).filter(isDoubtful);
   if (spared.length) {
     const message = `Too many instances have no Node (${idsOf(spared)}), so none is replaced. Check that their groups belong to this cluster and that nodes can reach it.`;
     warnings.push(reason('NodesMissing', message));
@@ -54,6 +79,6 @@ export function judgeNodeless({
   // One that Capacity Rebalancing replaces no longer counts, so a decrement for it would have AWS pick another victim.
   const isLeftToAws = ({ pool, member }: (typeof nodeless)[number]) =>
     pool.beingReplaced > 0 || (pool.group.capacityRebalance && noticed.has(member.instance.id));
-  const neverJoined = overdue.filter((it) => !spared.includes(it) && !isLeftToAws(it));
+  const neverJoined = difference(overdue, [...strangers, ...spared]).filter((it) => !isLeftToAws(it));
   return { neverJoined: neverJoined.map(({ member }) => member), warnings };
 }

@@ -7,18 +7,19 @@ import { reason } from '../model/reason.ts';
 import { overridesAt } from '../overrides/overrides.ts';
 import { subjectsOf } from '../overrides/sleep/subjects.ts';
 import { withWeights } from '../pools/launch-types.ts';
-import { belongsTo, managedGroups, unknownPools } from '../pools/managed.ts';
+import { belongsTo, managedGroups, otherClusters, unknownPools } from '../pools/managed.ts';
 import { oversizedDaemonSets } from '../pools/new-node.ts';
 import { surroundingsOf } from '../pools/sources/surroundings.ts';
 import { auditPools } from '../pools/watched.ts';
 import { unevenZones } from '../pools/zone-balance.ts';
 import type { Snapshot } from '../snapshot.ts';
-import { clusterUidOf, isFullRead } from '../snapshot.ts';
+import { isFullRead } from '../snapshot.ts';
 import { isCurrent } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
 import type { World } from '../world.ts';
 import { clusterBrake } from './brakes.ts';
-import { rivalAutoscaler, rivalGroupsOf, whyOnlyWatching, wrongCluster } from './guards.ts';
+import { rivalAutoscaler, rivalGroupsOf, whyOnlyWatching } from './guards.ts';
+import { identify } from './identity.ts';
 import { trackInstances } from './instances.ts';
 import { observeMachines } from './machines.ts';
 import { judgeNodeless } from './nodeless.ts';
@@ -58,9 +59,10 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   const nodesByInstance = new Map(snapshot.nodes.map((node) => [node.instanceId ?? '', node]));
   const hasNodeHere = (group: Group) =>
     belongsTo(group, config.cluster) && group.instances.some(({ id }) => nodesByInstance.has(id));
+  const identity = identify(snapshot, previous, config);
   const state: State = {
     ...previous,
-    clusterUid: previous.clusterUid ?? clusterUidOf(snapshot),
+    clusterUid: identity.uid,
     catalog: snapshot.catalog,
     unjoined: auditPools(previous, snapshot, config, now),
     recognized: previous.recognized || snapshot.groups.some(hasNodeHere),
@@ -82,6 +84,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   const rival = rivalAutoscaler({ snapshot, pools, state, now });
 
   const warnings = [
+    ...otherClusters(snapshot.groups, groups, config),
     ...unknownPools(snapshot.groups, config, groups),
     ...observed.flatMap((it) => it.warnings),
     ...(rival && config.observeOnly ? [rival] : []),
@@ -91,7 +94,7 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
     ...oversizedDaemonSets(pools, snapshot),
     ...(nodeless?.warnings ?? []),
   ];
-  const withheld = wrongCluster(snapshot, previous) ?? whyOnlyWatching(config, rival, overrides);
+  const withheld = identity.mismatch ?? whyOnlyWatching(config, rival, overrides);
   const neverJoined = new Set(nodeless?.neverJoined.filter(({ instance }) => !impaired.has(instance.zone)));
   const holds = new Map(brake ? [] : [...zoneHolds(machines, impaired), ...twinHolds(machines)]);
   return {

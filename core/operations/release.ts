@@ -7,7 +7,6 @@ import { capacityOf } from '../model/group.ts';
 import { objectKey } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
 import { Handovers } from '../nodes/handovers.ts';
-import { wrongCluster } from '../observe/guards.ts';
 import { ownerMinimum, setMinimum } from '../overrides/hpa-floors.ts';
 import type { Subject } from '../overrides/sleep/subjects.ts';
 import { isMarked, isWaking, subjectsOf, wakeAction } from '../overrides/sleep/subjects.ts';
@@ -28,6 +27,7 @@ import type { State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
 import { InputError } from '../support/errors.ts';
 import { listOf } from '../support/text.ts';
+import { readIdentity } from './own-cluster.ts';
 
 const RELEASED = reason('Released', 'Lowtide is handing the cluster back.');
 
@@ -87,8 +87,13 @@ async function waitForLease({ store, clock }: Ports, owner: string, deadline: nu
 /** The clean way out. It pauses Lowtide first, so that the next pass does not put everything back. */
 export async function release(ports: Ports, config: Config, owner: string, deadline: number): Promise<Decision[]> {
   const { cluster, cloud, store, clock } = ports;
-  const mismatch = wrongCluster({ namespaces: (await cluster.list('namespaces')).items }, await store.readState());
+  const stored = await store.readState();
+  const { uid, mismatch } = await readIdentity(ports, stored, config);
   if (mismatch) throw new InputError(mismatch.message);
+  if (stored.lastPassAt === undefined || uid === undefined)
+    throw new InputError(
+      `Nothing shows yet that the table is this cluster's, so nothing was released. That takes ${stored.lastPassAt === undefined ? 'a pass' : 'a node in one of its pools'}.`,
+    );
   await store.post({ kind: 'pause', id: 'all', createdAt: clock.now() });
   const lease = await waitForLease(ports, owner, deadline);
   try {

@@ -30,6 +30,8 @@ export interface Invocation extends Wake {
   readonly deadline: number;
   /** Stands in for `decide`, to prove that the gate needs nothing of it. */
   readonly planner?: ReadOptions['planner'];
+  /** The config as it was written, which the state keeps for `plan --table`. */
+  readonly configText?: string;
   /** Keeps the record that `report` reads. */
   readonly scribe?: Pick<Scribe, 'note'>;
   onPass?(report: PassReport): void;
@@ -76,6 +78,7 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
   if (plan.withheld?.code === 'WrongCluster') throw new InputError(plan.withheld.message);
 
   state.summary = summaryOf(plan, config);
+  state.configText = invocation.configText;
   const { code } = plan.withheld ?? {};
   const allowed = (action: Action) =>
     !code ||

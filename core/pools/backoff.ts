@@ -10,6 +10,8 @@ const CAUSES: Record<BackoffCause, { first: number; longest: number; advice: str
   template: { first: 15 * MINUTE, longest: HOUR, advice: 'Check the launch template.' },
   refused: { first: 5 * MINUTE, longest: 30 * MINUTE, advice: "Check Lowtide's role and the group's bounds." },
   timeout: { first: 5 * MINUTE, longest: 30 * MINUTE, advice: "Check the group's activity history." },
+  // It may be a stock-out in new words, so it starts as mildly as one.
+  unknown: { first: 3 * MINUTE, longest: HOUR, advice: "Check the group's activity history." },
   'no-join': { first: 15 * MINUTE, longest: 2 * HOUR, advice: "Check the image, user data and the nodes' role." },
 };
 
@@ -25,8 +27,11 @@ export function causeOf(message: string): BackoffCause {
     return 'quota';
   }
   const capacity =
-    /Insufficient\w*Capacity|do not have sufficient|no Spot capacity|Unfulfillable|SpotMaxPriceTooLow|price .* is lower than/i;
-  return capacity.test(message) ? 'capacity' : 'template';
+    /Insufficient[\w ]*Capacity|do not have sufficient|no Spot capacity|Unfulfillable|SpotMaxPriceTooLow|price .* is lower than/i;
+  if (capacity.test(message)) return 'capacity';
+  const template =
+    /launch (template|configuration)|\bimage\b|\bAMI\b|security group|key pair|instance ?profile|KMS|not authorized|invalid|does not exist|not (currently )?supported|unsupported/i;
+  return template.test(message) ? 'template' : 'unknown';
 }
 
 /** Failures during a back-off are the same failure, so only one after it doubles the time. */

@@ -21,7 +21,8 @@ const OTHER_ZONES_WITHIN = 20 * SECOND;
 /** When the pool's failed launch comes to speak for the whole group. A quota or a template fails in every zone. */
 export function verdictAt({ group, memory, launchFailure: failure }: Pool): number | undefined {
   if (!failure?.zonal || failure.zonal.zones.length >= group.zones.length) return undefined;
-  const local = /^(capacity|addresses)$/.test(causeOf(failure.message)) || /Availability Zone/i.test(failure.message);
+  const local =
+    /^(capacity|addresses|unknown)$/.test(causeOf(failure.message)) || /Availability Zone/i.test(failure.message);
   if (!local) return undefined;
   const over = failure.zonal.outlived || failure.at < (memory.shortSince ?? memory.grewAt ?? 0) - OTHER_ZONES_WITHIN;
   return over ? Infinity : failure.zonal.since + OTHER_ZONES_WITHIN;

@@ -1,12 +1,13 @@
+import { uniq } from 'es-toolkit';
 import type { Config, PoolConfig } from '../config/config.ts';
 import type { Group } from '../model/group.ts';
-import { DISCOVERY_TAG } from '../model/names.ts';
+import { clusterNamedBy, DISCOVERY_TAG } from '../model/names.ts';
 import { answersTo, clusterTag, entryFor, namesOf } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import type { GroupQuery } from '../ports.ts';
 import { lastAnswer } from '../support/last-answer.ts';
-import { closest } from '../support/text.ts';
+import { closest, listOf } from '../support/text.ts';
 
 export const CONTROL_PLANE_TAGS = ['k8s.io/role/control-plane', 'k8s.io/role/master'];
 
@@ -14,7 +15,7 @@ const isControlPlaneGroup = ({ tags }: Group) => CONTROL_PLANE_TAGS.some((tag) =
 
 export const belongsTo = ({ tags }: Group, cluster: string): boolean => clusterTag(cluster) in tags;
 
-const isDiscovered = (group: Group, cluster: string) =>
+export const isDiscovered = (group: Group, cluster: string): boolean =>
   DISCOVERY_TAG in group.tags && (`k8s.io/cluster-autoscaler/${cluster}` in group.tags || belongsTo(group, cluster));
 
 export const namedPools = (config: Config): string[] => config.pools.filter((it) => it.manage).map((it) => it.name);
@@ -83,6 +84,14 @@ function whyUnmatched({ name, manage }: PoolConfig, groups: readonly Group[], co
   return manage
     ? reason('NotFound', `The Auto Scaling group or node group ${name} does not exist. ${advice}`)
     : reason('NotFound', `${name} has manage: false but matches no group, so it protects nothing. ${advice}`);
+}
+
+/** With no group of this name and nothing to manage, the name is the likely slip. */
+export function otherClusters(groups: readonly Group[], managed: readonly Group[], config: Config): Reason[] {
+  if (managed.length || ofCluster(groups, config).length) return [];
+  const names = uniq(groups.flatMap(({ tags }) => Object.keys(tags).flatMap((key) => clusterNamedBy(key) ?? [])));
+  const message = `The config is for the cluster ${config.cluster}, but the groups that were read are of ${listOf(names)}.`;
+  return names.length ? [reason('NotFound', message)] : [];
 }
 
 /** Names in the config that lead nowhere. */

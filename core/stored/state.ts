@@ -16,7 +16,8 @@ import type { Written } from './written.ts';
 
 const STATE_VERSION = 1;
 
-export type BackoffCause = 'capacity' | 'quota' | 'addresses' | 'template' | 'refused' | 'timeout' | 'no-join';
+export type BackoffCause =
+  'capacity' | 'quota' | 'addresses' | 'template' | 'refused' | 'timeout' | 'no-join' | 'unknown';
 
 export interface Backoff {
   cause: BackoffCause;
@@ -134,6 +135,8 @@ export interface State {
   /** By fingerprint: the log entries of actions that came to nothing, which a repeat overwrites. */
   fruitless?: Record<string, { id: string; since: number }>;
   summary?: Summary;
+  /** The config that the last pass ran with, as written, so that a later release fills in its own defaults. */
+  configText?: string;
   catalog?: Catalog;
 }
 

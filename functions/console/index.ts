@@ -13,7 +13,7 @@ import { logger, table, withConnection } from '../environment.ts';
 
 async function answer(event: unknown, context: Context): Promise<object> {
   const deadline = clock.now() + context.getRemainingTimeInMillis();
-  const config = await deployedConfig();
+  const { config } = await deployedConfig();
   try {
     return await perform(parseRequest(event), {
       store: dynamoStore(table()),

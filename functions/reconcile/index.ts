@@ -9,7 +9,7 @@ import { logger, table, withConnection } from '../environment.ts';
 
 async function reconcile(event: unknown, context: Context) {
   const deadline = clock.now() + context.getRemainingTimeInMillis();
-  const config = await deployedConfig();
+  const { config, text: configText } = await deployedConfig();
   const store = dynamoStore(table());
   const wake = await takeEvent(event, config.cluster, { store, clock });
   if (!wake) return { outcome: 'ignored', passes: 0, decisions: 0 };
@@ -17,7 +17,7 @@ async function reconcile(event: unknown, context: Context) {
   // A cold start loads the core while it waits to learn the cluster's endpoint. Other clusters' events never load it.
   const loading = import('./passes.ts');
   return withConnection(config.cluster, async (connection) =>
-    (await loading).runPasses({ connection, store, config, wake, deadline }),
+    (await loading).runPasses({ connection, store, config, configText, wake, deadline }),
   );
 }
 

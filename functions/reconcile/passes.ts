@@ -27,10 +27,11 @@ export async function runPasses(inputs: {
   connection: Connection;
   store: Store;
   config: Config;
+  configText: string;
   wake: Wake;
   deadline: number;
 }) {
-  const { connection, store, config, wake, deadline } = inputs;
+  const { connection, store, config, configText, wake, deadline } = inputs;
   const counts = { passes: 0, decisions: 0 };
   let failedLaunches = 0;
   const onPass = (report: PassReport) => {
@@ -41,7 +42,7 @@ export async function runPasses(inputs: {
   };
   const passOn = async () => (await import('../../events/publisher.ts')).publishWake(config.cluster, ['requested']);
   // Not the request id, which Lambda gives to a duplicate delivery too.
-  const invocation = { ...wake, owner: randomUUID(), deadline, onPass, passOn, scribe };
+  const invocation = { ...wake, owner: randomUUID(), deadline, onPass, passOn, scribe, configText };
   try {
     await reconcileAndFollowUp({ ...liveSources(connection, deadline), store, clock }, config, invocation);
   } finally {

@@ -48,7 +48,7 @@ export function reportPass({ plan, decisions, errors, light, failedLaunches }: P
 export function reportBrokenPools({ pools }: State, now: number, cluster: string): void {
   const broken = Object.values(pools).filter((pool) => {
     const backoff = activeBackoff(pool, now);
-    return backoff && backoff.cause !== 'capacity';
+    return backoff && backoff.cause !== 'capacity' && (backoff.cause !== 'unknown' || backoff.failures > 1);
   });
   if (!broken.length) return;
   metrics.addDimension('cluster', cluster);

@@ -1,8 +1,11 @@
+import type { GivenParams } from '../../core/config/params.ts';
+
 /** Building blocks for the parts of the template that depend on the config or the params. */
 
 export type Value = string | { readonly [intrinsic: string]: unknown };
 
 export interface Fragment {
+  readonly Conditions?: Record<string, object>;
   readonly Resources?: Record<string, object>;
   readonly Outputs?: Record<string, { Description: string; Value: Value }>;
 }
@@ -38,10 +41,17 @@ export const arn = (service: string, resource: string): Value =>
 
 export const policy = (statements: readonly object[]) => ({ Version: '2012-10-17', Statement: statements });
 
-export const role = (trust: object, statements: readonly Statement[]): object => ({
+export const role = (
+  trust: object,
+  statements: readonly Statement[],
+  { permissionsBoundary, tags }: GivenParams,
+): object => ({
   Type: 'AWS::IAM::Role',
   Properties: {
     AssumeRolePolicyDocument: policy([{ Effect: 'Allow', ...trust }]),
     Policies: [{ PolicyName: 'lowtide', PolicyDocument: policy(statements) }],
+    ...(permissionsBoundary && { PermissionsBoundary: permissionsBoundary }),
+    // Also here, because a template that is deployed by other means has no stack tags to inherit.
+    ...(tags && { Tags: Object.entries(tags).map(([Key, Value]) => ({ Key, Value })) }),
   },
 });

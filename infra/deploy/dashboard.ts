@@ -1,4 +1,4 @@
-import { type Fragment, sub } from './cloudformation.ts';
+import { type Fragment, ref, sub } from './cloudformation.ts';
 import { stackNameOf } from './names.ts';
 
 const region = '{AWS::Region}';
@@ -49,7 +49,13 @@ export function dashboard(cluster: string, alarmIds: readonly string[]): Fragmen
   ];
   // Dashboards are global, and two regions may each have a cluster of this name.
   const name = `${stack}-${region}`;
+  const urlAt = (host: string) => sub(`https://${host}/cloudwatch/home?region=${region}#dashboards:name=${name}`);
+  const inPartition = (partition: string) => ({ 'Fn::Equals': [ref('AWS::Partition'), partition] });
+  const outsideChina = {
+    'Fn::If': ['InGovCloud', urlAt('console.amazonaws-us-gov.com'), urlAt('console.aws.amazon.com')],
+  };
   return {
+    Conditions: { InChina: inPartition('aws-cn'), InGovCloud: inPartition('aws-us-gov') },
     Resources: {
       Dashboard: {
         Type: 'AWS::CloudWatch::Dashboard',
@@ -59,7 +65,7 @@ export function dashboard(cluster: string, alarmIds: readonly string[]): Fragmen
     Outputs: {
       DashboardUrl: {
         Description: 'The CloudWatch dashboard',
-        Value: sub(`https://console.aws.amazon.com/cloudwatch/home?region=${region}#dashboards:name=${name}`),
+        Value: { 'Fn::If': ['InChina', urlAt('console.amazonaws.cn'), outsideChina] },
       },
     },
   };

@@ -16,7 +16,8 @@ const irsa = (provider: string) => ({
 });
 
 /** The AWS identity of the forwarder that runs in the cluster. */
-export function podForwarder(cluster: string, { forwarder, oidcProvider }: Params): Fragment {
+export function podForwarder(cluster: string, params: Params): Fragment {
+  const { forwarder, oidcProvider } = params;
   if (forwarder !== 'pod') return {};
   const RoleArn = attribute('PodForwarderRole', 'Arn');
   const association = {
@@ -25,7 +26,7 @@ export function podForwarder(cluster: string, { forwarder, oidcProvider }: Param
   };
   return {
     Resources: {
-      PodForwarderRole: role(oidcProvider ? irsa(oidcProvider) : POD_IDENTITY, [SEND_WAKE_UPS]),
+      PodForwarderRole: role(oidcProvider ? irsa(oidcProvider) : POD_IDENTITY, [SEND_WAKE_UPS], params),
       ...(!oidcProvider && { PodForwarderIdentity: association }),
     },
     Outputs: { PodForwarderRoleArn: { Description: "For the ServiceAccount's annotation, with IRSA", Value: RoleArn } },

@@ -39,7 +39,7 @@ const READ_IMAGES = [
 ];
 
 export const SEND_WAKE_UPS = allow(['events:PutEvents'], arn('events', 'event-bus/default'), {
-  StringEquals: { 'events:source': 'lowtide' },
+  'ForAllValues:StringEquals': { 'events:source': ['lowtide'] },
 });
 
 const SEND_DEAD_LETTERS = allow(['sqs:SendMessage'], attribute('DeadLetters', 'Arn'));
@@ -119,5 +119,5 @@ export function statementsByRole(config: Config, params: Params) {
 }
 
 export const roles = (config: Config, params: Params): Fragment => ({
-  Resources: mapValues(statementsByRole(config, params), (statements) => role(LAMBDA, statements)),
+  Resources: mapValues(statementsByRole(config, params), (statements) => role(LAMBDA, statements, params)),
 });

@@ -57,14 +57,13 @@ function writeService(folder: string, deployment: Deployment): void {
 export async function runServerless(
   command: 'package' | 'deploy' | 'remove',
   deployment: Deployment,
-  signal: AbortSignal,
-  collect?: (artifacts: string) => void,
+  { signal, env, collect }: { signal: AbortSignal; env?: NodeJS.ProcessEnv; collect?(artifacts: string): void },
 ): Promise<void> {
   const program = findServerless();
   const cwd = mkdtempSync(join(tmpdir(), 'lowtide-service-'));
   try {
     writeService(cwd, deployment);
-    const child = spawn(process.execPath, [program, command], { cwd, signal, stdio: 'inherit' });
+    const child = spawn(process.execPath, [program, command], { cwd, signal, env, stdio: 'inherit' });
     const [status] = await once(child, 'exit').catch((error) => (signal.aborted ? [] : Promise.reject(error)));
     if (signal.aborted) throw new Error('Interrupted. CloudFormation finishes any change that it has begun.');
     if (status !== 0) throw new Error(`serverless ${command} failed. Its message is above.`);

@@ -1,5 +1,5 @@
 import type { Config } from '../../core/config/config.ts';
-import { memorySizeOf } from '../../core/config/function-size.ts';
+import { forwarderMemoryOf, memorySizeOf } from '../../core/config/function-size.ts';
 import { accessEntries } from './access-entries.ts';
 import { alarms } from './alarms.ts';
 import { type Fragment, ref } from './cloudformation.ts';
@@ -43,6 +43,8 @@ export function describeStack(config: Config, params: Params, digest?: string) {
     ...(params.region && { region: params.region }),
     lambdaForwarder: params.forwarder === 'lambda',
     memorySize: memorySizeOf({ ...config, params }),
+    forwarderMemorySize: forwarderMemoryOf({ ...config, params }),
+    tags: params.tags ?? {},
     logRetentionDays: params.logRetentionDays,
     ...(subnets && { vpc: { subnetIds: subnets, securityGroupIds: securityGroups } }),
     environment: {
@@ -51,6 +53,11 @@ export function describeStack(config: Config, params: Params, digest?: string) {
       LOWTIDE_TABLE: tableName(params),
       ...(kubeconfigParameter && { LOWTIDE_KUBECONFIG_PARAMETER: kubeconfigParameter }),
     },
-    template: { Description: `Lowtide for ${cluster}`, Resources: merged('Resources'), Outputs: merged('Outputs') },
+    template: {
+      Description: `Lowtide for ${cluster}`,
+      Conditions: merged('Conditions'),
+      Resources: merged('Resources'),
+      Outputs: merged('Outputs'),
+    },
   };
 }

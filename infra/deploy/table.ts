@@ -8,7 +8,8 @@ export const tableArn = ({ table }: Params): Value => arn('dynamodb', `table/${t
 /** CloudFormation names it, so that the table kept from a removed stack does not block the next deploy. */
 const TABLE = {
   Type: 'AWS::DynamoDB::Table',
-  DeletionPolicy: 'Retain',
+  // A first deploy that rolls back has nothing worth keeping.
+  DeletionPolicy: 'RetainExceptOnCreate',
   UpdateReplacePolicy: 'Retain',
   Properties: {
     BillingMode: 'PAY_PER_REQUEST',

@@ -5,7 +5,7 @@ import type { Plan } from '../../core/model/plan.ts';
 import { labelOf, poolsCalled } from '../../core/model/pool-names.ts';
 import { type Labels, matches, selectorOf } from '../../core/model/selector.ts';
 import { untolerated } from '../../core/model/taint.ts';
-import { wrongCluster } from '../../core/observe/guards.ts';
+import { identify } from '../../core/observe/identity.ts';
 import { observe } from '../../core/observe/observe.ts';
 import { readAndDecide, type Sources } from '../../core/pass/read.ts';
 import { activeBackoff, describeBackoff } from '../../core/pools/backoff.ts';
@@ -92,7 +92,7 @@ export async function prepare(wanted: string, sources: Sources, store: Store, co
   const hindrance = whyStackCannotAct(state, config, sources.clock.now());
   if (hindrance) throw new InputError(hindrance);
   const { snapshot, plan, now } = await readAndDecide(sources, config, state, { inbox: Promise.resolve(inbox) });
-  const mismatch = wrongCluster(snapshot, state);
+  const { mismatch } = identify(snapshot, state, config);
   if (mismatch) throw new InputError(mismatch.message);
   if (inbox.some((item) => item.kind === 'pause' && isCurrent(item, now))) {
     throw new InputError('Lowtide is paused, so the node would not be removed. Run `lowtide resume` first.');

@@ -63,7 +63,7 @@ function meter(account) {
 
 /** One day on the real control plane, with every timer `speed` times faster: the trace's, or else the first drawn one. */
 export function ciDay(driver, { trace, speed, reserved, keepsRoom }) {
-  const jobs = trace ? parseHistory(readFileSync(trace, 'utf8'), trace, POOL).jobs : draw(0);
+  const jobs = trace ? parseHistory([{ file: trace, text: readFileSync(trace, 'utf8') }], POOL).jobs : draw(0);
   const config = keepsRoom ? { ...CONFIG, pools: [{ name: POOL.name, ...SPARE_ROOM }] } : CONFIG;
   return withStack({ config, speed }, async (stack, start) => {
     const { kube, kubelets, account } = stack;

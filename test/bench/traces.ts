@@ -26,7 +26,7 @@ function drawn() {
 
 function scenarioOf(trace) {
   if (!trace) return drawn();
-  const history = parseHistory(readFileSync(trace, 'utf8'), trace, POOL);
+  const history = parseHistory([{ file: trace, text: readFileSync(trace, 'utf8') }], POOL);
   // Some jobs last for weeks after the last has come.
   const outlasts = history.jobs.some(({ at, duration }) => at + duration > FOUR_WEEKS + DAY);
   return { ...history, duration: outlasts ? FOUR_WEEKS : undefined };

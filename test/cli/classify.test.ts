@@ -19,8 +19,8 @@ it.each([
   ['a dump on one line', '{"metadata":{},"kind":"List","items":[{"a":1,"cpu":1,"memory":2,"b":1}]}', 'dump'],
   ['a dump that holds a table', `kind: ConfigMap\ndata:\n  jobs: |\n${TABLE.replace(/^/gm, '    ')}`, 'dump'],
   ['JSON documents in a row', '{\n  "kind": "Pod"\n}\n{\n  "kind": "Pod"\n}\n', 'dump'],
-  ['a table', TABLE, 'csv'],
-  ['a table under a title like a key', `Report: June\n${TABLE}`, 'csv'],
+  ['a table', TABLE, 'history'],
+  ['a table under a title like a key', `Report: June\n${TABLE}`, 'history'],
 ])('knows %s', (_, text, sort) => {
   expect(sortOf(text)).toBe(sort);
 });

@@ -139,6 +139,14 @@ test('run acts from a terminal, but not in a dry run, and not on a table of anot
   expect(stack.resizes()).toEqual([]);
   expect(await run()).toMatchObject({ status: 0, stdout: expect.stringContaining('resize agents 0 → 2 [done]') });
 
+  const cwd = scratch({ 'lowtide.yaml': { cluster: 'demo', pools: [{ name: 'agents', min: 9 }] } });
+  const env = { KUBECONFIG: stack.plane.kubeconfigOf('console'), AWS_ENDPOINT_URL: stack.aws.url };
+  const plan = (...flags) => lowtide(['plan', '--json', '--table', 'terminal', ...flags], { cwd, env });
+  const [deployed, local] = [await plan(), await plan('--config', 'lowtide.yaml')];
+  expect([deployed, local].map(({ stdout }) => JSON.parse(stdout).pools[0].min)).toEqual([0, 9]);
+  expect(deployed.stderr).toContain('Using the deployed config');
+  expect(local.stderr).toContain('Using lowtide.yaml, and not the deployed config');
+
   const lease = await stack.store.acquire('test', Date.now(), Date.now() + 5000, { light: false });
   await lease.save({ ...lease.state, clusterUid: 'another-cluster' });
   await lease.abandon();

@@ -157,10 +157,11 @@ describe('a sleeping Deployment of 4 gets its count back', () => {
 
   test('after a look at one pod', async () => {
     const stack = await asleep();
-    for (const count of [1, 0]) {
-      await stack.plane.kubectl(['scale', 'deployment/web', `--replicas=${count}`]);
-      await stack.pass();
-    }
+    const mark = async () => (await stack.kube.get('Deployment', 'web')).metadata.annotations['lowtide/asleep'];
+    await stack.plane.kubectl(['scale', 'deployment/web', '--replicas=1']);
+    await stack.passUntil('it counts as roused', async () => (await mark()).includes('rousedAt'));
+    await stack.plane.kubectl(['scale', 'deployment/web', '--replicas=0']);
+    await stack.pass();
     await morning(stack);
   });
 

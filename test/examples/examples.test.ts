@@ -82,7 +82,10 @@ it('the web service has its nodes before the office opens, and keeps its floor t
 it('the scenario and the CSV in the manual run', async () => {
   const page = readFileSync('docs/simulating.md', 'utf8');
   const block = (language) => new RegExp(`\`\`\`${language}\n([^\`]*)`).exec(page)[1];
-  const scenarios = [parseScenario(block('yaml'), 'docs'), parseHistory(block('csv'), 'docs', { bootTime: MINUTE })];
+  const scenarios = [
+    parseScenario(block('yaml'), 'docs'),
+    parseHistory([{ file: 'docs', text: block('csv') }], { bootTime: MINUTE }),
+  ];
   const results = await Promise.all(scenarios.map((it) => simulate(it, parseConfig('cluster: demo', 'docs'))));
   expect(results.map(({ wait }) => wait.pods)).toEqual([24 + 9, 2]);
 });

@@ -190,6 +190,7 @@ export class Faults {
             // A whole-cluster list of pods may even pass for complete. The gate's last reads are what must be right.
             if (node || options.namespace || kind !== 'Pod' || this.random.chance(0.5))
               throw failure(this.random.pick([410, 500]));
+            life.missedPods = true;
           });
         }),
       ...Object.fromEntries(['patch', 'create', 'evict', 'deletePod'].map((method) => [method, write(method)])),

@@ -318,7 +318,8 @@ export class Watcher {
       this.lastDemandAt = this.world.clock.now();
       this.expectDecision(['sleep', 'wake'], ref.name);
       const stops = patch.spec?.replicas === 0 && this.world.cluster.find(first, ref).spec.replicas > 0;
-      if (stops && !this.mayStop(first))
+      // Waiting for jobs is no promise of the gate, so it need not survive a list that lies.
+      if (stops && !life.missedPods && !this.mayStop(first))
         this.violate('job cut off', `${ref.name} was put to sleep under a running Job`);
     } else if (patch?.spec?.taints) {
       this.changed(`${isClosed(patch) ? 'close' : 'reopen'} ${ref.name}`, life);

@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { createServer } from 'node:tls';
 import { afterAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ThrottledError } from '../../core/support/errors.ts';
@@ -8,8 +10,10 @@ import { awsCloud } from '../../infra/adapters/aws/cloud.ts';
 import { sdkApi } from '../../infra/adapters/aws/sdk-api.ts';
 import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';
 import { ensureTable, openTable } from '../../infra/adapters/dynamodb/table.ts';
+import { localConnection } from '../../infra/adapters/kubernetes/local-kubeconfig.ts';
 import { liveSources } from '../../infra/adapters/live.ts';
 import { startAws } from '../support/aws-server.ts';
+import { scratch } from '../support/cli.ts';
 import { startGateway } from '../support/gateway.ts';
 import { loopbackIdentity, startHttps } from '../support/https-server.ts';
 import { listen } from '../support/wait.ts';
@@ -169,4 +173,20 @@ describe('the AWS clients', async () => {
       expect(aws.callsOf(operation)).toHaveLength(1);
     });
   });
+});
+
+test("requests that start together run a kubeconfig's exec plugin once, and a 401 runs it again", async () => {
+  const folder = scratch();
+  const plugin = `require('fs').appendFileSync(${JSON.stringify(join(folder, 'runs'))}, 'x'); console.log('{"status":{"token":"t"}}')`;
+  const kubeconfig = {
+    clusters: [{ name: 'c', cluster: { server: 'https://127.0.0.1:1' } }],
+    users: [{ name: 'u', user: { exec: { command: process.execPath, args: ['-e', plugin] } } }],
+    contexts: [{ name: 'x', context: { cluster: 'c', user: 'u' } }],
+    'current-context': 'x',
+  };
+  const connection = await localConnection(join(scratch({ kubeconfig }), 'kubeconfig'));
+  const answers = await Promise.all(Array.from({ length: 18 }, () => connection.credentials(false)));
+  expect([answers[17].authorization, readFileSync(join(folder, 'runs'), 'utf8')]).toEqual(['Bearer t', 'x']);
+  await connection.credentials(true);
+  expect(readFileSync(join(folder, 'runs'), 'utf8')).toBe('xx');
 });

@@ -18,7 +18,7 @@ export function closestObjection(podClass: PodClass, hosts: readonly Host[], lay
     return predicate ? [{ host, predicate }] : [];
   });
   const [closest] = sortBy(objections, ({ predicate }) => [-PREDICATES.indexOf(predicate)]);
-  if (!closest) return hosts.length ? 'the room for it is needed by other pods of this node' : 'no other node is open';
+  if (!closest) return 'the room for it is needed by other pods of this node';
   const { host, predicate } = closest;
   // Free amounts change in every pass, and the reason on a node should not.
   if (predicate === resources) {

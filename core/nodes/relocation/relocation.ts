@@ -416,9 +416,12 @@ export class Relocation {
         `The rest of ${within.name} cannot take ${qualifiedName(pod)} and keep its spare room.`,
       );
     }
-    const objection = upsert(this.objections, podClass, () =>
-      closestObjection(podClass, this.sample(podClass), this.layout),
-    );
+    const objection = upsert(this.objections, podClass, () => {
+      const others = this.sample(podClass).filter(({ name }) => name !== pod.nodeName);
+      if (others.length) return closestObjection(podClass, others, this.layout);
+      const anyGoes = [...this.destinations].some(({ nodes }) => nodes.some(({ open }) => !open));
+      return anyGoes ? 'the other nodes are going' : 'no other node is open';
+    });
     return reason('NowhereToGo', `Pod ${qualifiedName(pod)} has nowhere to go: ${objection}.`);
   }
 

@@ -3,7 +3,7 @@ import type { InstanceType } from '../../model/catalog.ts';
 import { pickBy } from '../../support/collections.ts';
 import { estimateAllocatable } from '../estimate.ts';
 import type { Declaration } from './declaration.ts';
-import { cpusOf, diskOf } from './launch-template.ts';
+import { cpusOf, diskOf, efaHugePages } from './launch-template.ts';
 import type { Layer, Source } from './layer.ts';
 import type { Surroundings } from './surroundings.ts';
 
@@ -19,7 +19,10 @@ export function kubeletAmounts(
   const cpus = cpusOf(type, template);
   const memory = memoryByType.get(name);
   const [diskFrom, diskGiB] = diskOf(declaration, type);
-  const hugePages = pickBy({ ...userData.hugePages, ...tags.resources, ...config?.template?.allocatable }, isHugePages);
+  const hugePages = pickBy(
+    { ...efaHugePages(declaration), ...userData.hugePages, ...tags.resources, ...config?.template?.allocatable },
+    isHugePages,
+  );
   const setup = { family, userData, vpcCni, managed: bootedByEks, cpus, memory, diskGiB, hugePages };
   const estimate = estimateAllocatable(type, setup);
 

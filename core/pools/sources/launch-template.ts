@@ -1,4 +1,6 @@
 import type { InstanceType, LaunchTemplate } from '../../model/catalog.ts';
+import { MiB } from '../../model/quantity.ts';
+import type { Resources } from '../../model/resources.ts';
 import type { Declaration } from './declaration.ts';
 import type { Layer, Source } from './layer.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -22,8 +24,15 @@ export function diskOf(declaration: Declaration, type: InstanceType): [from: Sou
   return sizes.find(([, size]) => size) ?? ['default'];
 }
 
+/** The EFA software of Amazon Linux sets 5,128 pages of 2 MiB aside, unless the user data chooses its own. */
+export const efaHugePages = ({ template, family }: Declaration): Resources =>
+  template.efaInterfaces && family === 'eks' && !template.userData?.hugePages
+    ? { 'hugepages-2Mi': 5128 * 2 * MiB }
+    : {};
+
 /** An EFA interface is a resource only through its device plugin. */
-export const fromLaunchTemplate = ({ template }: Declaration, { hasEfaPlugin }: Surroundings): Layer => ({
-  from: ['launch template'],
-  allocatable: template.efaInterfaces && hasEfaPlugin ? { 'vpc.amazonaws.com/efa': template.efaInterfaces } : {},
-});
+export function fromLaunchTemplate(declaration: Declaration, { hasEfaPlugin }: Surroundings): Layer {
+  const { efaInterfaces } = declaration.template;
+  const devices: Resources = efaInterfaces && hasEfaPlugin ? { 'vpc.amazonaws.com/efa': efaInterfaces } : {};
+  return { from: ['launch template'], allocatable: { ...devices, ...efaHugePages(declaration) } };
+}

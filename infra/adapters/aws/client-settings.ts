@@ -1,3 +1,4 @@
+import type { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { KeepAliveAgent } from '../keep-alive.ts';
 
 /** The SDK has no timeouts of its own, and only warns about this one unless it is told to throw. */
@@ -14,3 +15,10 @@ export const SINGLE_USE_SETTINGS = {
   maxAttempts: 1,
   requestHandler: { ...TIMEOUTS, httpAgent: { keepAlive: false }, httpsAgent: { keepAlive: false } },
 };
+
+export type Credentials = ReturnType<typeof defaultProvider>;
+
+/** Gives every client that is made from here on one identity. Otherwise each would look for its own. */
+export function useCredentials(credentials: Credentials): void {
+  for (const settings of [CLIENT_SETTINGS, SINGLE_USE_SETTINGS]) Object.assign(settings, { credentials });
+}

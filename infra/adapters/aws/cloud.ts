@@ -18,7 +18,8 @@ import { readListPrices } from './price-list.ts';
 const REFRESHING = /^(Pending|InProgress|Baking|Cancelling|RollbackInProgress)$/;
 const ACTIVITIES = 50;
 const REFUSED = /AccessDenied|Unauthorized|ValidationError/;
-const THROTTLED = /Throttling|RequestLimitExceeded|ScalingActivityInProgress|NotSent/;
+/** Refusals that pass by themselves. */
+const THROTTLED = /Throttling|RequestLimitExceeded|ScalingActivityInProgress|ResourceContention|NotSent/;
 
 /** The Cloud port over any `AwsApi`. */
 export function awsCloud(api: AwsApi, convert = toGroup): Cloud {

@@ -66,6 +66,11 @@ class LineBuffer {
     );
   }
 
+  /** The first line, if all the others are blank. */
+  onlyLine(): string | undefined {
+    return this.lines.some((line, i) => i > 0 && line.trim()) ? undefined : this.lines[0];
+  }
+
   take(): string {
     const text = this.lines.join('\n');
     [this.lines, this.size] = [[], 0];
@@ -97,8 +102,10 @@ export function* piecesOf(file: string, splitAbove = SPLIT_ABOVE): Generator<Pie
       if (!ends) return item.add(line, number, file);
       layout = undefined;
     }
-    if (/^---(\s|$)/.test(line)) yield* flushDocument();
-    document.add(line, number, file);
+    // Or one JSON document on each line, as `jq -c` writes them.
+    const followsJson = /^[{[]/.test(line) && /^[{[].*[}\]]\s*$/s.test(document.onlyLine() ?? '');
+    if (/^---(\s|$)/.test(line) || followsJson) yield* flushDocument();
+    if (document.lines.length || line.trim()) document.add(line, number, file);
     // Several JSON documents in a row, as a shell loop writes them.
     if (line === '}' && document.lines.find((it) => it.trim()) === '{') yield* flushDocument();
     if (triedSplit || document.size <= splitAbove) return;

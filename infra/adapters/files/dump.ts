@@ -100,6 +100,14 @@ function addObject(dump: Dump, value: unknown, place: string, listKind?: string)
   if (object) dump.kube.put(kind, object);
 }
 
+/** By a field that only it has, a record that `--query` or `jq` has taken out of its list. */
+const BARE_RECORDS: Record<string, RecordKind> = {
+  DesiredCapacity: 'AutoScalingGroups',
+  LaunchTemplateData: 'LaunchTemplateVersions',
+  VCpuInfo: 'InstanceTypes',
+  SpotPrice: 'SpotPriceHistory',
+};
+
 /** Returns false for a document of no known sort. */
 function addDocument(dump: Dump, value: unknown, place: string): boolean {
   if (Array.isArray(value)) return value.every((item) => addDocument(dump, item, place));
@@ -125,6 +133,10 @@ function addDocument(dump: Dump, value: unknown, place: string): boolean {
     addObject(dump, value, place);
     return true;
   }
+  const [, bare] = Object.entries(BARE_RECORDS).find(([field]) => field in value) ?? [];
+  if (bare) return addDocument(dump, { [bare]: [value] }, place);
+  if ('AutoScalingGroupName' in value)
+    throw new InputError(`${place}: holds only some fields of a group. Run the command again without --query.`);
   const present = RECORD_KINDS.filter((key) => key in value);
   if (present.includes('AutoScalingGroups') && value.NextToken) {
     throw new InputError(`${place}: holds only one page of groups. Run the command again without --max-items.`);
@@ -140,6 +152,15 @@ function tidied(value: unknown, place: string): unknown {
   return { ...(withoutNulls({ ...value, items: null }, place) as Fields), items: value.items };
 }
 
+/** Every cluster with nodes runs pods in kube-system, and one with workloads elsewhere runs theirs too. */
+function oneNamespaceOnly({ kube, header }: Dump): string[] {
+  const [only, second] = new Set(kube.all('Pod').map(({ metadata }) => metadata.namespace));
+  if (header || !only || second || !kube.all('Node').length) return [];
+  const runsElsewhere = kube.all('Deployment').some((it) => it.metadata.namespace !== only && it.spec?.replicas !== 0);
+  if (only === 'kube-system' && !runsElsewhere) return [];
+  return [`The files hold pods of ${only} alone, so nodes may look emptier than they are. Did kubectl run without -A?`];
+}
+
 /** Reads files of any of the accepted sorts, knowing each by its content. */
 export function readDump(files: readonly string[]): Dump {
   const dump: Dump = { kube: new MemoryApi(), aws: noRecords(), problems: [] };
@@ -152,12 +173,13 @@ export function readDump(files: readonly string[]): Dump {
       if (isItem) addObject(dump, value, place);
       else if (!addDocument(dump, tidied(value, place), place)) {
         throw new InputError(
-          `${place}: is not kubectl output, AWS CLI output or a Lowtide snapshot. A config goes after --config.`,
+          `${place}: is not kubectl output, AWS CLI output or a Lowtide snapshot. A config goes after --config, and the AWS CLI must run without --query.`,
         );
       }
     }
     if (empty) throw new InputError(`${file}: is empty`);
   }
+  dump.problems.push(...oneNamespaceOnly(dump));
   // A group that two files list counts once.
   dump.aws.AutoScalingGroups = [
     ...new Map(dump.aws.AutoScalingGroups.map((it) => [it.AutoScalingGroupName, it])).values(),

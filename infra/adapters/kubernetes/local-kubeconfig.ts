@@ -2,10 +2,14 @@ import { existsSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { MINUTE } from '../../../core/model/duration.ts';
 import { InputError } from '../../../core/support/errors.ts';
 import type { Connection, Credentials } from './connection.ts';
 
 const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
+
+/** Short enough to follow a token file that is rotated. The client itself keeps a plugin's token until it expires. */
+const REUSE_FOR = MINUTE;
 
 /** The kubeconfig as kubectl finds it, exec plugins included, or in a pod its ServiceAccount. */
 export async function localConnection(file?: string): Promise<Connection> {
@@ -35,14 +39,24 @@ export async function localConnection(file?: string): Promise<Connection> {
   }
   if (cluster.proxyUrl)
     throw new InputError(`${sources[0]}: cluster ${cluster.name} has a proxy-url, which Lowtide cannot use`);
+  async function resolve(): Promise<Credentials> {
+    const options: RequestOptions = {};
+    await config.applyToHTTPSOptions(options);
+    const { ca, cert, key, servername } = options as Credentials;
+    const authorization = (options.headers as Record<string, string> | undefined)?.Authorization;
+    return { ca, cert, key, authorization, ...(servername && { servername }) };
+  }
+
+  // Requests that start together share one run of an exec plugin, which may be slow or ask for a code.
+  let last: { at: number; answer: Promise<Credentials> } | undefined;
   return {
     server: cluster.server,
-    async credentials() {
-      const options: RequestOptions = {};
-      await config.applyToHTTPSOptions(options);
-      const { ca, cert, key, servername } = options as Credentials;
-      const authorization = (options.headers as Record<string, string> | undefined)?.Authorization;
-      return { ca, cert, key, authorization, ...(servername && { servername }) };
+    credentials(renew) {
+      if (renew || !last || Date.now() - last.at >= REUSE_FOR) last = { at: Date.now(), answer: resolve() };
+      return last.answer.catch((error) => {
+        last = undefined;
+        throw error;
+      });
     },
   };
 }

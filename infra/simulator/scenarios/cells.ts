@@ -37,7 +37,8 @@ export function readDuration(cell: string, format: CellFormat): number {
     .toLowerCase()
     .replace(/milliseconds?|millis/, 'ms')
     .replace(/(?<![a-z])(?:(s)ec(?:ond)?|(m)in(?:ute)?|(h)(?:ou)?r|(d)ay)s?/g, '$1$2$3$4');
-  return parseDuration(text);
+  // A fraction of a day is cut off after some digits.
+  return format.unit === 'd' ? Math.round(parseDuration(text) / SECOND) * SECOND : parseDuration(text);
 }
 
 export const readCpu = (cell: string, format: CellFormat): number =>

@@ -1,4 +1,4 @@
-import { isPlainObject, uniqBy } from 'es-toolkit';
+import { isPlainObject } from 'es-toolkit';
 import { InputError } from '../../../core/support/errors.ts';
 import { truncate } from '../../../core/support/text.ts';
 import { parse } from '../../adapters/files/parse.ts';
@@ -60,10 +60,9 @@ function jobsIn(value: unknown, file: string): Fields[] {
 }
 
 export function readJobJson(text: string, file: string): JobTable {
-  const listed = jobsIn(documentsIn(text, file), file);
-  // Pages overlap when a job is created between two requests.
-  const jobs = uniqBy(listed, (job) => (job.id && job.started_at ? `${job.id} ${job.started_at}` : job));
-  const keys = [...new Set(jobs.flatMap((job) => Object.keys(job).filter((key) => typeof job[key] !== 'object')))];
+  const jobs = jobsIn(documentsIn(text, file), file);
+  const isCell = (value: unknown) => [value].flat().every((it) => typeof it !== 'object');
+  const keys = [...new Set(jobs.flatMap((job) => Object.keys(job).filter((key) => isCell(job[key]))))];
   const rows = jobs.map((job, i) => ({
     place: `${file}: job ${i + 1}${job.id ? ` (id ${job.id})` : ''}`,
     cells: keys.map((key) => String(job[key] ?? '').trim()),

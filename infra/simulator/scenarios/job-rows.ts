@@ -6,6 +6,8 @@ import { truncate } from '../../../core/support/text.ts';
 import { readCpu, readDuration, readMemory } from './cells.ts';
 import { type DateOrder, isUnixMilliseconds, orderShownBy, parseTimeIn } from './dates.ts';
 import type { Column, Header, JobTable, Row } from './job-columns.ts';
+import type { Runner } from './runners.ts';
+import { runnerOf } from './runners.ts';
 import type { Job } from './scenario.ts';
 
 /** What the rows of a history mean, whichever system wrote them. */
@@ -17,6 +19,10 @@ export interface HistoryOptions {
   readonly memory?: number;
   /** For those that name none. */
   readonly pool?: string;
+  /** Labels, groups or queues. Only their jobs count. */
+  readonly runners?: readonly string[];
+  /** How far back from the end of the last job. */
+  readonly since?: number;
 }
 
 export const DEFAULT_POOL = 'default';
@@ -59,10 +65,19 @@ function durationUnit({ header, rows }: JobTable): string | undefined {
   const { unit } = header.formatOf('duration');
   if (unit || isJenkins(header)) return unit ?? 'ms';
   const inMilliseconds = (row: Row) => TIMES.some((column) => isUnixMilliseconds(header.cellOf(row, column)));
-  const typical = median(rows.map((row) => Number(header.cellOf(row, 'duration'))).filter((amount) => amount > 0));
+  const amounts = rows.map((row) => Number(header.cellOf(row, 'duration').replace(',', '.')));
+  const typical = median(amounts.filter((amount) => amount > 0));
   const refuse = (doubt: string): never => {
     throw new InputError(`${header.row.place}: ${doubt}. Head the column "duration (s)" or "duration (ms)"`);
   };
+  // A spreadsheet keeps times and durations in days, and exports those that have no format as they are kept.
+  if (typical < 1 && amounts.filter((amount) => amount > 0).length * 2 > rows.length) {
+    const inDays = (row: Row) => TIMES.some((column) => /^\d{5}([.,]\d+)?$/.test(header.cellOf(row, column)));
+    if (rows.some(inDays)) return 'd';
+    throw new InputError(
+      `${header.row.place}: durations like ${typical} may be fractions of a day. Head the column "duration (d)", "duration (h)" or "duration (s)"`,
+    );
+  }
   if (!rows.some(inMilliseconds)) {
     const doubtful = header.names('timestamp') && typical * SECOND > LONGEST_TYPICAL;
     return doubtful ? refuse(`durations like ${typical} may be Jenkins's milliseconds`) : undefined;
@@ -135,18 +150,18 @@ function rowReader(table: JobTable, options: HistoryOptions): (row: Row) => Job 
 }
 
 /** The jobs that ran, each with its submission as a time and not yet as an offset. */
-export function readJobs(table: JobTable, options: HistoryOptions): Job[] {
+export function readJobs(table: JobTable, options: HistoryOptions): { job: Job; runner: Runner }[] {
   const { header, rows } = table;
   checkColumns(header, options);
   checkNoRowOfUnits(table);
   const readRow = rowReader(table, options);
-  const jobs: Job[] = [];
+  const jobs: { job: Job; runner: Runner }[] = [];
   const problems: string[] = [];
   for (const row of rows) {
     try {
       if (row.cells.slice(header.row.cells.length).some(Boolean))
         throw new InputError('has more cells than the header. Put values that hold the delimiter in quotes');
-      if (ranToItsEnd(header, row)) jobs.push(readRow(row));
+      if (ranToItsEnd(header, row)) jobs.push({ job: readRow(row), runner: runnerOf(header, row) });
     } catch (error) {
       problems.push(`${row.place}: ${messageOf(error)}`);
       // Every other date would draw the same message.

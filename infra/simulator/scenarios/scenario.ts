@@ -55,8 +55,6 @@ export interface Scenario {
   /** False leaves out the tainted node, outside every pool, that stands for wherever CoreDNS runs. */
   readonly systemNode?: boolean;
   readonly jobs?: readonly Job[];
-  /** How many of a history's jobs never ran, or had not finished. */
-  readonly leftOut?: number;
   readonly reservations?: readonly (ReservationRequest & { readonly at: number })[];
   /** Applied at the start. Deployments and StatefulSets get their pods. */
   readonly objects?: MemoryApi;

@@ -133,6 +133,7 @@ test.each([
 
 test('a pod that an earlier release left with no owner goes with its Deployment, whatever its budget says', async () => {
   const sim = new Simulation([{ name: 'work' }]);
+  await sim.run(0.5);
   sim.submit('api', 1, { labels: { app: 'api' }, annotations: MARK, nodeName: sim.nodes('system')[0].metadata.name });
   const spec = { minAvailable: 1, selector: { matchLabels: { app: 'api' } } };
   sim.cluster.put('PodDisruptionBudget', { metadata: { name: 'api', namespace: 'default' }, spec });

@@ -13,6 +13,8 @@ test.each([
   ['MaxSpotInstanceCountExceeded - Max spot instance count exceeded', 'quota'],
   ['InsufficientFreeAddressesInSubnet', 'addresses'],
   ['The image id ami-1 does not exist', 'template'],
+  ['Insufficient capacity. Launching EC2 instance failed.', 'capacity'],
+  ['Something new. Launching EC2 instance failed.', 'unknown'],
 ])('"%s" is a failure of %s', (message, cause) => {
   expect(causeOf(message)).toBe(cause);
 });

@@ -71,6 +71,11 @@ describe('what is declared', () => {
       { template: efa, daemonSets: [...standardDaemonSets(), daemonSetOf('aws-efa-k8s-device-plugin', {})] },
       { 'vpc.amazonaws.com/efa': '2 (launch template)' },
     ],
+    [
+      "EFA's huge pages",
+      { template: efa, nodegroup: { amiType: 'AL2023_x86_64_NVIDIA' } },
+      { 'hugepages-2Mi': '10256Mi (launch template)' },
+    ],
     ['EFA interfaces without their plugin', { template: efa }, { 'vpc.amazonaws.com/efa': undefined }],
     [
       "Bottlerocket's second volume",

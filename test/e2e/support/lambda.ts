@@ -1,15 +1,11 @@
 import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { parse } from 'yaml';
-import { memorySizeOf } from '../../../core/config/function-size.ts';
+import { forwarderMemoryOf, memorySizeOf } from '../../../core/config/function-size.ts';
 import { tool } from './tools.ts';
 
 /** Too short for follow-ups, so that an invocation is one pass. */
 const ONE_PASS = 44_000;
-
-const { functions } = parse(readFileSync('serverless.yml', 'utf8'), { logLevel: 'silent' });
 
 /** The limits that the Lambda runtime gives Node's heap in a function of this many MB. */
 export const heapLimits = (size) => [
@@ -25,7 +21,10 @@ export class Lambda {
   folder = 'dist/functions';
 
   constructor(name, env, flags = []) {
-    const execArgv = [...heapLimits(Number(functions[name].memorySize) || memorySizeOf({})), ...flags];
+    const execArgv = [
+      ...heapLimits(name === 'forwarder' ? forwarderMemoryOf({ maxNodes: 100 }) : memorySizeOf({})),
+      ...flags,
+    ];
     Object.assign(this, { name, execArgv, env: { ...process.env, AWS_ACCESS_KEY_ID: name, ...env } });
   }
 

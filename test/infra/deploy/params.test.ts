@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { stackNameOf, stageOf } from '../../../infra/deploy/names.ts';
 import { readParams } from '../../../infra/deploy/params.ts';
-import { readConfig } from '../../../infra/deploy/stack.ts';
+import { describeStack, readConfig } from '../../../infra/deploy/stack.ts';
+import { configOf } from '../../support/builders.ts';
 import { scratch } from '../../support/cli.ts';
 
 describe('params', () => {
@@ -64,4 +65,28 @@ describe('names', () => {
     const folder = scratch({ 'lowtide.yaml': { cluster: 'demo', pools: [{ name: 'agents-?' }] } });
     expect(() => readConfig(join(folder, 'lowtide.yaml'))).toThrow('"agents-?" cannot go in an IAM policy');
   });
+});
+
+test('every role gets the permissions boundary and the tags', () => {
+  const boundary = 'arn:aws:iam::123456789012:policy/limits';
+  const params = readParams(null, [`permissionsBoundary=${boundary}`, 'tags=team=ci,cost=a=b', 'forwarder=pod']);
+  const { template, tags } = describeStack(configOf(), params);
+  const roles = Object.values(template.Resources).filter(({ Type }) => Type === 'AWS::IAM::Role');
+  const Tags = [
+    { Key: 'team', Value: 'ci' },
+    { Key: 'cost', Value: 'a=b' },
+  ];
+  expect(roles).toMatchObject(Array(4).fill({ Properties: { PermissionsBoundary: boundary, Tags } }));
+  expect(tags).toEqual({ team: 'ci', cost: 'a=b' });
+  expect(() => readParams(null, ['tags=a=$' + '{env:SECRET}'])).toThrow('may hold only');
+});
+
+test.each([
+  [100, 128],
+  [undefined, 192],
+  [1000, 192],
+  [3000, 256],
+  [5000, 384],
+])('with maxNodes %s the forwarder has %i MB', (maxNodes, size) => {
+  expect(describeStack(configOf({ maxNodes }), readParams(null)).forwarderMemorySize).toBe(size);
 });

@@ -184,7 +184,11 @@ describe('an EKS stack with no params', () => {
 
   test('the table outlives the stack, under a name that a new stack does not need', () => {
     const { DeletionPolicy, UpdateReplacePolicy, Properties } = template.Resources.Table;
-    expect([DeletionPolicy, UpdateReplacePolicy, Properties.TableName]).toEqual(['Retain', 'Retain', undefined]);
+    expect([DeletionPolicy, UpdateReplacePolicy, Properties.TableName]).toEqual([
+      'RetainExceptOnCreate',
+      'Retain',
+      undefined,
+    ]);
     expect(Properties.TimeToLiveSpecification).toEqual({ AttributeName: 'expiresAt', Enabled: true });
   });
 
@@ -237,7 +241,7 @@ describe('a kops stack with every param', () => {
 
   test('the functions that run passes are sized for maxNodes', () => {
     const sizeOf = (name) => template.Resources[`${name}LambdaFunction`].Properties.MemorySize;
-    expect(['Reconcile', 'Console', 'Forwarder'].map(sizeOf)).toEqual([1769, 1769, 128]);
+    expect(['Reconcile', 'Console', 'Forwarder'].map(sizeOf)).toEqual([1769, 1769, 256]);
   });
 
   test('connects through the parameter, and needs nothing of EKS', () => {

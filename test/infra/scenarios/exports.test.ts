@@ -3,7 +3,7 @@ import { GiB } from '../../../core/model/quantity.ts';
 import { parseHistory } from '../../../infra/simulator/scenarios/history.ts';
 
 const SIZE = { cpu: 2000, memory: 4 * GiB };
-const read = (text, options = SIZE) => parseHistory(text, 'jobs', { bootTime: 0 }, options);
+const read = (text, options = SIZE) => parseHistory([{ file: 'jobs', text }], { bootTime: 0 }, options);
 const at = (clock) => `2026-06-10T${clock}Z`;
 const json = (...documents) => documents.map((it) => JSON.stringify(it)).join('');
 const csv = (rows) =>

@@ -4,7 +4,7 @@ import { parseTime } from '../../../infra/simulator/scenarios/dates.ts';
 import { parseHistory } from '../../../infra/simulator/scenarios/history.ts';
 
 const HEADER = 'start,duration,cpu,memory,pool';
-const read = (text, dates = undefined) => parseHistory(text, 'jobs.csv', { bootTime: 0 }, { dates });
+const read = (text, dates = undefined) => parseHistory([{ file: 'jobs.csv', text }], { bootTime: 0 }, { dates });
 
 it.each([
   ['plain', `${HEADER}\n2026-06-13T09:00:05Z,90s,500m,1536Mi,ci\n`],

@@ -1,6 +1,7 @@
 import { DISCOVERY_TAG } from '../../../model/names.ts';
 import { namedPools, unknownPools } from '../../../pools/managed.ts';
 import { sh } from '../../../support/quoting.ts';
+import { fingerprint } from '../../../support/text.ts';
 import type { Check } from '../examination.ts';
 import { poolEntry } from '../fixes.ts';
 
@@ -54,11 +55,12 @@ export const unknownShape: Check = ({ pools }) =>
       const describe = id
         ? sh`aws ec2 describe-launch-template-versions --launch-template-id ${id} --versions ${version}`
         : sh`aws autoscaling describe-auto-scaling-groups --auto-scaling-group-names ${name}`;
+      const stem = `pool-${name.replace(/[^\w.-]+/g, () => `-${fingerprint(name)}-`)}`;
       return {
         code: 'UnknownShape',
         object: `Pool ${name}`,
         consequence: `Lowtide cannot tell what its next node would offer, because ${whyNoTemplate}. It does not grow for pods.`,
         advice: 'Check that its template and type can be read. With files, give this output too',
-        fix: `${describe} > templates.json\naws ec2 describe-instance-types > types.json`,
+        fix: `${describe} > ${stem}-template.json\naws ec2 describe-instance-types > ${stem}-types.json`,
       };
     });

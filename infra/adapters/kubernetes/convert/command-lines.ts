@@ -7,22 +7,27 @@ import type { RawContainer, RawPodSpec } from '../schema/pod.ts';
 export const VPC_CNI_ANNOTATION = 'lowtide/vpc-cni';
 export const PATCHES_HPA_ANNOTATION = 'lowtide/patches-hpa';
 
-export const isAutoscaler = ({ image = '' }: RawContainer): boolean =>
-  /(^|\/)cluster-autoscaler(-\w+)?([:@]|$)/.test(image);
+/** Mirrors rename images, so the program's own name counts too. */
+export const isAutoscaler = ({ image = '', command = [] }: RawContainer): boolean =>
+  /(^|[/_.-])cluster-autoscaler(-\w+)?([:@]|$)/.test(image) || /(^|\/)cluster-autoscaler$/.test(command[0] ?? '');
+
+/** An environment may hold secrets, so only these flags, and numbers, durations and switches, take values from it. */
+const MAY_EXPAND =
+  /^--((nodes|node-group-auto-discovery|expander|cluster-name)=|[\w-]+=(([\d.]{1,7}[hms]?){1,3}|true|false)$)/;
 
 /** Cluster Autoscaler's flags, each as `--name=value`. */
 export function autoscalerFlagsOf(spec: RawPodSpec | undefined): string[] | undefined {
   const container = spec?.containers?.find(isAutoscaler);
   if (!container) return undefined;
   const words = [...(container.command ?? []), ...(container.args ?? [])].flatMap((word) => word.trim().split(/\s+/));
-  const expand = (value: string) =>
-    value.replace(/\$\((\w+)\)/g, (whole, name) => container.env?.find((it) => it.name === name)?.value ?? whole);
+  const env = new Map(container.env?.map(({ name, value }) => [name, value]));
+  const expand = (flag: string) => flag.replace(/\$[({]?(\w+)[)}]?/g, (whole, name) => env.get(name) ?? whole);
   return words.flatMap((word, i) => {
     if (!word.startsWith('-') || /token|secret|password/i.test(word.split('=')[0] ?? '')) return [];
     const next = words[i + 1];
     const flag = word.includes('=') ? word : `${word}=${next === undefined || next.startsWith('-') ? 'true' : next}`;
-    // Only the flags that name groups may take values from the environment.
-    return flag.replace(/^-+/, '--').replace(/^--(nodes|node-group-auto-discovery)=.*/, expand);
+    const written = flag.replace(/^-+/, '--');
+    return MAY_EXPAND.test(expand(written)) ? expand(written) : written;
   });
 }
 
