@@ -1,9 +1,21 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { build } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
 import { InputError } from '../core/support/errors.ts';
 import { FUNCTION_NAMES, putBesideBundles, readSource } from '../infra/deploy/config-source.ts';
 
-const common = { bundle: true, splitting: true, platform: 'node', format: 'esm', logLevel: 'warning' } as const;
+const common = {
+  bundle: true,
+  splitting: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  logLevel: 'warning',
+  // The SDK's ES modules can be tree-shaken, and its CommonJS builds cannot.
+  mainFields: ['module', 'main'],
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+} satisfies BuildOptions;
 
 /**
  * The SDK loads these only if the environment holds no credentials, and Lambda's always does. Bundled, they cut the
@@ -21,14 +33,8 @@ async function buildFunction(name: string): Promise<void> {
     ...common,
     entryPoints: [`functions/${name}/index.ts`],
     outdir,
-    target: 'node20',
     minify: true,
     external: OTHER_CREDENTIALS,
-    // The SDK's ES modules can be tree-shaken, and its CommonJS builds cannot.
-    mainFields: ['module', 'main'],
-    banner: {
-      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-    },
   });
   writeFileSync(`${outdir}/package.json`, '{ "type": "module" }\n');
 }
@@ -40,8 +46,6 @@ async function buildCommand(): Promise<void> {
     // `tune` finds its worker by this name, beside its own chunk.
     entryPoints: { lowtide: 'cli/lowtide.ts', 'tune-worker': 'cli/commands/tune-worker.ts' },
     outdir: 'dist/cli',
-    target: 'node20',
-    packages: 'external',
   });
 }
 
