@@ -29,7 +29,7 @@ export default defineConfig({
           setupFiles,
           include: ['test/e2e/**/*.test.ts'],
           globalSetup: ['test/e2e/support/tools.ts'],
-          
+
           testTimeout: 240_000,
           hookTimeout: 180_000,
         },

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { parseConfig } from '../core/config/config.ts';
-import { readAndDecide, type Sources } from '../core/pass/read.ts';
+import { readAndDecide } from '../core/pass/planning.ts';
+import type { Sources } from '../core/pass/read.ts';
 import { initialState } from '../core/stored/state.ts';
 import { InputError } from '../core/support/errors.ts';
 import type { AwsApi } from '../infra/adapters/aws/api.ts';

@@ -1,11 +1,12 @@
 import { once } from 'es-toolkit';
 import type { Config } from './config/config.ts';
-import { demand } from './demand/demand.ts';
+import { demand, withoutSystemPods } from './demand/demand.ts';
+import { disrupt } from './disruption/disrupt.ts';
+import { emptyingOf } from './disruption/emptying.ts';
 import type { Action } from './model/action.ts';
 import type { Plan } from './model/plan.ts';
-import { retire } from './nodes/retire.ts';
 import { observe } from './observe/observe.ts';
-import { place } from './placement/place.ts';
+import { provision } from './provisioning/provision.ts';
 import { settle, stateAfterGrowth, urgentActions } from './settle.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { State } from './stored/state.ts';
@@ -19,14 +20,16 @@ export interface Halfway {
   finish(): { plan: Plan; state: State };
 }
 
-/** Each stage returns a value and changes none of its arguments, except that `retire` is handed the board for good. */
+/** Each stage returns a value and changes none of its arguments, except that `disrupt` is handed the board for good. */
 export function decideGrowth(snapshot: Snapshot, previous: State, config: Config, now: number): Halfway {
   const world = observe(snapshot, previous, config, now);
-  const wanted = demand(world);
-  const { growth, board } = place(world, wanted);
+  const all = demand(world);
+  const emptying = emptyingOf(world, all);
+  const wanted = emptying.underWay ? withoutSystemPods(all, config) : all;
+  const { growth, board } = provision(world, wanted);
   const finish = once(() => {
-    const retirement = retire(world, wanted.emptying, growth, board);
-    const { plan, state } = settle(world, wanted, growth, retirement);
+    const disruption = disrupt(world, emptying, growth, board);
+    const { plan, state } = settle(world, wanted, growth, disruption);
     return { plan, state: world.withheld?.code === 'WrongCluster' ? previous : state };
   });
   return { urgent: urgentActions(world, growth), state: () => stateAfterGrowth(world, wanted, growth), finish };

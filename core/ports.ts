@@ -1,7 +1,7 @@
 import type { Edit, NodeRef, PodRef, SetHpaMinimum, SleepWorkload, WakeWorkload } from './model/action.ts';
 import type { Catalog, InstanceImage } from './model/catalog.ts';
 import type { Closure } from './model/closure.ts';
-import type { Group, LaunchFailure } from './model/group.ts';
+import type { Group, GroupUpdate, LaunchFailure } from './model/group.ts';
 import type { Node } from './model/node.ts';
 import type { Handover, Pod } from './model/pod.ts';
 import type { Reason } from './model/reason.ts';
@@ -74,8 +74,7 @@ export interface Cloud {
   lastLaunchFailure(group: string): Promise<LaunchFailure | undefined>;
   /** The ids of the instances in the group's warm pool. */
   warmInstances(group: string): Promise<string[]>;
-  /** Names the instance refresh or node group update under way. */
-  updateUnderWay(group: Group): Promise<string | undefined>;
+  updateUnderWay(group: Group): Promise<GroupUpdate | undefined>;
   setDesiredCapacity(group: string, desired: number): Promise<void>;
   terminate(instance: string, decrement: boolean): Promise<void>;
   setProtection(group: string, instances: readonly string[], protect: boolean): Promise<void>;

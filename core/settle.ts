@@ -1,45 +1,28 @@
 import type { Wanted } from './demand/demand.ts';
-import { karpenterWarning } from './explain/karpenter.ts';
-import { nodeNotes, podNotes } from './explain/notes.ts';
-import { poolPlan } from './explain/pool-plans.ts';
-import { quotaRefusals } from './explain/quota-refusals.ts';
+import type { Disruption } from './disruption/disrupt.ts';
+import { settleFormerPools } from './groups/former.ts';
+import type { Launch } from './groups/launch.ts';
+import { unlaunched } from './groups/size.ts';
 import type { Action } from './model/action.ts';
+import { ACTION_RULES } from './model/action-rules.ts';
 import { SECOND } from './model/duration.ts';
 import type { Plan } from './model/plan.ts';
-import { relaxDnsAutoscaler, restoreDnsAutoscaler } from './nodes/dns-autoscaler.ts';
-import type { Retirement } from './nodes/retire.ts';
-import { planFloors } from './overrides/hpa-floors.ts';
-import { planQuotas } from './overrides/quotas.ts';
-import { planSleep } from './overrides/sleep/sleep.ts';
-import { podPlan } from './placement/outcomes.ts';
-import type { Growth } from './placement/place.ts';
-import { settleFormerPools } from './pools/former.ts';
-import type { Launch } from './pools/launch.ts';
-import { unlaunched } from './pools/size.ts';
+import { nodeNotes, podNotes } from './notes.ts';
+import { karpenterWarning } from './observe/karpenter.ts';
+import type { World } from './observe/world.ts';
+import { podPlan } from './provisioning/outcomes.ts';
+import { poolPlan } from './provisioning/pool-plans.ts';
+import type { Growth } from './provisioning/provision.ts';
 import { isFullRead } from './snapshot.ts';
 import { copyState, type State } from './stored/state.ts';
 import { groupBy, sortBy } from './support/collections.ts';
-import type { World } from './world.ts';
+import { relaxDnsAutoscaler, restoreDnsAutoscaler } from './workloads/dns-autoscaler.ts';
+import { planFloors } from './workloads/hpa-floors.ts';
+import { quotaRefusals } from './workloads/quota-refusals.ts';
+import { planQuotas } from './workloads/quotas.ts';
+import { planSleep } from './workloads/sleep/sleep.ts';
 
-/** What waiting pods need comes first, and what cannot be undone comes last. */
-const ORDER: readonly Action['type'][] = [
-  'reopen',
-  'resize',
-  'protect',
-  'wake',
-  'set-hpa-minimum',
-  'suspend-az-rebalance',
-  'resume-az-rebalance',
-  'withdraw',
-  'unprotect',
-  'edit',
-  'sleep',
-  'close',
-  'hand-back',
-  'drain',
-  'hand-over',
-  'terminate',
-];
+const ORDER = Object.keys(ACTION_RULES);
 
 /** A fresh request is checked this often, for this long, so that a failed launch is routed around at once. */
 const LAUNCH_CHECK = { every: 2 * SECOND, for: 30 * SECOND };
@@ -63,7 +46,7 @@ function nextLook(
 }
 
 /** Keeps HPAs, sleeping workloads, quotas and the DNS autoscaler as the config wants them. Only a full read has these objects. */
-function upkeep(world: World, { heldByDns }: Retirement) {
+function upkeep(world: World, { heldByDns }: Disruption) {
   if (!isFullRead(world.snapshot))
     return { hpas: [], workloads: [], actions: [], warnings: [], timers: [], memory: {} };
   const floors = planFloors(world);
@@ -100,38 +83,38 @@ export function stateAfterGrowth({ state, now }: World, wanted: Wanted, growth: 
 }
 
 /** The last stage: joins what the others returned into the plan and the next state. */
-export function settle(world: World, wanted: Wanted, growth: Growth, retirement: Retirement) {
+export function settle(world: World, wanted: Wanted, growth: Growth, disruption: Disruption) {
   const { now, withheld } = world;
-  const kept = upkeep(world, retirement);
+  const kept = upkeep(world, disruption);
   const former = settleFormerPools(world.snapshot.groups, world.pools, world.state, now);
-  const launches = growth.launches.map((it) => ({ ...it, size: retirement.sizes.get(it.pool) ?? it.size }));
-  const verdicts = new Map(growth.verdicts);
-  for (const [pod, why] of wanted.ignored) verdicts.set(pod, { outcome: 'ignored', reason: why });
-  const { notes, notified } = podNotes(verdicts, world.state.notified);
-  const timers = [world.overrides, wanted, growth, retirement, kept].flatMap((stage) => stage.timers);
+  const launches = growth.launches.map((it) => ({ ...it, size: disruption.sizes.get(it.pool) ?? it.size }));
+  const placements = new Map(growth.placements);
+  for (const [pod, why] of wanted.ignored) placements.set(pod, { outcome: 'ignored', reason: why });
+  const { notes, notified } = podNotes(placements, world.state.notified);
+  const timers = [world.overrides, wanted, growth, disruption, kept].flatMap((stage) => stage.timers);
   const byPool = groupBy(growth.machines, ({ pool }) => pool);
 
   const plan: Plan = {
     pools: launches.map((launch) => poolPlan(launch, byPool.get(launch.pool) ?? [])),
     pods: sortBy(
-      Array.from(verdicts, ([pod, verdict]) => podPlan(pod, verdict, now)),
+      Array.from(placements, ([pod, placement]) => podPlan(pod, placement, now)),
       ({ name }) => [name],
     ),
-    nodes: retirement.nodes,
-    replacements: retirement.replacements,
+    nodes: disruption.nodes,
+    replacements: disruption.replacements,
     hpas: kept.hpas,
     workloads: kept.workloads,
     demand: growth.demand,
     actions: sortBy(
-      [growth, retirement, kept, former].flatMap(({ actions }) => actions),
+      [growth, disruption, kept, former].flatMap(({ actions }) => actions),
       ({ type }) => [ORDER.indexOf(type)],
     ),
-    notes: [...notes, ...nodeNotes(retirement.nodes, world.machines)],
+    notes: [...notes, ...nodeNotes(disruption.nodes, world.machines)],
     warnings: [...[world, wanted, kept, former].flatMap(({ warnings }) => warnings), ...karpenterWarning(world)],
     withheld,
     nextLook: withheld ? undefined : nextLook(timers, launches, !wanted.anticipated.length, now),
   };
   const pools = { ...former.memories, ...memoriesOf(launches) };
-  const memories = { ...wanted.memory, ...growth.memory, ...retirement.memory, ...kept.memory };
+  const memories = { ...wanted.memory, ...growth.memory, ...disruption.memory, ...kept.memory };
   return { plan, state: copyState({ ...world.state, ...memories, pools, notified, lastPassAt: now }) };
 }

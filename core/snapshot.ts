@@ -1,6 +1,6 @@
 import type { Catalog } from './model/catalog.ts';
 import { EMPTY_CATALOG } from './model/catalog.ts';
-import type { Group, LaunchFailure } from './model/group.ts';
+import type { Group, GroupUpdate, LaunchFailure } from './model/group.ts';
 import type { Node } from './model/node.ts';
 import type * as objects from './model/objects.ts';
 import type { Pod } from './model/pod.ts';
@@ -47,7 +47,7 @@ export interface Snapshot extends ObjectLists {
   /** By group: its newest launch, if that failed. */
   readonly launchFailures: Readonly<Record<string, LaunchFailure>>;
   /** By group: the instance refresh or node group update under way. */
-  readonly updates: Readonly<Record<string, string>>;
+  readonly updates: Readonly<Record<string, GroupUpdate>>;
   /** The instances in warm pools. They are asked for only when a Node belongs to no group. */
   readonly warmInstances: readonly string[];
   readonly inbox: readonly InboxItem[];

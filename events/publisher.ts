@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
+import { backoffAfter } from '../core/support/backoff.ts';
 import { CLIENT_SETTINGS } from '../infra/adapters/aws/client-settings.ts';
 import { type Cause, SOURCE, WAKE, type WakeDetail } from './contract.ts';
 
@@ -19,6 +20,6 @@ export async function publishWake(cluster: string, causes: readonly Cause[]): Pr
     const { ErrorCode = '', ErrorMessage } = reply.Entries?.[0] ?? {};
     if (attempt === ATTEMPTS || !/Internal|Throttling/.test(ErrorCode))
       throw new Error(`AWS PutEvents: ${ErrorCode}: ${ErrorMessage}`);
-    await sleep(50 * 2 ** attempt);
+    await sleep(backoffAfter(attempt + 1, { first: 50, longest: 1000 }));
   }
 }

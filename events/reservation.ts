@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { parseValue } from '../core/config/check.ts';
 import { name, strict } from '../core/config/fields.ts';
-import { reservationFields, reserve } from '../core/operations/reserve.ts';
 import type { Ports } from '../core/ports.ts';
+import { reservationFields, reserve } from '../core/tools/operations/reserve.ts';
 import { RESERVATION } from './contract.ts';
 
 const schema = strict({ version: z.literal(1).optional(), cluster: name, ...reservationFields });

@@ -1,5 +1,5 @@
-import type { Finding } from '../../core/explain/doctor/finding.ts';
 import { plural } from '../../core/support/text.ts';
+import type { Finding } from '../../core/tools/doctor/finding.ts';
 import { examine } from '../../infra/adapters/doctor/examine.ts';
 import { type InputOptions, openInputs, sourcesOf } from '../inputs.ts';
 import { print, printJson } from '../output.ts';

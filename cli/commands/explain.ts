@@ -1,6 +1,6 @@
-import { explain } from '../../core/explain/explain.ts';
-import type { Fact } from '../../core/explain/next-node.ts';
 import { observe } from '../../core/observe/observe.ts';
+import { explain } from '../../core/tools/explain/explain.ts';
+import type { Fact } from '../../core/tools/explain/next-node.ts';
 import { type InputOptions, planFor } from '../inputs.ts';
 import { print, printJson } from '../output.ts';
 import { table } from '../table.ts';

@@ -1,10 +1,10 @@
-import { formatReason } from '../../core/explain/notes.ts';
-import { launchLine } from '../../core/explain/views.ts';
 import { published, summarize } from '../../core/model/action.ts';
 import type { Plan, PoolPlan } from '../../core/model/plan.ts';
 import { labelOf } from '../../core/model/pool-names.ts';
+import { formatReason } from '../../core/model/reason.ts';
 import { groupBy } from '../../core/support/collections.ts';
 import { listOf } from '../../core/support/text.ts';
+import { launchLine } from '../../core/tools/explain/views.ts';
 import type { Dump } from '../../infra/adapters/files/dump.ts';
 import { type InputOptions, planFor } from '../inputs.ts';
 import { print, printJson } from '../output.ts';

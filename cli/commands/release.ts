@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Config } from '../../core/config/config.ts';
-import { decisionLine } from '../../core/explain/views.ts';
 import { MINUTE } from '../../core/model/duration.ts';
-import { release } from '../../core/operations/release.ts';
 import { InputError, messageOf } from '../../core/support/errors.ts';
+import { decisionLine } from '../../core/tools/explain/views.ts';
+import { release } from '../../core/tools/operations/release.ts';
 import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { localConnection } from '../../infra/adapters/kubernetes/local-kubeconfig.ts';
 import { liveSources } from '../../infra/adapters/live.ts';

@@ -1,6 +1,6 @@
 import { parseLabels } from '../../core/model/selector.ts';
-import { perform } from '../../core/operations/perform.ts';
-import { parseRequest } from '../../core/operations/requests.ts';
+import { perform } from '../../core/tools/operations/perform.ts';
+import { parseRequest } from '../../core/tools/operations/requests.ts';
 import { publishWake } from '../../events/publisher.ts';
 import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { openStore } from '../inputs.ts';

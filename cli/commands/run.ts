@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { parseValue } from '../../core/config/check.ts';
 import { duration } from '../../core/config/fields.ts';
-import { formatReason } from '../../core/explain/notes.ts';
-import { decisionLine } from '../../core/explain/views.ts';
 import { MINUTE, SECOND } from '../../core/model/duration.ts';
-import { readIdentity } from '../../core/operations/own-cluster.ts';
+import { formatReason } from '../../core/model/reason.ts';
 import { type PassReport, reconcile } from '../../core/pass/pass.ts';
+import { RecordWriter } from '../../core/pass/record/writer.ts';
 import type { Store } from '../../core/ports.ts';
-import { Scribe } from '../../core/record/scribe.ts';
 import type { Entry } from '../../core/stored/record.ts';
 import { InputError, messageOf } from '../../core/support/errors.ts';
+import { decisionLine } from '../../core/tools/explain/views.ts';
+import { readIdentity } from '../../core/tools/operations/own-cluster.ts';
 import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { appendEntry } from '../../infra/adapters/dynamodb/record.ts';
 import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';
@@ -87,7 +87,7 @@ export async function run(options: RunOptions): Promise<void> {
   // If the cluster cannot be read now, the passes say so, and each checks again.
   const identity = await readIdentity(liveSources(connection), await store.readState(), config).catch(() => undefined);
   if (identity?.mismatch) throw new InputError(identity.mismatch.message);
-  const scribe = new Scribe({
+  const recordWriter = new RecordWriter({
     writer: randomUUID(),
     every: interval,
     append,
@@ -101,9 +101,11 @@ export async function run(options: RunOptions): Promise<void> {
       deadline,
       light,
       onPass,
-      scribe,
+      recordWriter,
       configText,
     });
   };
-  await (options.once ? runOnce(pass) : runUntilStopped(pass, connection, interval)).finally(() => scribe.flush());
+  await (options.once ? runOnce(pass) : runUntilStopped(pass, connection, interval)).finally(() =>
+    recordWriter.flush(),
+  );
 }

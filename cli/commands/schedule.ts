@@ -1,12 +1,12 @@
 import type { Schedule } from '../../core/config/schedule.ts';
 import { wallTimeAt } from '../../core/config/time-zone.ts';
-import { formatReason } from '../../core/explain/notes.ts';
 import { DAY, formatDuration } from '../../core/model/duration.ts';
+import { formatReason } from '../../core/model/reason.ts';
 import { formatSelector, selectorOf } from '../../core/model/selector.ts';
-import { floorsAsleep } from '../../core/overrides/sleep/overlap.ts';
-import { windowsOf } from '../../core/overrides/windows.ts';
+import { windowsOf } from '../../core/observe/windows.ts';
 import { sortBy } from '../../core/support/collections.ts';
 import { timestamp } from '../../core/support/text.ts';
+import { floorsAsleep } from '../../core/workloads/sleep/overlap.ts';
 import { loadConfig } from '../config.ts';
 import { type InputOptions, parseNow } from '../inputs.ts';
 import { print, printJson } from '../output.ts';

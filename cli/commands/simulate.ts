@@ -1,5 +1,5 @@
-import { formatReason } from '../../core/explain/notes.ts';
 import { formatDuration } from '../../core/model/duration.ts';
+import { formatReason } from '../../core/model/reason.ts';
 import type { Entry } from '../../core/stored/record.ts';
 import { InputError } from '../../core/support/errors.ts';
 import { timestamp } from '../../core/support/text.ts';

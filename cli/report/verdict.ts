@@ -1,4 +1,4 @@
-import { formatReason } from '../../core/explain/notes.ts';
+import { formatReason } from '../../core/model/reason.ts';
 import type { Verdict } from '../../infra/simulator/verdict/verdict.ts';
 import { clockOf, type NamedResult } from './figures.ts';
 import { html, textTable } from './html.ts';

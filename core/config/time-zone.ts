@@ -1,25 +1,17 @@
-import { DAY, SECOND } from '../model/duration.ts';
-import { upsert } from '../support/collections.ts';
+import { tzOffset } from '@date-fns/tz';
+import { DAY, MINUTE } from '../model/duration.ts';
 import { InputError } from '../support/errors.ts';
-
-const formats = new Map<string, Intl.DateTimeFormat>();
-const formatIn = (timeZone: string) =>
-  upsert(formats, timeZone, () => new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' }));
 
 export function checkTimeZone(timeZone: string): string {
   try {
-    formatIn(timeZone);
+    new Intl.DateTimeFormat('en-US', { timeZone });
     return timeZone;
   } catch {
     throw new InputError(`"${timeZone}" is not an IANA time zone; write it like Europe/Prague or UTC`);
   }
 }
 
-function offsetAt(timeZone: string, instant: number): number {
-  const text = formatIn(timeZone).format(instant);
-  const [, sign, hours = 0, minutes = 0, seconds = 0] = /GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(text) ?? [];
-  return (sign === '-' ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * SECOND;
-}
+const offsetAt = (timeZone: string, instant: number) => Math.round(tzOffset(timeZone, new Date(instant)) * MINUTE);
 
 export const wallTimeAt = (timeZone: string, instant: number): number => instant + offsetAt(timeZone, instant);
 

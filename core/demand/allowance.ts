@@ -8,9 +8,9 @@ import { reason } from '../model/reason.ts';
 import type { Resources } from '../model/resources.ts';
 import { maxResources, subtractResources, sumResources } from '../model/resources.ts';
 import { matches } from '../model/selector.ts';
+import type { World } from '../observe/world.ts';
 import { groupBy, own, sortBy, upsert } from '../support/collections.ts';
 import { plural } from '../support/text.ts';
-import type { World } from '../world.ts';
 
 /** Pods that do not exist yet. */
 interface Expected {

@@ -1,13 +1,14 @@
-import type { Demands, Emptying } from '../model/demand.ts';
+import { partition } from 'es-toolkit';
+import type { Config } from '../config/config.ts';
+import type { Demands } from '../model/demand.ts';
 import type { Pod } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
+import type { World } from '../observe/world.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';
-import type { World } from '../world.ts';
 import { DemandAllowance } from './allowance.ts';
 import { Consumption } from './consumption.ts';
-import { emptyingOf } from './emptying.ts';
 import { headroomDemand } from './headroom.ts';
 import { hpaTargets } from './hpa-targets.ts';
 import { hpaDemand } from './hpas.ts';
@@ -23,7 +24,6 @@ import { wakingDemand } from './waking.ts';
 export interface Wanted extends Demands {
   /** The pending pods that ask for no node, and why. */
   readonly ignored: ReadonlyMap<Pod, Reason>;
-  readonly emptying: Emptying;
   readonly warnings: readonly Reason[];
   readonly timers: readonly number[];
   readonly memory: Partial<Pick<State, 'consumed' | 'rollouts' | 'waits'>>;
@@ -69,20 +69,19 @@ export function demand(world: World): Wanted {
   const { consumed = {} }: Wanted['memory'] = memory;
   const spare = waitTargetDemand(world, { pending: sorted.wanting, others, consumed });
   const anticipated = [...others, ...spare.demands];
-  const emptying = emptyingOf(world, { pending: sorted.wanting, anticipated });
-  const isDormant = (pod: Pod) => emptying.underWay && world.config.systemNamespaces.includes(pod.namespace);
-  const dormant = reason('ClusterAsleep', 'System pods alone do not wake an empty cluster.');
   return {
-    pending: sorted.wanting.filter((pod) => !isDormant(pod)),
+    pending: sorted.wanting,
     anticipated,
-    ignored: new Map([
-      ...held,
-      ...sorted.ignored,
-      ...sorted.wanting.filter(isDormant).map((pod) => [pod, dormant] as const),
-    ]),
-    emptying,
+    ignored: new Map([...held, ...sorted.ignored]),
     warnings: [...warnings, ...spare.warnings],
     timers: [...timers, ...sorted.timers],
     memory: { ...memory, waits: spare.waits },
   };
+}
+
+/** For a cluster that is on its way to having no worker. */
+export function withoutSystemPods(wanted: Wanted, { systemNamespaces }: Config): Wanted {
+  const [system, pending] = partition(wanted.pending, ({ namespace }) => systemNamespaces.includes(namespace));
+  const why = reason('ClusterAsleep', 'System pods alone do not wake an empty cluster.');
+  return { ...wanted, pending, ignored: new Map([...wanted.ignored, ...system.map((pod) => [pod, why] as const)]) };
 }

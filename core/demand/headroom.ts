@@ -1,10 +1,10 @@
 import { sumBy } from 'es-toolkit';
 import { requestsOf } from '../config/fields.ts';
+import type { Limits, Pool } from '../groups/pool.ts';
 import type { Demand } from '../model/demand.ts';
 import { isLive, isNodeAgent } from '../model/pod.ts';
 import type { Resources } from '../model/resources.ts';
-import type { Limits, Pool } from '../pools/pool.ts';
-import type { World } from '../world.ts';
+import type { World } from '../observe/world.ts';
 import { spareDemand } from './sized.ts';
 
 /** A percentage is that share of the pool's pods again, each of their mean size. */

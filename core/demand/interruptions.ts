@@ -1,6 +1,6 @@
 import type { Demand } from '../model/demand.ts';
 import { isExpendable, isLive, isNodeAgent } from '../model/pod.ts';
-import type { World } from '../world.ts';
+import type { World } from '../observe/world.ts';
 
 /** The pods of a node that AWS is taking back. Once one is evicted, its pending successor stands in for it. */
 export function interruptionDemand({ machines }: World): Demand[] {

@@ -2,8 +2,8 @@ import { formatDuration, parseDuration } from '../model/duration.ts';
 import { SCALE_UP_DELAY } from '../model/names.ts';
 import { isExpendable, isNodeAgent, type Pod } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
+import type { World } from '../observe/world.ts';
 import { sortBy } from '../support/collections.ts';
-import type { World } from '../world.ts';
 
 function scaleUpDelay(pod: Pod): number {
   try {

@@ -1,3 +1,5 @@
+import { newNodes } from '../groups/new-node.ts';
+import type { Pool } from '../groups/pool.ts';
 import { mayRunOn } from '../model/admission.ts';
 import { SECOND } from '../model/duration.ts';
 import { isNodeAgent, type Pod } from '../model/pod.ts';
@@ -5,10 +7,8 @@ import { poolsCalled } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { matches, selectorOf } from '../model/selector.ts';
-import { newNodes } from '../pools/new-node.ts';
-import type { Pool } from '../pools/pool.ts';
+import type { World } from '../observe/world.ts';
 import type { Reservation } from '../stored/inbox.ts';
-import type { World } from '../world.ts';
 import type { DemandAllowance } from './allowance.ts';
 import type { Consumption } from './consumption.ts';
 import { demandFor, evenPart, sizedTemplate } from './sized.ts';

@@ -1,9 +1,9 @@
 import { type Pod, qualifiedName } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
+import type { World } from '../observe/world.ts';
 import type { Rollout, State } from '../stored/state.ts';
 import { largest, own, sortBy } from '../support/collections.ts';
 import { timestamp } from '../support/text.ts';
-import type { World } from '../world.ts';
 import type { HpaTarget } from './hpa-targets.ts';
 
 const revisionOf = (pod: Pod) => pod.labels['pod-template-hash'] ?? pod.labels['controller-revision-hash'];

@@ -1,10 +1,10 @@
+import type { Pool } from '../groups/pool.ts';
 import { admit } from '../model/admission.ts';
 import type { Demand } from '../model/demand.ts';
 import type { PodTemplate } from '../model/pod.ts';
 import { PLAIN_SPEC } from '../model/pod.ts';
 import type { Resources } from '../model/resources.ts';
-import type { Pool } from '../pools/pool.ts';
-import type { World } from '../world.ts';
+import type { World } from '../observe/world.ts';
 
 /** A one-container pod that is known only by its size, and that tolerates its pool's taints. */
 export function sizedTemplate(requests: Resources, namespace: string, pool?: Pool): PodTemplate {

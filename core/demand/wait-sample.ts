@@ -1,12 +1,12 @@
+import { daemonShapes, usableOf } from '../groups/new-node.ts';
+import type { Pool } from '../groups/pool.ts';
 import { mayRunOn } from '../model/admission.ts';
 import { arrivalOf } from '../model/node.ts';
 import { hasOwnScheduler, isExpendable, isLive, isNodeAgent, type Pod, type PodShape } from '../model/pod.ts';
 import type { Resources } from '../model/resources.ts';
 import { shareOf } from '../model/resources.ts';
-import { daemonShapes, usableOf } from '../pools/new-node.ts';
-import type { Pool } from '../pools/pool.ts';
+import type { World } from '../observe/world.ts';
 import { upsert } from '../support/collections.ts';
-import type { World } from '../world.ts';
 
 /** What one full read shows of the pods that a pool's wait target is about. */
 

@@ -4,9 +4,9 @@ import type { Demand } from '../model/demand.ts';
 import type { Workload } from '../model/objects.ts';
 import { objectKey, qualifiedName } from '../model/pod.ts';
 import { maxResources } from '../model/resources.ts';
-import { isHeld, replicasOf } from '../overrides/sleep/subjects.ts';
+import { isHeld, replicasOf } from '../observe/sleepers.ts';
+import type { World } from '../observe/world.ts';
 import { groupBy } from '../support/collections.ts';
-import type { World } from '../world.ts';
 import type { DemandAllowance } from './allowance.ts';
 
 /** Each replica's claims, of those that still have their volumes. They tie it to a zone. */

@@ -11,7 +11,7 @@ import type { Listing, Ports } from '../ports.ts';
 import type { Unjoined } from '../stored/unjoined.ts';
 import type { Written } from '../stored/written.ts';
 import { own } from '../support/collections.ts';
-import { messageOf, Outdated } from '../support/errors.ts';
+import { messageOf, StaleDecision } from '../support/errors.ts';
 import type { Watched } from './money.ts';
 import { launchRoom } from './money.ts';
 import type { SharedRead } from './services.ts';
@@ -88,10 +88,10 @@ export class Gate {
     const desired = choose(pool.group);
     if (desired === undefined) return;
     if (desired < Math.min(current, capacityOf(instances)))
-      throw new Outdated('The group would have more than it wants, and AWS would pick the victims.');
+      throw new StaleDecision('The group would have more than it wants, and AWS would pick the victims.');
     const last = this.sizes.get(name);
     if (last && clock.now() - last.at < READ_LAG && Math.max(current, desired) < last.size)
-      throw new Outdated('The read does not show the last request yet, and a lower size would undo it.');
+      throw new StaleDecision('The read does not show the last request yet, and a lower size would undo it.');
     if (desired > current) this.admitLaunch(pool, desired);
     confirmFresh();
     if (desired > current) this.launchedAt.set(name, clock.now());
@@ -107,25 +107,25 @@ export class Gate {
     try {
       const pool = await readPool(name);
       const instance = pool.group.instances.find((it) => it.id === id && isMember(it) && !this.terminated.has(id));
-      if (!instance) throw new Outdated('It is already leaving.');
+      if (!instance) throw new StaleDecision('It is already leaving.');
       const desired = Math.max(pool.group.desired, this.sizes.get(name)?.size ?? 0);
       if (!decrement) this.admitLaunch(pool, desired, instance);
       const confirm = await lastCheck(pool.group);
       const nodes = await this.shared('nodes', () => cluster.list('nodes'));
       const work = await workOn(id, nodes, cluster, clock.now());
-      if (work) throw new Outdated(work);
+      if (work) throw new StaleDecision(work);
       confirmFresh();
       confirm();
     } catch (error) {
       // Whatever went wrong, the call has not been made, so the node need not be taken for leaving.
-      throw error instanceof Outdated ? error : new Outdated(`The last check failed: ${messageOf(error)}`);
+      throw error instanceof StaleDecision ? error : new StaleDecision(`The last check failed: ${messageOf(error)}`);
     }
     this.terminated.set(id, clock.now());
     if (!decrement) this.launchedAt.set(name, clock.now());
     await cloud.terminate(id, decrement);
   }
 
-  /** Throws `Outdated` if the pod must stay, or a budget refuses. A pod that is gone counts as removed. */
+  /** Throws `StaleDecision` if the pod must stay, or a budget refuses. A pod that is gone counts as removed. */
   async removePod({ pod: ref, node, by, forced }: Removal): Promise<void> {
     const { cluster, clock } = this.inputs;
     const confirmFresh = this.startCheck('node');
@@ -135,19 +135,19 @@ export class Gate {
     const pod = find(await this.shared(`pods on ${node}`, onNode)) ?? find(await onNode());
     if (!pod || !isLive(pod)) return;
     const name = qualifiedName(pod);
-    if (!isNodeAgent(pod) && isIrreplaceable(pod)) throw new Outdated(`${name} must not be lost.`);
+    if (!isNodeAgent(pod) && isIrreplaceable(pod)) throw new StaleDecision(`${name} must not be lost.`);
     if ((by === 'deletion' && !forced) || (by === 'discard' && !pod.handover))
-      throw new Outdated(`${name} may only be evicted.`);
+      throw new StaleDecision(`${name} may only be evicted.`);
     const neighbours = forced || !isReplica(pod) ? undefined : await readNeighbours(pod, cluster, this.shared);
     // Nothing is awaited from the judgement to the note, so two drains cannot both count on the other's pod.
     const service = neighbours && serviceOf(pod, neighbours, this.removed, clock.now());
-    if (service) throw new Outdated(service);
+    if (service) throw new StaleDecision(service);
     confirmFresh();
     this.removed.add(pod.uid);
     if (by !== 'deletion' && (await cluster.evict(pod))) return;
     if (by !== 'eviction') return cluster.deletePod(pod);
     this.removed.delete(pod.uid);
-    throw new Outdated(`A budget refused ${name}.`);
+    throw new StaleDecision(`A budget refused ${name}.`);
   }
 
   /** Throws if reaching `desired`, without the instance that is being replaced, takes more launches than are left. */
@@ -165,7 +165,7 @@ export class Gate {
     for (const it of staying) if (isMember(it)) held.delete(it.id);
     const freed = sumBy([...held.values()], (weight) => weight);
     if (launches > Math.min(room.launches, room.holds + freed))
-      throw new Outdated(`${group.name} may not launch: ${room.why}.`);
+      throw new StaleDecision(`${group.name} may not launch: ${room.why}.`);
   }
 
   private readonly shared: SharedRead = <T>(key: string, read: () => Promise<Listing<T>>) => {
@@ -181,8 +181,8 @@ export class Gate {
     const { clock, stopAt } = this.inputs;
     const expiresAt = clock.now() + HOLDS_FOR[of];
     return () => {
-      if (clock.now() >= stopAt) throw new Outdated('The pass ran out of time.');
-      if (clock.now() > expiresAt) throw new Outdated('The last check took too long to rely on.');
+      if (clock.now() >= stopAt) throw new StaleDecision('The pass ran out of time.');
+      if (clock.now() > expiresAt) throw new StaleDecision('The last check took too long to rely on.');
     };
   }
 }

@@ -4,7 +4,7 @@ import type { ObjectRef, Pod } from '../model/pod.ts';
 import { objectKey, qualifiedName } from '../model/pod.ts';
 import { matches } from '../model/selector.ts';
 import type { Cluster, Listing } from '../ports.ts';
-import { Outdated } from '../support/errors.ts';
+import { StaleDecision } from '../support/errors.ts';
 
 /**
  * The gate's third promise: a voluntary disruption leaves a workload that wants two or more pods at least half of them
@@ -31,7 +31,7 @@ export async function readNeighbours(pod: Pod, cluster: Cluster, shared: SharedR
 
   const selector = workloads.items.find((it) => objectKey(it) === key)?.selector;
   // One that could not be read may be this pod's, and must not be taken for deleted.
-  if (!selector && workloads.problems[0]) throw new Outdated(workloads.problems[0]);
+  if (!selector && workloads.problems[0]) throw new StaleDecision(workloads.problems[0]);
   const pods = await shared(`pods of ${selector ? key : namespace}`, () => cluster.pods({ namespace, selector }));
   return { pods: pods.items, workloads: workloads.items, budgets: budgets.items };
 }

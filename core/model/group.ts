@@ -62,5 +62,15 @@ export const isInService = (instance: Instance): boolean => instance.lifecycle =
 export const capacityOf = (instances: readonly Instance[]): number =>
   sumBy(instances.filter(isMember), (instance) => instance.weight);
 
-/** How the name of an update by EKS begins. Any other is an instance refresh, or could not be read. */
-export const NODE_GROUP_UPDATE = 'an update of the node group';
+/** An instance refresh or a node group's update that is under way. */
+export interface GroupUpdate {
+  readonly what: string;
+  readonly byEks?: boolean;
+}
+
+/** Why a zone is not to be relied on. */
+export interface Impairment {
+  /** A shift is certain. Silence and cordons are only signs, which a few nodes can give for other reasons. */
+  readonly kind: 'shift' | 'sign';
+  readonly what: string;
+}

@@ -1,3 +1,5 @@
+import { truncate } from '../support/text.ts';
+
 /** Codes are stable, and docs/troubleshooting.md explains each. */
 export const REASON_CODES = [
   // Pending pods and anticipated demand
@@ -139,3 +141,5 @@ export interface Reason {
 }
 
 export const reason = (code: ReasonCode, message: string): Reason => ({ code, message });
+
+export const formatReason = ({ code, message }: Reason): string => truncate(`${code}: ${message}`, 1000);

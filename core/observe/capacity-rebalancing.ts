@@ -1,7 +1,7 @@
+import type { Member } from '../groups/pool.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Group } from '../model/group.ts';
 import { capacityOf } from '../model/group.ts';
-import type { Member } from '../pools/pool.ts';
 import type { InboxItem } from '../stored/inbox.ts';
 import { isSpotNotice } from '../stored/inbox.ts';
 import type { PoolMemory } from '../stored/state.ts';

@@ -5,7 +5,7 @@ import type { Group } from '../model/group.ts';
 import { isLive } from '../model/pod.ts';
 import { type Reason, reason } from '../model/reason.ts';
 import { listOf } from '../support/text.ts';
-import type { Overrides, World } from '../world.ts';
+import type { Overrides, World } from './world.ts';
 
 /** Cluster Autoscaler rewrites its status every ten seconds. */
 const STATUS_FRESH_FOR = 3 * MINUTE;

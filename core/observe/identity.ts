@@ -1,7 +1,7 @@
 import type { Config } from '../config/config.ts';
+import { belongsTo } from '../groups/managed.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import { belongsTo } from '../pools/managed.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { clusterUidOf } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';

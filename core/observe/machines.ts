@@ -1,18 +1,17 @@
+import { isArriving } from '../groups/arriving.ts';
+import type { Pool } from '../groups/pool.ts';
 import type { Census } from '../model/census.ts';
 import { noLoad } from '../model/census.ts';
 import { hasBegunDrain } from '../model/closure.ts';
+import { policyOf } from '../model/disruption.ts';
 import { isMember } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
-// biome-ignore lint/plugin: a cause says in its own file whether its nodes reopen, and that is data.
-import { mannerOf } from '../nodes/causes/index.ts';
-import { isArriving } from '../pools/arriving.ts';
-import type { Pool } from '../pools/pool.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { SpotNotice } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
-import type { Machine, NodePhase } from '../world.ts';
 import { parkedNodes } from './warm-pools.ts';
+import type { Machine, NodePhase } from './world.ts';
 
 const UNREACHABLE = 'node.kubernetes.io/unreachable';
 
@@ -47,7 +46,7 @@ function phaseOf(
 
 /** A recommendation that has run out no longer counts, though its mark is still there. */
 const servesOf = ({ closure }: Node, notice: Machine['notice']) =>
-  mannerOf(notice ?? (closure?.cause === 'rebalance' ? undefined : closure?.cause)).reopens;
+  policyOf(notice ?? (closure?.cause === 'rebalance' ? undefined : closure?.cause)).reopens;
 
 export function observeMachines(pools: readonly Pool[], sources: Sources): Machine[] {
   const { snapshot, census, state } = sources;

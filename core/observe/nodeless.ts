@@ -1,15 +1,15 @@
 import { difference } from 'es-toolkit';
+import { belongsTo, isDiscovered } from '../groups/managed.ts';
+import type { Pool } from '../groups/pool.ts';
+import { isRelaunched } from '../groups/pool.ts';
 import { MINUTE } from '../model/duration.ts';
 import { isForeign, isNameless } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import { belongsTo, isDiscovered } from '../pools/managed.ts';
-import type { Pool } from '../pools/pool.ts';
-import { isRelaunched } from '../pools/pool.ts';
 import { isSpotNotice } from '../stored/inbox.ts';
 import { groupBy } from '../support/collections.ts';
 import { listOf } from '../support/text.ts';
-import type { World } from '../world.ts';
+import type { World } from './world.ts';
 
 /** An instance shows up within this long of the request that launched it. */
 const SHOWS_WITHIN = 5 * MINUTE;

@@ -1,32 +1,61 @@
 import type { Config } from '../config/config.ts';
+import { withWeights } from '../groups/launch-types.ts';
+import { belongsTo, managedGroups, otherClusters, unknownPools } from '../groups/managed.ts';
+import { oversizedDaemonSets } from '../groups/new-node.ts';
+import type { Pool } from '../groups/pool.ts';
+import { surroundingsOf } from '../groups/sources/surroundings.ts';
+import { auditPools } from '../groups/watched.ts';
+import { unevenZones } from '../groups/zone-balance.ts';
 import type { Census } from '../model/census.ts';
 import { censusOf } from '../model/census.ts';
 import type { Group } from '../model/group.ts';
+import { EFFECT_SHOWS_WITHIN, READ_LAG } from '../model/lags.ts';
 import { HOSTNAME, ZONE, ZONE_ID } from '../model/names.ts';
+import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import { overridesAt } from '../overrides/overrides.ts';
-import { subjectsOf } from '../overrides/sleep/subjects.ts';
-import { withWeights } from '../pools/launch-types.ts';
-import { belongsTo, managedGroups, otherClusters, unknownPools } from '../pools/managed.ts';
-import { oversizedDaemonSets } from '../pools/new-node.ts';
-import { surroundingsOf } from '../pools/sources/surroundings.ts';
-import { auditPools } from '../pools/watched.ts';
-import { unevenZones } from '../pools/zone-balance.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { isFullRead } from '../snapshot.ts';
 import { isCurrent } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
-import type { World } from '../world.ts';
-import { clusterBrake } from './brakes.ts';
+import { own } from '../support/collections.ts';
 import { rivalAutoscaler, rivalGroupsOf, whyOnlyWatching } from './guards.ts';
 import { identify } from './identity.ts';
 import { trackInstances } from './instances.ts';
 import { observeMachines } from './machines.ts';
 import { judgeNodeless } from './nodeless.ts';
-import { outsideShrink } from './outside-shrink.ts';
+import { overridesAt } from './overrides.ts';
 import { observePool } from './pools.ts';
+import { subjectsOf } from './sleepers.ts';
 import { twinHolds } from './twins.ts';
+import type { Machine, World } from './world.ts';
+import { hasFallenSilent, isWitness } from './world.ts';
 import { impairedZones, zoneHolds } from './zones.ts';
+
+/** Cluster Autoscaler's share. */
+const MOST_UNREADY = 0.45;
+
+/** Terraform and CloudFormation reset a declared desired capacity, and then AWS picks the victims. */
+function outsideShrink({ name, group, desired, memory }: Pool, state: State, now: number): Reason[] {
+  const expected = own(state.pools, name)?.expected ?? 0;
+  const ours = group.instances.some(({ id }) => now - (own(state.terminating, id)?.at ?? 0) < READ_LAG);
+  // An update ends by lowering the size that it raised.
+  const updating = now - (memory.updatingAt ?? -Infinity) < EFFECT_SHOWS_WITHIN;
+  if (desired >= expected || ours || updating) return [];
+  const message = `Something else lowered ${name} from ${expected} to ${desired}, so AWS chose which nodes went. If it was Terraform, add desired_capacity to ignore_changes.`;
+  return [reason('ShrunkFromOutside', message)];
+}
+
+/** Why no node may take a step towards removal in this pass. */
+function clusterBrake(snapshot: Snapshot, machines: readonly Machine[]): Reason | undefined {
+  if (!isFullRead(snapshot)) return reason('LightRead', 'Only a full read may remove a node.');
+  if (snapshot.gaps.length)
+    return reason('IncompleteSnapshot', `Nothing is removed while a read fails: ${snapshot.gaps[0]}`);
+  const witnesses = machines.filter(isWitness);
+  const unready = witnesses.filter(hasFallenSilent).length;
+  if (unready < 2 || unready <= witnesses.length * MOST_UNREADY) return undefined;
+  const message = `${unready} of ${witnesses.length} nodes are unready, which suggests a wider fault, so nothing is removed.`;
+  return reason('ClusterUnready', message);
+}
 
 /** Joins what several lists say of one thing, and drops the inbox's expired items. */
 function joined(read: Snapshot, now: number): Snapshot {

@@ -1,6 +1,15 @@
 import { sumBy } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
 import { launchRoom } from '../gate/money.ts';
+import { standingResize } from '../groups/failures.ts';
+import { poolConfigOf } from '../groups/managed.ts';
+import { describeNextNode } from '../groups/next-node.ts';
+import type { Limits, Member, Pool } from '../groups/pool.ts';
+import { outweighed } from '../groups/protection.ts';
+import { settingsOf } from '../groups/settings.ts';
+import type { Surroundings } from '../groups/sources/surroundings.ts';
+import { readTemplateTags } from '../groups/tags.ts';
+import { watched } from '../groups/watched.ts';
 import type { Census } from '../model/census.ts';
 import type { Group } from '../model/group.ts';
 import { capacityOf, isInService, isMember } from '../model/group.ts';
@@ -9,15 +18,6 @@ import type { Node } from '../model/node.ts';
 import { namesOf } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import { standingResize } from '../pools/failures.ts';
-import { poolConfigOf } from '../pools/managed.ts';
-import { describeNextNode } from '../pools/next-node.ts';
-import type { Limits, Member, Pool } from '../pools/pool.ts';
-import { outweighed } from '../pools/protection.ts';
-import { settingsOf } from '../pools/settings.ts';
-import type { Surroundings } from '../pools/sources/surroundings.ts';
-import { readTemplateTags } from '../pools/tags.ts';
-import { watched } from '../pools/watched.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { PoolMemory, State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
@@ -101,11 +101,14 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     desired,
     capacity: capacityOf(members.map(({ instance }) => instance)) - replaced,
     beingReplaced: replaced,
+    replacesInterrupted: group.capacityRebalance === true,
+    reusesInstances: group.reusesInstances === true,
     outweighed: outweighed(group, snapshot.catalog),
     terminationInDoubt: group.instances.some((it) => isInService(it) && terminating.has(it.id)),
     launchRoom: unjoined && launchRoom(unjoined, watched(group, config, snapshot.catalog), now),
     launchFailure: own(snapshot.launchFailures, name),
-    update,
+    update: update?.what,
+    updatedByEks: update?.byEks === true,
     ...limits,
     ...namesOf(group),
     ...(known ? { template } : { whyNoTemplate: template }),

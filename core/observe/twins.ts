@@ -3,8 +3,8 @@ import { isNameless } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { groupBy, sortBy } from '../support/collections.ts';
-import type { Machine } from '../world.ts';
-import { holdsWork } from '../world.ts';
+import type { Machine } from './world.ts';
+import { holdsWork } from './world.ts';
 
 /**
  * A kubelet that registers again under another name leaves two Nodes for one instance. The ready one, or else the

@@ -1,13 +1,14 @@
 import { median } from 'es-toolkit';
 import { DAY, MINUTE } from '../model/duration.ts';
+import type { Impairment } from '../model/group.ts';
 import { ZONE } from '../model/names.ts';
 import type { Node } from '../model/node.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { CORDON } from '../model/taint.ts';
 import { groupBy } from '../support/collections.ts';
-import type { Impairment, Machine } from '../world.ts';
-import { hasFallenSilent, isWitness } from '../world.ts';
+import type { Machine } from './world.ts';
+import { hasFallenSilent, isWitness } from './world.ts';
 
 const ZONAL_SHIFT_TAINT = 'eks-arc-zonal-shift/impaired-zone';
 

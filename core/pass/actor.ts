@@ -1,18 +1,22 @@
-import { isEqual } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
+import { rememberProtections } from '../groups/protection.ts';
+import { auditPools } from '../groups/watched.ts';
 import type { Action } from '../model/action.ts';
 import { mayLaunch } from '../model/action.ts';
-import type { Plan } from '../model/plan.ts';
-import { rememberProtections } from '../pools/protection.ts';
-import { auditPools } from '../pools/watched.ts';
 import type { Decision, Lease, Ports } from '../ports.ts';
+import type { Snapshot } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';
-import { copyState } from '../stored/state.ts';
 import { carryOut, type Result } from './carry-out.ts';
 import type { Execution } from './execution.ts';
 import { gated, withIntended, withRequests } from './gated.ts';
 import { rememberIntent } from './intents.ts';
-import type { Grounds } from './read.ts';
+
+/** What actions were decided on, and the state to save with them. */
+interface Grounds {
+  readonly snapshot: Snapshot;
+  readonly state: State;
+  readonly now: number;
+}
 
 interface Givens {
   readonly ports: Ports;
@@ -27,31 +31,9 @@ export class Actor {
   private readonly givens: Givens;
   private execution?: Execution;
   private results: ReadonlyMap<Action, Result> = new Map();
-  /** The state that came with the actions that have been carried out, without their intent. */
-  private stateSoFar?: State;
 
   constructor(givens: Givens) {
     this.givens = givens;
-  }
-
-  /** Carries out actions that the plan will repeat. */
-  async goAhead(actions: readonly Action[], grounds: Grounds, entries: readonly Decision[]): Promise<void> {
-    this.stateSoFar = copyState(grounds.state);
-    await this.act(actions, grounds, entries);
-  }
-
-  /**
-   * The decision with the actions that went ahead in first place. If it was made again on later news and no longer
-   * agrees with them, the rest of it is left to the next pass, which will have read what they did.
-   */
-  follow(decision: { plan: Plan; state: State }): { plan: Plan; state: State } {
-    if (!this.stateSoFar) return decision;
-    const { plan, state } = decision;
-    const done = [...this.results.keys()];
-    const rest = plan.actions.filter((action) => !done.some((it) => it.type === action.type && isEqual(it, action)));
-    return done.length + rest.length === plan.actions.length
-      ? { plan: { ...plan, actions: [...done, ...rest] }, state }
-      : { plan: { ...plan, actions: done, notes: [] }, state: this.stateSoFar };
   }
 
   /** Saves the actions' intent, logs the entries, and carries out what has not been. It writes into the state. */

@@ -1,8 +1,9 @@
 import { mapAsync } from 'es-toolkit';
 import type { Action } from '../model/action.ts';
+import { ACTION_RULES } from '../model/action-rules.ts';
 import type { Decision } from '../ports.ts';
 import { groupBy } from '../support/collections.ts';
-import { messageOf, Outdated, RefusedError, ThrottledError } from '../support/errors.ts';
+import { messageOf, RefusedError, StaleDecision, ThrottledError } from '../support/errors.ts';
 import { truncate } from '../support/text.ts';
 import { execute } from './execute.ts';
 import { type Execution, WRITES_AT_ONCE } from './execution.ts';
@@ -14,7 +15,7 @@ export interface Result extends Pick<Decision, 'outcome' | 'detail'> {
 
 function resultOf(error: unknown): Result {
   const detail = truncate(messageOf(error), 1000);
-  if (error instanceof Outdated) return { outcome: 'skipped', detail, hindrance: 'outdated' };
+  if (error instanceof StaleDecision) return { outcome: 'skipped', detail, hindrance: 'outdated' };
   if (error instanceof ThrottledError) return { outcome: 'skipped', detail, hindrance: 'throttled' };
   return { outcome: 'failed', detail, hindrance: error instanceof RefusedError ? 'refused' : undefined };
 }
@@ -33,7 +34,7 @@ export async function carryOut(
   const attempt = async (action: Action): Promise<Result> => {
     try {
       if (action.type === 'terminate' && unsafe.has(action.pool))
-        throw new Outdated('An earlier change to the group failed.');
+        throw new StaleDecision('An earlier change to the group failed.');
       return { outcome: 'done', detail: await execute(execution, action) };
     } catch (error) {
       return resultOf(error);
@@ -41,16 +42,14 @@ export async function carryOut(
   };
   const run = async (action: Action): Promise<Result> => {
     const result = earlier?.get(action) ?? (await attempt(action));
-    const onGroup =
-      action.type === 'terminate'
-        ? !result.hindrance
-        : /^(resize|protect|withdraw|suspend-az-rebalance)$/.test(action.type);
+    // A termination that failed without a refusal may have happened.
+    const onGroup = action.type === 'terminate' ? !result.hindrance : ACTION_RULES[action.type].guardsGroup;
     if (result.outcome !== 'done' && onGroup && 'pool' in action && action.pool) unsafe.add(action.pool);
     return result;
   };
   for (const stage of groupBy(actions, ({ type }) => type).values()) {
     const lanes = groupBy(stage, (action) =>
-      action.type === 'terminate' || action.type === 'resize' ? action.pool : action,
+      ACTION_RULES[action.type].inTurn && 'pool' in action ? action.pool : action,
     );
     await mapAsync(
       [...lanes.values()],

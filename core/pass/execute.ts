@@ -1,5 +1,5 @@
 import type { Change } from '../model/action.ts';
-import { Outdated } from '../support/errors.ts';
+import { StaleDecision } from '../support/errors.ts';
 import { checkTime, type Execution } from './execution.ts';
 import { resize, withdraw } from './group-changes.ts';
 import { protectOutweighed, setProtection, unprotect } from './protect.ts';
@@ -7,7 +7,7 @@ import { readManagedGroup } from './read-group.ts';
 import { drain, terminate } from './removal.ts';
 
 async function unlessChanged(conditionalWrite: Promise<boolean>): Promise<undefined> {
-  if (!(await conditionalWrite)) throw new Outdated('It changed after it was read.');
+  if (!(await conditionalWrite)) throw new StaleDecision('It changed after it was read.');
 }
 
 /** Carries out one action. Returns a remark for the log, if there is one. */

@@ -2,7 +2,7 @@ import type { Config } from '../config/config.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Cloud, Cluster, Ports } from '../ports.ts';
 import type { Snapshot } from '../snapshot.ts';
-import { Outdated } from '../support/errors.ts';
+import { StaleDecision } from '../support/errors.ts';
 
 export const WRITES_AT_ONCE = 8;
 
@@ -21,5 +21,5 @@ export interface Execution extends Pick<Ports, 'clock'> {
 }
 
 export function checkTime({ clock, stopAt }: Execution): void {
-  if (clock.now() >= stopAt) throw new Outdated('The pass ran out of time.');
+  if (clock.now() >= stopAt) throw new StaleDecision('The pass ran out of time.');
 }

@@ -1,7 +1,7 @@
 import { Gate } from '../gate/gate.ts';
 import { asking } from '../gate/money.ts';
+import { watched } from '../groups/watched.ts';
 import type { Action } from '../model/action.ts';
-import { watched } from '../pools/watched.ts';
 import type { Ports } from '../ports.ts';
 import type { State } from '../stored/state.ts';
 import type { Unjoined } from '../stored/unjoined.ts';

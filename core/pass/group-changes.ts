@@ -1,6 +1,6 @@
 import type { Resize, Withdraw } from '../model/action.ts';
 import { capacityOf, isInService } from '../model/group.ts';
-import { Outdated } from '../support/errors.ts';
+import { StaleDecision } from '../support/errors.ts';
 import type { Execution } from './execution.ts';
 import { checkNoneExposed, protectOutweighed, setProtection } from './protect.ts';
 import { readManagedGroup } from './read-group.ts';
@@ -24,10 +24,10 @@ export async function withdraw(execution: Execution, { pool, from, to, protect }
   await setProtection(execution, await readManagedGroup(execution, pool), protect, true);
   await execution.gate.setDesiredCapacity(pool, (group) => {
     const exposed = group.instances.find((it) => isInService(it) && !it.protected && !protect.includes(it.id));
-    if (exposed) throw new Outdated(`${exposed.id} came into service meanwhile.`);
-    if (group.desired > from) throw new Outdated('Someone else has raised the group meanwhile.');
+    if (exposed) throw new StaleDecision(`${exposed.id} came into service meanwhile.`);
+    if (group.desired > from) throw new StaleDecision('Someone else has raised the group meanwhile.');
     const desired = Math.max(to, capacityOf(group.instances), group.min);
-    if (desired >= group.desired) throw new Outdated('There is nothing left to withdraw.');
+    if (desired >= group.desired) throw new StaleDecision('There is nothing left to withdraw.');
     return desired;
   });
   return undefined;

@@ -1,13 +1,13 @@
+import { nextBackoff } from '../groups/backoff.ts';
+import { rememberLifted } from '../groups/protection.ts';
 import type { Action, SleepWorkload, WakeWorkload } from '../model/action.ts';
 import { objectKey, qualifiedName } from '../model/pod.ts';
-import { withWrite } from '../overrides/reverts.ts';
-import { nextBackoff } from '../pools/backoff.ts';
-import { rememberLifted } from '../pools/protection.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { SleepMemory } from '../stored/sleep.ts';
 import { copyOf } from '../stored/sleep.ts';
 import { memoryOf, type State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
+import { withWrite } from '../workloads/reverts.ts';
 import type { Result } from './carry-out.ts';
 
 /** What an action leaves in the state. The intent is saved before the call, so a pass that dies leaves it too. */

@@ -7,7 +7,7 @@ import { fingerprint } from '../support/text.ts';
 import type { Result } from './carry-out.ts';
 import { decisionsOf } from './decisions.ts';
 
-const keyOf = (action: Action) => fingerprint(`${action.type} ${summarize(action)}`);
+export const keyOf = (action: Action): string => fingerprint(`${action.type} ${summarize(action)}`);
 
 /** Makes one pass's log entries, so that passes which change nothing do not fill the log. */
 export class Journal {

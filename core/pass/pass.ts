@@ -1,21 +1,45 @@
+import { difference, mapAsync, partition } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
-import type { Action } from '../model/action.ts';
+import type { decide } from '../decide.ts';
+import type { Note } from '../model/action.ts';
+import { ACTION_RULES, isAllowed } from '../model/action-rules.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Decision, Lease, Ports, Wake } from '../ports.ts';
-import type { Scribe } from '../record/scribe.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { State, Summary } from '../stored/state.ts';
 import { groupBy } from '../support/collections.ts';
-import { InputError } from '../support/errors.ts';
+import { InputError, messageOf } from '../support/errors.ts';
 import { Actor } from './actor.ts';
 import type { Result } from './carry-out.ts';
 import { concluded } from './decisions.ts';
+import { WRITES_AT_ONCE } from './execution.ts';
 import { rememberOutcome } from './intents.ts';
-import { Journal } from './journal.ts';
-import { leaveNotes } from './leave-notes.ts';
-import type { ReadOptions } from './read.ts';
-import { readAndDecide } from './read.ts';
+import { Journal, keyOf } from './journal.ts';
+import type { Draft } from './planning.ts';
+import { Planning } from './planning.ts';
+import { readSnapshot } from './read.ts';
+import type { RecordWriter } from './record/writer.ts';
+
+/** Notes are a courtesy, so one that cannot be written is tried again in the next pass. Returns the errors. */
+async function leaveNotes(notes: readonly Note[], { cluster, clock }: Ports, state: State, stopAt: number) {
+  const errors: string[] = [];
+  await mapAsync(
+    notes,
+    async (note) => {
+      if (clock.now() >= stopAt) return;
+      try {
+        if (note.type === 'node') return await cluster.setNodeReason(note, note.reason);
+        await cluster.recordEvent(note.pod, note.reason);
+        state.notified[note.pod.uid] = note.reason.code;
+      } catch (error) {
+        errors.push(messageOf(error));
+      }
+    },
+    { concurrency: WRITES_AT_ONCE },
+  );
+  return errors;
+}
 
 /** Longer than one request can take, with time left to save the outcomes. */
 export const STOP_BEFORE_DEADLINE = 15 * SECOND;
@@ -29,11 +53,11 @@ export interface Invocation extends Wake {
   /** When the invocation ends at the latest, and its lease with it. */
   readonly deadline: number;
   /** Stands in for `decide`, to prove that the gate needs nothing of it. */
-  readonly planner?: ReadOptions['planner'];
+  readonly planner?: typeof decide;
   /** The config as it was written, which the state keeps for `plan --table`. */
   readonly configText?: string;
   /** Keeps the record that `report` reads. */
-  readonly scribe?: Pick<Scribe, 'note'>;
+  readonly recordWriter?: Pick<RecordWriter, 'note'>;
   onPass?(report: PassReport): void;
   /** Has another invocation run the pass that a caller asked for and this one has no time for. */
   passOn?(wake: Wake): Promise<void>;
@@ -50,42 +74,52 @@ export interface PassReport {
   readonly failedLaunches: number;
 }
 
-/** A pause stops everything but handing things back. */
-const despitePause = ({ type }: Action) => /^(reopen|unprotect|hand-back|wake)$/.test(type);
+/**
+ * The plan, with the growth that has been carried out in first place. If later news changed that growth, the rest is
+ * left to the next pass, which will have read what was done.
+ */
+function afterGrowth(grown: Draft, final: Draft): { plan: Plan; state: State } {
+  const { plan, state } = final.finish();
+  if (!grown.urgent.length) return { plan, state };
+  const stands = difference(grown.urgent.map(keyOf), final.urgent.map(keyOf)).length === 0;
+  if (!stands) return { plan: { ...plan, actions: grown.urgent, notes: [] }, state: grown.state() };
+  const done = new Set(grown.urgent.map(keyOf));
+  const rest = plan.actions.filter((it) => !(final.urgent.includes(it) && done.has(keyOf(it))));
+  return { plan: { ...plan, actions: [...grown.urgent, ...rest] }, state };
+}
 
 function summaryOf({ withheld, pools, pods, warnings }: Plan, { cluster }: Config): Summary {
   const counts = [...groupBy(pods, ({ outcome }) => outcome)].map(([outcome, { length }]) => [outcome, length]);
   return { cluster, withheld, pools, pods: Object.fromEntries(counts), warnings: warnings.slice(0, 20) };
 }
 
-/** Snapshot, decide, record, act. */
+/** Read, grow, act, disrupt, act. */
 async function runPass(ports: Ports, config: Config, lease: Lease, previous: State, invocation: Invocation) {
   const { store } = ports;
   const startedAt = ports.clock.now();
-  const inbox = store.inbox();
   const stopAt = invocation.deadline - STOP_BEFORE_DEADLINE;
   const actor = new Actor({ ports, config, lease, previous, stopAt });
   const author = `${invocation.owner} ${previous.lastPassAt}`;
-  const { snapshot, now, ...decision } = await readAndDecide(ports, config, previous, {
-    light: invocation.light,
-    planner: invocation.planner,
-    acts: true,
-    inbox,
-    growFirst: (urgent, grounds) =>
-      actor.goAhead(urgent, grounds, new Journal(grounds.state, grounds.now, author).intend(urgent)),
-  });
-  const { plan, state } = actor.follow(decision);
-  if (plan.withheld?.code === 'WrongCluster') throw new InputError(plan.withheld.message);
 
+  const read = await readSnapshot(ports, config, previous, { light: invocation.light, inbox: store.inbox() });
+  const planning = new Planning(ports, config, previous, invocation.planner);
+  const { now } = planning;
+
+  // No pod waits for a consolidation to be worked out.
+  const grown = await planning.grow(read);
+  if (grown.urgent.length) {
+    const state = grown.state();
+    const entries = new Journal(state, now, author).intend(grown.urgent);
+    await actor.act(grown.urgent, { snapshot: grown.snapshot, state, now }, entries);
+  }
+
+  const final = await planning.disrupt(grown, { acts: true });
+  const { snapshot } = final;
+  const { plan, state } = afterGrowth(grown, final);
+  if (plan.withheld?.code === 'WrongCluster') throw new InputError(plan.withheld.message);
   state.summary = summaryOf(plan, config);
   state.configText = invocation.configText;
-  const { code } = plan.withheld ?? {};
-  const allowed = (action: Action) =>
-    !code ||
-    (code === 'Paused' && despitePause(action)) ||
-    (code === 'ClusterAutoscalerActive' && !config.observeOnly && action.type === 'wake');
-  const actions = plan.actions.filter(allowed);
-  const withheld = plan.actions.filter((action) => !allowed(action));
+  const [actions, withheld] = partition(plan.actions, (action) => isAllowed(action, plan.withheld));
   const light = !isFullRead(snapshot);
   const took = ports.clock.now() - startedAt;
   if (!light) state.slowPass = took > SLOW_AFTER ? took : undefined;
@@ -105,11 +139,11 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
   const terminated = actions.flatMap((it) =>
     it.type === 'terminate' && results.get(it)?.outcome === 'done' ? it.instance : [],
   );
-  invocation.scribe?.note({ snapshot, config, state, plan, now, terminated });
+  invocation.recordWriter?.note({ snapshot, config, state, plan, now, terminated });
 
   // What has only just gone wrong deserves a second look at once. The same failure again can wait for the schedule.
   const soon = news.some(({ hindrance }) => hindrance) ? { at: now + 2 * SECOND, light: false } : plan.nextLook;
-  const stuck = !news.length && actions.some(({ type }) => type === 'resize' || type === 'drain');
+  const stuck = !news.length && actions.some(({ type }) => ACTION_RULES[type].waitsForSchedule);
   const report: PassReport = {
     at: now,
     light,

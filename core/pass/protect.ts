@@ -1,14 +1,14 @@
 import { chunk } from 'es-toolkit';
+import { outweighed } from '../groups/protection.ts';
 import type { Unprotect } from '../model/action.ts';
 import type { Group } from '../model/group.ts';
 import { capacityOf, isInService, isMember } from '../model/group.ts';
-import { outweighed } from '../pools/protection.ts';
-import { messageOf, Outdated } from '../support/errors.ts';
+import { messageOf, StaleDecision } from '../support/errors.ts';
 import type { Execution } from './execution.ts';
 import { checkTime } from './execution.ts';
 import { readGroup, readManagedGroup } from './read-group.ts';
 
-/** The calls that set and lift scale-in protection. `pools/protection.ts` decides which instances have it. */
+/** The calls that set and lift scale-in protection. `groups/protection.ts` decides which instances have it. */
 
 export async function setProtection(
   execution: Execution,
@@ -31,7 +31,9 @@ export async function protectOutweighed(execution: Execution, pool: string): Pro
     await setProtection(execution, await readManagedGroup(execution, pool), ids, true);
   } catch (error) {
     // An instance that has just left fails the call, and that is no reason to back the pool off.
-    throw error instanceof Outdated ? error : new Outdated(`Its instances were not protected: ${messageOf(error)}`);
+    throw error instanceof StaleDecision
+      ? error
+      : new StaleDecision(`Its instances were not protected: ${messageOf(error)}`);
   }
 }
 
@@ -40,20 +42,20 @@ export function checkNoneExposed({ guarded, snapshot }: Execution, group: Group)
   const exposed = outweighed(group, snapshot.catalog).find(
     (it) => isInService(it) && !it.protected && !guarded?.get(group.name)?.includes(it.id),
   );
-  if (exposed) throw new Outdated(`${exposed.id} is not protected, and a heavier launch could push it out.`);
+  if (exposed) throw new StaleDecision(`${exposed.id} is not protected, and a heavier launch could push it out.`);
 }
 
 export async function unprotect(execution: Execution, { pool, instances }: Unprotect): Promise<undefined> {
   // The read below need not show a launch that this same pass has asked for.
-  if (execution.guarded?.has(pool)) throw new Outdated('The group is launching again, and may overshoot.');
+  if (execution.guarded?.has(pool)) throw new StaleDecision('The group is launching again, and may overshoot.');
   const group = await readGroup(execution, pool);
   const surplus = capacityOf(group.instances) - group.desired;
   if (group.instances.some((it) => isMember(it) && it.weight <= surplus)) {
-    throw new Outdated('The group has more than it wants, and would terminate an instance.');
+    throw new StaleDecision('The group has more than it wants, and would terminate an instance.');
   }
   // `lowtide release` guards no launches, and has no later pass to leave this to.
   if (execution.guarded && surplus < 0 && outweighed(group, execution.snapshot.catalog).length)
-    throw new Outdated('The group is still launching, and may overshoot.');
+    throw new StaleDecision('The group is still launching, and may overshoot.');
   await setProtection(execution, group, instances, false);
   return undefined;
 }

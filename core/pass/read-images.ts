@@ -1,11 +1,11 @@
 import { mapAsync, uniq } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
+import { poolConfigOf } from '../groups/managed.ts';
+import { replaceOf } from '../groups/settings.ts';
 import type { Catalog, InstanceImage, ParameterImage } from '../model/catalog.ts';
 import { parameterOf } from '../model/catalog.ts';
 import { SECOND } from '../model/duration.ts';
 import { type Group, isMember } from '../model/group.ts';
-import { poolConfigOf } from '../pools/managed.ts';
-import { replaceOf } from '../pools/settings.ts';
 import type { Clock, Cloud } from '../ports.ts';
 import { own } from '../support/collections.ts';
 import { messageOf } from '../support/errors.ts';

@@ -1,14 +1,14 @@
 import { chunk, mapAsync, pick, uniqBy } from 'es-toolkit';
+import { isSpot, launchTypesOf } from '../groups/launch-types.ts';
 import type { Catalog, ListPrice } from '../model/catalog.ts';
 import { listPriceKey, locationOf } from '../model/catalog.ts';
 import { DAY, MINUTE } from '../model/duration.ts';
 import type { Group } from '../model/group.ts';
-import { isSpot, launchTypesOf } from '../pools/launch-types.ts';
 import type { Cloud } from '../ports.ts';
+import { backoffAfter } from '../support/backoff.ts';
 import { groupBy, own } from '../support/collections.ts';
 
-/** After a first failure. Each further one makes it four times as long, up to a day. */
-const RETRY_AFTER = 15 * MINUTE;
+const RETRY = { first: 15 * MINUTE, factor: 4, longest: DAY };
 /** As many names as fit into one filter, which holds 1,024 characters. */
 const BATCH = 40;
 
@@ -26,7 +26,7 @@ export function onDemandTypes(groups: readonly Group[], catalog: Catalog) {
 }
 
 function afterFailure({ price, failures = 0 }: Partial<ListPrice> = {}, now: number): ListPrice {
-  return { price, failures: failures + 1, askAt: now + Math.min(DAY, RETRY_AFTER * 4 ** failures) };
+  return { price, failures: failures + 1, askAt: now + backoffAfter(failures + 1, RETRY) };
 }
 
 /**

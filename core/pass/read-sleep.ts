@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
-import { LEAD_AFTER_REQUEST } from '../overrides/sleep/nights.ts';
-import { isMarked } from '../overrides/sleep/subjects.ts';
+import { LEAD_AFTER_REQUEST } from '../observe/nights.ts';
+import { isMarked } from '../observe/sleepers.ts';
 import type { Cluster } from '../ports.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';

@@ -1,3 +1,4 @@
+import { ACTION_RULES } from '../model/action-rules.ts';
 import type { Group } from '../model/group.ts';
 import { NODEGROUP_TAG } from '../model/names.ts';
 import type { Plan } from '../model/plan.ts';
@@ -7,7 +8,7 @@ import type { State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
 import { askEach } from './ask-each.ts';
 
-type Intentions = Pick<Plan, 'nodes' | 'actions' | 'replacements'>;
+export type Intentions = Pick<Plan, 'nodes' | 'actions' | 'replacements'>;
 
 /** Whether the plan would be wrong if the group were being updated. */
 function dependsOnUpdate(
@@ -15,18 +16,16 @@ function dependsOnUpdate(
   { nodes, actions, replacements }: Intentions,
   state: State,
 ): boolean {
-  const types = actions.flatMap((it) => ('pool' in it && it.pool === name ? it.type : []));
-  const shrinks =
-    nodes.some((it) => it.removable && it.pool === name) ||
-    types.some((it) => /^(close|drain|terminate|withdraw)$/.test(it));
+  const clashes = actions.flatMap(
+    (it) => ('pool' in it && it.pool === name && ACTION_RULES[it.type].clashesWith) || [],
+  );
+  const shrinks = nodes.some((it) => it.removable && it.pool === name) || clashes.includes('any-update');
   const replaced = replacements.some(
     (it) => name in it.launch || nodes.some((node) => node.pool === name && it.nodes.includes(node.name)),
   );
   if (shrinks || replaced) return true;
   if (!(NODEGROUP_TAG in tags)) return false;
-  return (
-    types.some((it) => /^resize$|az-rebalance$/.test(it)) || desired !== (own(state.pools, name)?.expected ?? desired)
-  );
+  return clashes.includes('eks-update') || desired !== (own(state.pools, name)?.expected ?? desired);
 }
 
 /**
@@ -39,7 +38,7 @@ export function updateReader(cloud: Cloud, state: State) {
     const toAsk = snapshot.groups.filter((group) => !asked.has(group.name) && dependsOnUpdate(group, plan, state));
     for (const { name } of toAsk) asked.add(name);
     const { answers, errors } = await askEach(toAsk, (group) => cloud.updateUnderWay(group));
-    for (const [name, error] of Object.entries(errors)) answers[name] = `what may be an update (${error})`;
+    for (const [name, error] of Object.entries(errors)) answers[name] = { what: `what may be an update (${error})` };
     return Object.keys(answers).length ? { ...snapshot, updates: { ...snapshot.updates, ...answers } } : undefined;
   };
 }

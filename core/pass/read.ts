@@ -1,18 +1,15 @@
 import type { Config } from '../config/config.ts';
-import { type decide, decideGrowth, type Halfway } from '../decide.ts';
-import { type Action, mayLaunch } from '../model/action.ts';
+import { markedGroups } from '../groups/former.ts';
+import { withWeights } from '../groups/launch-types.ts';
+import { groupQuery, managedGroups, poolConfigOf } from '../groups/managed.ts';
+import { mayReplace } from '../groups/settings.ts';
 import type { Catalog } from '../model/catalog.ts';
 import { CATALOG_FORMAT, EMPTY_CATALOG } from '../model/catalog.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf, type Group } from '../model/group.ts';
-import type { Plan } from '../model/plan.ts';
 import { isPending } from '../model/pod.ts';
 import { entryFor, namesOf } from '../model/pool-names.ts';
 import { strayNodes } from '../observe/warm-pools.ts';
-import { markedGroups } from '../pools/former.ts';
-import { withWeights } from '../pools/launch-types.ts';
-import { groupQuery, managedGroups, poolConfigOf } from '../pools/managed.ts';
-import { mayReplace } from '../pools/settings.ts';
 import type { Clock, Cloud, Cluster } from '../ports.ts';
 import { EMPTY_SNAPSHOT, isFullRead, type Snapshot } from '../snapshot.ts';
 import type { InboxItem } from '../stored/inbox.ts';
@@ -22,9 +19,7 @@ import { fingerprint } from '../support/text.ts';
 import { askEach } from './ask-each.ts';
 import { readFully, readLightly } from './read-cluster.ts';
 import { keptUpToDate, withParameterImages } from './read-images.ts';
-import { pricesDiffer, withListPrices } from './read-prices.ts';
 import { mayHaveSleepers, readSleep, wakesSoon } from './read-sleep.ts';
-import { updateReader } from './read-updates.ts';
 
 /** The schedule's interval. However steady the events, scale-down gets a full read this often. */
 const FULL_READ_EVERY = MINUTE;
@@ -44,21 +39,9 @@ export interface Sources {
   readonly problems?: readonly string[];
 }
 
-/** What actions were decided on, and the state to save with them. */
-export interface Grounds {
-  readonly snapshot: Snapshot;
-  readonly state: State;
-  readonly now: number;
-}
-
 export interface ReadOptions {
   readonly light?: boolean;
-  /** The plan will be carried out, so its launches must not wait for prices. */
-  readonly acts?: boolean;
-  /** Stands in for the whole of `decide`, so nothing goes first. */
-  readonly planner?: typeof decide;
-  /** Carries out the reopenings and launches before removals are planned. The plan will hold them too. */
-  growFirst?(actions: readonly Action[], grounds: Grounds): Promise<void>;
+
   readonly inbox?: Promise<readonly InboxItem[]>;
 }
 
@@ -137,68 +120,4 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     readTook: sources.clock.now() - now,
     ...forSleep,
   };
-}
-
-interface Deciding extends Pick<ReadOptions, 'acts'> {
-  planner(snapshot: Snapshot): ReturnType<typeof decide>;
-}
-
-/** Whether something waits for this pass. A replacement that is only there to save money does not. */
-const isUrgent = (snapshot: Snapshot, { actions, withheld }: Plan) =>
-  !isFullRead(snapshot) || (!withheld && actions.some((it) => mayLaunch(it) && it.reason.code !== 'Cheaper'));
-
-/** Decides, and again if that left time to read list prices and they are news. */
-async function decideWithPrices(
-  cloud: Cloud,
-  read: Snapshot,
-  config: Config,
-  now: number,
-  { planner, acts }: Deciding,
-) {
-  const first = planner(read);
-  if (acts && isUrgent(read, first.plan)) return { snapshot: read, decision: first };
-  const unpriced = managedGroups(read.groups, config).filter((it) => poolConfigOf(config, it)?.price === undefined);
-  const catalog = await withListPrices(cloud, unpriced, read.catalog, now);
-  if (catalog === read.catalog) return { snapshot: read, decision: first };
-  const snapshot = { ...read, catalog };
-  if (pricesDiffer(read.catalog, catalog)) return { snapshot, decision: planner(snapshot) };
-  const remembered = { ...(first.state.catalog ?? catalog), listPrices: catalog.listPrices };
-  return { snapshot, decision: { ...first, state: { ...first.state, catalog: remembered } } };
-}
-
-/** Reads and decides, and decides again if a price or an update of a group turns out to matter. */
-export async function readAndDecide(sources: Sources, config: Config, state: State, options: ReadOptions = {}) {
-  let read: Snapshot = await readSnapshot(sources, config, state, options);
-  const now = sources.clock.now();
-  const withUpdates = updateReader(sources.cloud, state);
-  let last: { snapshot: Snapshot; halfway: Halfway } | undefined;
-  const halfwayFor = (snapshot: Snapshot) => {
-    if (last?.snapshot !== snapshot) last = { snapshot, halfway: decideGrowth(snapshot, state, config, now) };
-    return last.halfway;
-  };
-  const planner = (snapshot: Snapshot) =>
-    options.planner?.(snapshot, state, config, now) ?? halfwayFor(snapshot).finish();
-
-  // After a light read nothing is retired, so there is nothing to go ahead of.
-  const growFirst = isFullRead(read) && !options.planner ? options.growFirst : undefined;
-  while (growFirst && halfwayFor(read).urgent.length) {
-    const { urgent: actions, state: stateSoFar } = halfwayFor(read);
-    const news = await withUpdates(read, { actions, nodes: [], replacements: [] });
-    if (!news) {
-      await growFirst(actions, { snapshot: read, state: stateSoFar(), now });
-      break;
-    }
-    read = news;
-  }
-
-  let { snapshot, decision } = await decideWithPrices(sources.cloud, read, config, now, {
-    planner,
-    acts: options.acts,
-  });
-  for (;;) {
-    const news = await withUpdates(snapshot, decision.plan);
-    if (!news) return { ...decision, snapshot, now };
-    snapshot = news;
-    decision = planner(snapshot);
-  }
 }

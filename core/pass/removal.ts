@@ -1,17 +1,20 @@
-import { keepsClusterUp } from '../drain/empty-cluster.ts';
-import { forEmptying, forPool, occupantsOf, ruleContextOf } from '../drain/occupants.ts';
-import { optOut } from '../drain/opt-out.ts';
+import { keepsClusterUp } from '../disruption/drain/empty-cluster.ts';
+import { forEmptying, forPool, occupantsOf, ruleContextOf } from '../disruption/drain/occupants.ts';
+import { optOut } from '../disruption/drain/opt-out.ts';
 import type { Removal } from '../gate/gate.ts';
+import { withWeights } from '../groups/launch-types.ts';
+import { settingsOf } from '../groups/settings.ts';
 import type { Drain, NodeRef, Terminate } from '../model/action.ts';
+import { policyOf } from '../model/disruption.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import { capacityOf, type Group, isMember } from '../model/group.ts';
 import { EVICT_DAEMON } from '../model/names.ts';
+import type { Node } from '../model/node.ts';
 import { isLive, isNodeAgent, qualifiedName } from '../model/pod.ts';
-import { mannerOf } from '../nodes/causes/index.ts';
-import { settingsOf } from '../pools/settings.ts';
-import { messageOf, Outdated, RefusedError } from '../support/errors.ts';
+import { overridesAt } from '../observe/overrides.ts';
+import { isCurrent } from '../stored/inbox.ts';
+import { messageOf, RefusedError, StaleDecision } from '../support/errors.ts';
 import { checkTime, type Execution } from './execution.ts';
-import { isForced } from './forced.ts';
 import { checkNoneExposed, protectOutweighed } from './protect.ts';
 
 /** Evictions and terminations. Neither can be undone, so each applies the drain rules again to a fresh read. */
@@ -22,13 +25,13 @@ const RECLAIM_UNSEEN = { from: 2 * MINUTE - 10 * SECOND, to: 3 * MINUTE };
 async function readNode(execution: Execution, ref: NodeRef, pool: string) {
   const { cluster, clock, config, snapshot } = execution;
   const [node, { items: pods }] = await Promise.all([cluster.node(ref.node), cluster.pods({ node: ref.node })]);
-  if (node?.uid !== ref.uid) throw new Outdated('The node is gone.');
+  if (node?.uid !== ref.uid) throw new StaleDecision('The node is gone.');
   const group = snapshot.groups.find(({ name }) => name === pool) as Group;
   const settings = settingsOf(config, group);
   const context = forPool(ruleContextOf(snapshot, config), settings);
-  const emptying = mannerOf(node.closure?.cause).pods === 'deleted';
+  const emptying = policyOf(node.closure?.cause).pods === 'deleted';
   const work = pods.find((pod) => isLive(pod) && keepsClusterUp(pod, context));
-  if (emptying && work) throw new Outdated(`Pod ${qualifiedName(work)} has come, so the cluster is not empty.`);
+  if (emptying && work) throw new StaleDecision(`Pod ${qualifiedName(work)} has come, so the cluster is not empty.`);
   const rules = emptying ? forEmptying(context) : context;
   const removal: Omit<Removal, 'pod'> = {
     node: node.name,
@@ -44,16 +47,36 @@ async function tryToRemove({ gate }: Execution, removal: Removal): Promise<Error
     await gate.removePod(removal);
     return undefined;
   } catch (error) {
-    return error instanceof Outdated ? error : new RefusedError(`${qualifiedName(removal.pod)}: ${messageOf(error)}`);
+    return error instanceof StaleDecision
+      ? error
+      : new RefusedError(`${qualifiedName(removal.pod)}: ${messageOf(error)}`);
+  }
+}
+
+/** Whether a drain may take a service down. The node's mark says so, but the planner wrote that, so the facts are checked. */
+function isForced(node: Node, group: Group, { snapshot, config, clock }: Execution): boolean {
+  const now = clock.now();
+  const inbox = snapshot.inbox.filter((item) => isCurrent(item, now));
+  switch (policyOf(node.closure?.cause).forcedBy) {
+    case 'warning':
+      return inbox.some(({ kind, id }) => kind === 'interruption' && id === node.instanceId);
+    case 'ceiling': {
+      const { ceiling } = overridesAt(now, config, { ...snapshot, inbox }, {}).limitsFor(group);
+      return capacityOf(withWeights(group, snapshot.catalog).instances) > ceiling.size;
+    }
+    case 'emptying':
+      return config.allowEmptyCluster;
+    case undefined:
+      return false;
   }
 }
 
 export async function drain(execution: Execution, action: Drain): Promise<string | undefined> {
-  const manner = mannerOf(action.closure.cause);
+  const policy = policyOf(action.closure.cause);
   await execution.cluster.setClosure(action, action.closure);
   const { node, removal, movable, pin, wait } = await readNode(execution, action, action.pool);
-  const protection = manner.compulsory ? undefined : (optOut(node) ?? pin ?? wait);
-  if (protection) throw new Outdated(protection.message);
+  const protection = policy.compulsory ? undefined : (optOut(node) ?? pin ?? wait);
+  if (protection) throw new StaleDecision(protection.message);
 
   const planned = action.pods.flatMap(({ uid }) => movable.find((pod) => pod.uid === uid) ?? []);
   const refusals: Error[] = [];
@@ -68,12 +91,12 @@ export async function drain(execution: Execution, action: Drain): Promise<string
 
 function checkGroupMayShrink(execution: Execution, group: Group, { decrement, weight, floor }: Terminate): void {
   const { desired, min } = group;
-  if (decrement && desired - weight < Math.max(floor, min)) throw new Outdated('The group is at its floor.');
+  if (decrement && desired - weight < Math.max(floor, min)) throw new StaleDecision('The group is at its floor.');
   if (!decrement) checkNoneExposed(execution, group);
   // AWS bears such a surplus only while it replaces an instance, which may be this one and then no longer counts.
   const surplus = group.capacityRebalance && decrement ? capacityOf(group.instances) - desired : 0;
   if (group.instances.some((it) => isMember(it) && !it.protected && it.weight <= surplus))
-    throw new Outdated('Capacity Rebalancing is replacing an instance.');
+    throw new StaleDecision('Capacity Rebalancing is replacing an instance.');
 }
 
 async function checkNodeMayGo(execution: Execution, { node: name, uid, instance, pool, expect }: Terminate) {
@@ -81,7 +104,7 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
   if (name === undefined || uid === undefined) {
     const { items, problems } = await cluster.list('nodes');
     const joined = problems.length > 0 || items.some(({ instanceId }) => instanceId === instance);
-    if (joined) throw new Outdated('It may have joined after all.');
+    if (joined) throw new StaleDecision('It may have joined after all.');
     return;
   }
   const { node, pods, removal, movable, ending, returned, pin, wait } = await readNode(
@@ -89,20 +112,20 @@ async function checkNodeMayGo(execution: Execution, { node: name, uid, instance,
     { node: name, uid },
     pool,
   );
-  const manner = mannerOf(node.closure?.cause);
-  const protection = pin ?? wait ?? (manner.compulsory ? undefined : optOut(node));
-  if (protection) throw new Outdated(protection.message);
+  const policy = policyOf(node.closure?.cause);
+  const protection = pin ?? wait ?? (policy.compulsory ? undefined : optOut(node));
+  if (protection) throw new StaleDecision(protection.message);
   if (expect === 'unready') {
-    if (node.ready) throw new Outdated('The node has recovered.');
+    if (node.ready) throw new StaleDecision('The node has recovered.');
     return;
   }
-  if (!node.ready && !manner.compulsory) throw new Outdated('The node has become unready.');
-  if (!node.closure) throw new Outdated('Someone has reopened the node.');
+  if (!node.ready && !policy.compulsory) throw new StaleDecision('The node has become unready.');
+  if (!node.closure) throw new StaleDecision('Someone has reopened the node.');
   const [left] = [...movable, ...ending];
-  if (left) throw new Outdated(`Pod ${qualifiedName(left)} is still there.`);
+  if (left) throw new StaleDecision(`Pod ${qualifiedName(left)} is still there.`);
 
   const optedIn = pods.filter((pod) => isNodeAgent(pod) && isLive(pod) && pod.annotations[EVICT_DAEMON] === 'true');
-  // A pod that keeps coming back is sent away once more, in the same manner as before.
+  // A pod that keeps coming back is sent away once more, in the same policy as before.
   for (const pod of [...returned, ...optedIn]) {
     checkTime(execution);
     const refusal = await tryToRemove(execution, { ...removal, pod, ...(isNodeAgent(pod) && { by: 'eviction' }) });
@@ -115,7 +138,7 @@ function checkNotReclaimed({ snapshot, clock }: Execution, { instance, decrement
   const warning = snapshot.inbox.find(({ kind, id }) => kind === 'interruption' && id === instance);
   if (!decrement || !warning) return;
   const age = clock.now() - warning.createdAt;
-  if (age >= RECLAIM_UNSEEN.from && age < RECLAIM_UNSEEN.to) throw new Outdated('AWS is taking it back just now.');
+  if (age >= RECLAIM_UNSEEN.from && age < RECLAIM_UNSEEN.to) throw new StaleDecision('AWS is taking it back just now.');
 }
 
 export async function terminate(execution: Execution, action: Terminate): Promise<undefined> {

@@ -5,12 +5,12 @@ import type { Labels } from '../model/selector.ts';
 
 import { cached, upsert } from '../support/collections.ts';
 import type { PodClass, Request, VolumeNeeds } from './host.ts';
+import { PodsByHost } from './pods-by-host.ts';
 import { NO_VOLUMES } from './volumes.ts';
-import { Whereabouts } from './whereabouts.ts';
 
 interface SpecEntry {
   readonly requests: readonly Request[];
-  readonly taste: string;
+  readonly nodeFilterKey: string;
   readonly classes: Map<string, PodClass>;
   /** A shortcut for the many pods that share their labels object. */
   readonly byLabels: Map<Labels, PodClass>;
@@ -19,7 +19,7 @@ interface SpecEntry {
 /** A pass may lay the same pods out more than once, and a simulation does so thousands of times. */
 const digestOf = cached((spec: PodSpec) => ({
   text: JSON.stringify(spec),
-  taste: JSON.stringify([spec.nodeSelectors, spec.tolerations]),
+  nodeFilterKey: JSON.stringify([spec.nodeSelectors, spec.tolerations]),
   amounts: Object.entries({ ...spec.requests, pods: 1 }).filter(([, amount]) => amount > 0),
 }));
 
@@ -33,8 +33,8 @@ export class Classifier {
   /** Following a pod's claims is slow, and each pod is asked about more than once. */
   private readonly byShape = new Map<PodShape, PodClass>();
   private readonly byText = new Map<string, SpecEntry>();
-  /** Equal tastes are one string, which makes them cheap as keys. */
-  private readonly tastes = new Map<string, string>();
+  /** Equal keys are one string, which makes them cheap to look up. */
+  private readonly nodeFilterKeys = new Map<string, string>();
   /** A pool's nodes come one after another, and mostly offer the same. */
   private lastAmounts?: { resources: Resources; amounts: readonly number[] };
   private readonly volumesOf: (pod: PodShape) => VolumeNeeds;
@@ -90,7 +90,7 @@ export class Classifier {
         ? JSON.stringify([namespace, selected.sort(), volumes === NO_VOLUMES || volumes, terminating, pool])
         : namespace;
     return upsert(entry.classes, rest, () => {
-      const taste = pool === undefined ? entry.taste : `${entry.taste} ${pool}`;
+      const nodeFilterKey = pool === undefined ? entry.nodeFilterKey : `${entry.nodeFilterKey} ${pool}`;
       const created: PodClass = {
         namespace,
         labels: Object.fromEntries(selected),
@@ -99,8 +99,8 @@ export class Classifier {
         volumes,
         terminating,
         pool,
-        taste: upsert(this.tastes, taste, () => taste),
-        hosts: new Whereabouts(),
+        nodeFilterKey: upsert(this.nodeFilterKeys, nodeFilterKey, () => nodeFilterKey),
+        hosts: new PodsByHost(),
         counters: [],
       };
       this.onNewClass(created);
@@ -109,10 +109,10 @@ export class Classifier {
   }
 
   private addSpec(spec: PodSpec): SpecEntry {
-    const { text, taste, amounts } = digestOf(spec);
+    const { text, nodeFilterKey, amounts } = digestOf(spec);
     const entry = upsert(this.byText, text, () => ({
       requests: amounts.map(([resource, amount]) => ({ resource, index: this.indexOf(resource), amount })),
-      taste,
+      nodeFilterKey,
       classes: new Map(),
       byLabels: new Map(),
     }));

@@ -2,7 +2,7 @@ import type { NodeShape } from '../model/node.ts';
 import type { PodSpec } from '../model/pod.ts';
 import type { Labels, NodeSelector } from '../model/selector.ts';
 import type { Taint } from '../model/taint.ts';
-import type { Whereabouts } from './whereabouts.ts';
+import type { PodsByHost } from './pods-by-host.ts';
 
 /** A node, real or planned, as a place to put pods. Change it only through `Layout`. */
 export interface Host extends NodeShape {
@@ -60,8 +60,8 @@ export interface PodClass {
   /** Anticipated pods may be tied to one pool. */
   readonly pool?: string;
   /** Equal for classes that the same labels and taints suit. */
-  readonly taste: string;
-  readonly hosts: Whereabouts<Host>;
+  readonly nodeFilterKey: string;
+  readonly hosts: PodsByHost<Host>;
   /** The counters that count these pods. */
   readonly counters: PodCounter[];
 }

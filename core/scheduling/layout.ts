@@ -27,7 +27,7 @@ function roomBy(predicates: readonly Predicate[], podClass: PodClass, host: Host
   return room;
 }
 
-/** Whether the host's labels and taints let the pod on. Classes of one taste get the same answer. */
+/** Whether the host's labels and taints let the pod on. Classes with one `nodeFilterKey` get the same answer. */
 export const suits = (podClass: PodClass, host: Host): boolean =>
   nodeAffinity.room(podClass, host, NO_RULES) > 0 && taints.room(podClass, host, NO_RULES) > 0;
 

@@ -9,7 +9,7 @@ export class LeaseLostError extends Error {
 }
 
 /** The world has moved on since the decision, and nothing irreversible was done. The next pass decides afresh. */
-export class Outdated extends Error {}
+export class StaleDecision extends Error {}
 
 /** The service turned the request away unread, so it is safe to make again later. */
 export class ThrottledError extends Error {

@@ -1,3 +1,5 @@
+import { distance } from 'fastest-levenshtein';
+
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** The first few names, then how many more. */
@@ -22,26 +24,14 @@ export function fingerprint(text: string): string {
   return (low >>> 0).toString(36) + (high >>> 0).toString(36);
 }
 
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, i) => i);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      next.push(Math.min((row[j] ?? 0) + (a[i] === b[j] ? 0 : 1), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
-    }
-    row = next;
-  }
-  return row[b.length] ?? 0;
-}
-
 /** The known word that `word` is probably a slip for. */
 export function closest(word: string, known: readonly string[]): string | undefined {
   const typed = word.toLowerCase().slice(0, 100);
   let best: string | undefined;
   let limit = Math.max(2, Math.floor(typed.length / 3)) + 1;
   for (const candidate of known) {
-    const distance = editDistance(typed, candidate.toLowerCase());
-    if (distance < limit) [best, limit] = [candidate, distance];
+    const edits = distance(typed, candidate.toLowerCase());
+    if (edits < limit) [best, limit] = [candidate, edits];
   }
   return best ?? known.find((candidate) => typed.startsWith(candidate.toLowerCase()));
 }

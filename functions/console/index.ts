@@ -1,9 +1,9 @@
 import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
-import { perform } from '../../core/operations/perform.ts';
-import { EXAMPLES, fieldsOf, parseRequest } from '../../core/operations/requests.ts';
 import { InputError } from '../../core/support/errors.ts';
+import { perform } from '../../core/tools/operations/perform.ts';
+import { EXAMPLES, fieldsOf, parseRequest } from '../../core/tools/operations/requests.ts';
 import { publishWake } from '../../events/publisher.ts';
 import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';

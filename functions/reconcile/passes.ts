@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Config } from '../../core/config/config.ts';
 import { reconcileAndFollowUp } from '../../core/pass/follow-up.ts';
 import type { PassReport } from '../../core/pass/pass.ts';
+import { RecordWriter } from '../../core/pass/record/writer.ts';
 import type { Store, Wake } from '../../core/ports.ts';
-import { Scribe } from '../../core/record/scribe.ts';
 import { messageOf } from '../../core/support/errors.ts';
 import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { appendEntry } from '../../infra/adapters/dynamodb/record.ts';
@@ -16,7 +16,7 @@ import { reportBrokenPools, reportPass } from './telemetry.ts';
 const FLUSH_TAKES = 10_000;
 
 /** It outlives the invocation, so that a warm function writes only what has changed. */
-const scribe = new Scribe({
+const recordWriter = new RecordWriter({
   writer: randomUUID(),
   append: (entry) => appendEntry(table(), entry),
   onError: (error) => logger.warn('A pass is missing from the record.', { cause: messageOf(error) }),
@@ -42,12 +42,12 @@ export async function runPasses(inputs: {
   };
   const passOn = async () => (await import('../../events/publisher.ts')).publishWake(config.cluster, ['requested']);
   // Not the request id, which Lambda gives to a duplicate delivery too.
-  const invocation = { ...wake, owner: randomUUID(), deadline, onPass, passOn, scribe, configText };
+  const invocation = { ...wake, owner: randomUUID(), deadline, onPass, passOn, recordWriter, configText };
   try {
     await reconcileAndFollowUp({ ...liveSources(connection, deadline), store, clock }, config, invocation);
   } finally {
     // The record must never make an invocation time out. What is left unwritten goes on when the function thaws.
-    if (deadline - clock.now() > FLUSH_TAKES) await scribe.flush();
+    if (deadline - clock.now() > FLUSH_TAKES) await recordWriter.flush();
     // Only the state says why a pool is backed off.
     if (failedLaunches) reportBrokenPools(await store.readState(), clock.now(), config.cluster);
   }

@@ -1,7 +1,7 @@
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import { sumBy } from 'es-toolkit';
+import { activeBackoff } from '../../core/groups/backoff.ts';
 import type { PassReport } from '../../core/pass/pass.ts';
-import { activeBackoff } from '../../core/pools/backoff.ts';
 import type { State } from '../../core/stored/state.ts';
 import { largest } from '../../core/support/collections.ts';
 import { logger } from '../environment.ts';

@@ -1,8 +1,8 @@
 import { partition } from 'es-toolkit';
 import type { Config } from '../../core/config/config.ts';
+import { CONTROL_PLANE_TAGS, namedPools } from '../../core/groups/managed.ts';
 import { DISCOVERY_TAG } from '../../core/model/names.ts';
 import { clusterTag, isPattern, NODE_GROUP_TAGS } from '../../core/model/pool-names.ts';
-import { CONTROL_PLANE_TAGS, namedPools } from '../../core/pools/managed.ts';
 import { allow, arn, deny, type Statement } from './cloudformation.ts';
 
 const WRITES = [

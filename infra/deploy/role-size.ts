@@ -1,8 +1,9 @@
+import type { Config } from '../../core/config/config.ts';
 import { InputError } from '../../core/support/errors.ts';
 import { policy } from './cloudformation.ts';
 import { stackNameOf } from './names.ts';
+import type { Params } from './params.ts';
 import { statementsByRole } from './roles.ts';
-import type { Deployment } from './service.ts';
 
 /** For all of a role's inline policies, without white space. */
 const MOST_CHARACTERS = 10_240;
@@ -25,7 +26,7 @@ function standIns(cluster: string, region = SOME_REGION): Record<string, string>
 }
 
 /** Each named pool lengthens the reconcile role's policy, and IAM would refuse it only halfway through a deploy. */
-export function checkRoleSize({ file, config, params }: Pick<Deployment, 'file' | 'config' | 'params'>): void {
+export function checkRoleSize({ file, config, params }: { file: string; config: Config; params: Params }): void {
   const values = standIns(config.cluster, params.region);
   const resolve = (_: string, value: { 'Fn::Sub'?: string; 'Fn::GetAtt'?: string[] }) => {
     if (value['Fn::GetAtt']) return values[value['Fn::GetAtt'].join('.')];

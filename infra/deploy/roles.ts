@@ -1,6 +1,6 @@
 import { mapValues } from 'es-toolkit';
 import type { Config } from '../../core/config/config.ts';
-import { mayReplace } from '../../core/pools/settings.ts';
+import { mayReplace } from '../../core/groups/settings.ts';
 import { allow, arn, attribute, deny, type Fragment, role, type Statement, sub } from './cloudformation.ts';
 import { groupWrites } from './group-writes.ts';
 import { stackNameOf } from './names.ts';

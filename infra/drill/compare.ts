@@ -1,9 +1,9 @@
 import { differenceBy } from 'es-toolkit';
+import type { Template } from '../../core/groups/template.ts';
 import { INSTANCE_TYPE } from '../../core/model/names.ts';
 import type { Node } from '../../core/model/node.ts';
 import { formatAmount } from '../../core/model/quantity.ts';
 import { formatTaint, isTransientTaint } from '../../core/model/taint.ts';
-import type { Template } from '../../core/pools/template.ts';
 import { own } from '../../core/support/collections.ts';
 
 export interface Comparison {

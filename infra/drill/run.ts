@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { sum } from 'es-toolkit';
 import type { Config } from '../../core/config/config.ts';
-import { formatReason } from '../../core/explain/notes.ts';
+import { describeBackoff } from '../../core/groups/backoff.ts';
 import { MINUTE, SECOND } from '../../core/model/duration.ts';
 import { type Instance, isMember } from '../../core/model/group.ts';
 import type { Node } from '../../core/model/node.ts';
-import { readAndDecide, type Sources } from '../../core/pass/read.ts';
-import { describeBackoff } from '../../core/pools/backoff.ts';
+import { formatReason } from '../../core/model/reason.ts';
+import { readAndDecide } from '../../core/pass/planning.ts';
+import type { Sources } from '../../core/pass/read.ts';
 import type { Store } from '../../core/ports.ts';
 import type { State } from '../../core/stored/state.ts';
 import { own } from '../../core/support/collections.ts';

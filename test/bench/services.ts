@@ -1,4 +1,4 @@
-import { estimateAllocatable } from '../../core/pools/estimate.ts';
+import { estimateAllocatable } from '../../core/groups/estimate.ts';
 import { toInstanceType } from '../../infra/adapters/aws/convert-catalog.ts';
 import { MemoryApi } from '../../infra/adapters/kubernetes/memory-api.ts';
 import { simulate } from '../../infra/simulator/scenarios/simulate.ts';

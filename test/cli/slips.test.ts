@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { draftConfig } from '../../core/import/import.ts';
-import { renderDraft } from '../../core/import/render.ts';
 import { DAY } from '../../core/model/duration.ts';
+import { draftConfig } from '../../core/tools/import/import.ts';
+import { renderDraft } from '../../core/tools/import/render.ts';
 import { toGroup } from '../../infra/adapters/aws/convert-groups.ts';
 import { autoscalerFlagsOf } from '../../infra/adapters/kubernetes/convert/command-lines.ts';
 import { parseHistory } from '../../infra/simulator/scenarios/history.ts';

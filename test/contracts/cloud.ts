@@ -75,7 +75,7 @@ export function cloudContract(open) {
     await cloud.setAzRebalance('ci', false);
     expect([(await read()).suspended, await cloud.updateUnderWay(await read())]).toEqual([[], undefined]);
     account.records.InstanceRefreshes.push({ AutoScalingGroupName: 'ci', Status: 'InProgress' });
-    expect(await cloud.updateUnderWay(await read())).toBe('an instance refresh');
+    expect(await cloud.updateUnderWay(await read())).toEqual({ what: 'an instance refresh' });
   });
 
   test('the catalog holds the template, the type, the node group and the Spot price', async () => {

@@ -5,7 +5,7 @@ import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';
 import { ensureTable, openTable } from '../../infra/adapters/dynamodb/table.ts';
 import { MemoryStore } from '../../infra/simulator/world/memory-store.ts';
 import { VirtualClock } from '../../infra/simulator/world/virtual-clock.ts';
-import { World } from '../../infra/simulator/world/world.ts';
+import { SimulatedWorld } from '../../infra/simulator/world/world.ts';
 import { startAws } from '../support/aws-server.ts';
 import { NOW } from '../support/builders.ts';
 import { cloudContract } from './cloud.ts';
@@ -32,7 +32,7 @@ describe('the DynamoDB store', () => {
 
 describe('the simulated cloud', () =>
   cloudContract(async () => {
-    const world = new World('demo', NOW);
+    const world = new SimulatedWorld('demo', NOW);
     return { cloud: world.ports.cloud, account: world.account.removeAllListeners(), clock: world.clock };
   }));
 
@@ -46,7 +46,7 @@ describe('the cloud behind the real SDK', () =>
 
 describe('the simulated cluster', () =>
   clusterContract(async () => {
-    const { cluster, ports } = new World('demo', NOW);
+    const { cluster, ports } = new SimulatedWorld('demo', NOW);
     return {
       cluster: ports.cluster,
       add: (kind, object) => (kind === 'Pod' ? cluster.submit(object) : cluster.put(kind, object)),

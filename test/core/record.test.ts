@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Scribe } from '../../core/record/scribe.ts';
+import { RecordWriter } from '../../core/pass/record/writer.ts';
 import { recordOf } from '../support/record.ts';
 import { Simulation } from '../support/simulation.ts';
 
@@ -8,7 +8,8 @@ const BUILD = { requests: { cpu: '1' }, minutes: 5 };
 async function story(append = undefined) {
   const simulation = new Simulation([{ name: 'ci' }], { idleAfter: '1m' });
   const errors = [];
-  simulation.options.scribe = append && new Scribe({ writer: 'a', append, onError: (error) => errors.push(error) });
+  simulation.options.recordWriter =
+    append && new RecordWriter({ writer: 'a', append, onError: (error) => errors.push(error) });
   simulation.submit('build', 7, BUILD);
   await simulation.run(15);
   return { decisions: simulation.decisions(), errors };

@@ -29,12 +29,12 @@ const { freezing, calls } = vi.hoisted(() => {
 
 vi.mock('../../core/observe/observe.ts', (original) => freezing('observe', 4)(original));
 vi.mock('../../core/demand/demand.ts', (original) => freezing('demand', 1)(original));
-vi.mock('../../core/placement/place.ts', (original) => freezing('place', 2)(original));
+vi.mock('../../core/provisioning/provision.ts', (original) => freezing('provision', 2)(original));
 // Its last argument is the board, which is its to keep.
-vi.mock('../../core/nodes/retire.ts', (original) => freezing('retire', 3)(original));
+vi.mock('../../core/disruption/disrupt.ts', (original) => freezing('disrupt', 3)(original));
 vi.mock('../../core/settle.ts', (original) => freezing('settle', 4)(original));
 
 test('no stage changes its arguments', { timeout: 120_000 }, async () => {
   for (let seed = 1; seed <= 12; seed++) expect((await runSeed(seed))?.detail).toBeUndefined();
-  expect(Object.keys(calls)).toEqual(['observe', 'demand', 'place', 'retire', 'settle']);
+  expect(Object.keys(calls)).toEqual(['observe', 'demand', 'provision', 'disrupt', 'settle']);
 });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { program } from '../../cli/program.ts';
 import { parseConfig } from '../../core/config/config.ts';
 import { REASON_CODES } from '../../core/model/reason.ts';
-import { EXAMPLES, parseRequest } from '../../core/operations/requests.ts';
+import { EXAMPLES, parseRequest } from '../../core/tools/operations/requests.ts';
 import { execute } from '../support/cli.ts';
 
 const PAGES = [

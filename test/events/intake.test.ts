@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { EXAMPLES, parseRequest } from '../../core/operations/requests.ts';
+import { EXAMPLES, parseRequest } from '../../core/tools/operations/requests.ts';
 import { takeEvent } from '../../events/intake.ts';
 import { Simulation } from '../support/simulation.ts';
 

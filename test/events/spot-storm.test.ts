@@ -8,7 +8,7 @@ import { AwsError } from '../../infra/adapters/aws/api.ts';
 import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';
 import { ensureTable, openTable } from '../../infra/adapters/dynamodb/table.ts';
 import { podOf, standardDaemonSets } from '../../infra/simulator/world/objects.ts';
-import { World } from '../../infra/simulator/world/world.ts';
+import { SimulatedWorld } from '../../infra/simulator/world/world.ts';
 import { startAws } from '../support/aws-server.ts';
 import { configOf, NOW, replica } from '../support/builders.ts';
 import { Simulation } from '../support/simulation.ts';
@@ -47,7 +47,7 @@ function fill({ cluster, account, clock }) {
 }
 
 test('200 warnings at once all reach DynamoDB, and their nodes are closed, drained and replaced', async () => {
-  const world = new World('demo', NOW);
+  const world = new SimulatedWorld('demo', NOW);
   for (const daemonSet of standardDaemonSets()) world.cluster.put('DaemonSet', daemonSet);
   world.addGroup(POOL);
   const { ids, evictedAt } = fill(world);

@@ -80,7 +80,7 @@ test.each([
   [
     "the gate's read of an instance's Nodes",
     'core/gate/gate.ts',
-    'if (work) throw new Outdated(work);',
+    'if (work) throw new StaleDecision(work);',
     /lost with .* \(requested\)/,
   ],
   ["the gate's bound on launches", 'core/gate/gate.ts', 'if (!record || !room) return;', /and needs/, 'return;'],
@@ -92,7 +92,7 @@ test.each([
   ],
   [
     'suspending AZRebalance',
-    'core/placement/place.ts',
+    'core/provisioning/provision.ts',
     '...world.pools.flatMap(switchAzRebalance),',
     /\(az-rebalance\)/,
   ],

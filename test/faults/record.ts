@@ -1,4 +1,4 @@
-import { Scribe } from '../../core/record/scribe.ts';
+import { RecordWriter } from '../../core/pass/record/writer.ts';
 import { readPeriod } from '../../infra/simulator/verdict/period.ts';
 import { verdictOn } from '../../infra/simulator/verdict/verdict.ts';
 import { randomOf } from '../support/random.ts';
@@ -54,7 +54,7 @@ export function drawRecord(seed, { clock }, watcher) {
   const reads = new Set();
   let started = 0;
   const start = () =>
-    new Scribe({
+    new RecordWriter({
       writer: `process-${++started}`,
       async append(entry) {
         if (random.chance(hanging)) await clock.sleep(random.int(1000, 200_000));
@@ -87,5 +87,5 @@ export function drawRecord(seed, { clock }, watcher) {
       if (!error.message.startsWith('The soak has recorded no')) watcher.violate('crash', error.stack);
     }
   }
-  return { scribe: { note }, check };
+  return { recordWriter: { note }, check };
 }

@@ -53,7 +53,7 @@ export async function runSeed(seed) {
     config,
     forwarder: random.chance(0.8),
     planner: mad ? randomPlanner(random) : undefined,
-    scribe: record?.scribe,
+    recordWriter: record?.recordWriter,
     portsFor: (owner) => faults.portsFor(owner, watcher.lastPlan !== undefined),
     onPass: (report) => watcher.passEnded(report),
     onError(error) {

@@ -1,5 +1,5 @@
 import { podOf, standardDaemonSets } from '../../infra/simulator/world/objects.ts';
-import { World } from '../../infra/simulator/world/world.ts';
+import { SimulatedWorld } from '../../infra/simulator/world/world.ts';
 import { avoids, configOf, NOW, replica } from '../support/builders.ts';
 import { randomOf } from '../support/random.ts';
 import { MINUTE } from './terms.ts';
@@ -145,7 +145,7 @@ function addJobs(world, random, pools) {
 
 /** A cluster, its config and its work, all drawn from the generators. */
 export function drawWorld(random, variations, situations) {
-  const world = new World('demo', NOW);
+  const world = new SimulatedWorld('demo', NOW);
   for (const daemonSet of standardDaemonSets()) world.cluster.put('DaemonSet', daemonSet);
   const pools = random.times(random.int(1, 3), (i) => ({
     name: `pool${i}`,

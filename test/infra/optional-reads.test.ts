@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from 'vitest';
-import { readAndDecide } from '../../core/pass/read.ts';
+import { readAndDecide } from '../../core/pass/planning.ts';
 import { initialState } from '../../core/stored/state.ts';
 import { sdkApi } from '../../infra/adapters/aws/sdk-api.ts';
 import { liveSources } from '../../infra/adapters/live.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeEach, expect, test } from 'vitest';
-import { readAndDecide } from '../../core/pass/read.ts';
+import { readAndDecide } from '../../core/pass/planning.ts';
 import { initialState } from '../../core/stored/state.ts';
 import { AwsError } from '../../infra/adapters/aws/api.ts';
 import { awsCloud } from '../../infra/adapters/aws/cloud.ts';

@@ -6,7 +6,7 @@ import { execute, scratch } from '../support/cli.ts';
 /** The files, each of one line, in which the project's own lint config finds an error. */
 async function faulted(files) {
   const cwd = scratch();
-  for (const file of ['biome.json', 'scripts/pure-core.grit', 'scripts/stages.grit']) cpSync(file, join(cwd, file));
+  for (const file of ['biome.json', 'scripts/pure-core.grit', 'scripts/no-groups.grit']) cpSync(file, join(cwd, file));
   for (const [file, line] of Object.entries(files)) {
     mkdirSync(dirname(join(cwd, file)), { recursive: true });
     writeFileSync(join(cwd, file), `${line}\n`);
@@ -71,27 +71,39 @@ test('the gate imports nothing from the planner', async () => {
     Object.fromEntries(paths.map((it, i) => [`core/gate/${name}${i}.ts`, `import '${it}';`]));
   const bad = filesOf('bad', [
     '../decide.ts',
-    '../world.ts',
-    '../drain/rules/index.ts',
-    '../pools/size.ts',
+    '../observe/world.ts',
+    '../disruption/drain/rules/index.ts',
+    '../groups/size.ts',
     '../pass/read.ts',
   ]);
   const good = filesOf('good', ['./work.ts', '../model/pod.ts', '../ports.ts']);
   expect(await faulted({ ...bad, ...good })).toEqual(Object.keys(bad).sort());
 });
 
-test('a stage takes only types from another, and what the stages share takes nothing else either', async () => {
-  const bad = {
-    'core/demand/a.ts': "import { place } from '../placement/place.ts';",
-    'core/nodes/causes/a.ts': "import { type Growth, place } from '../../placement/place.ts';",
-    'core/packing/a.ts': "import { observe } from '../observe/observe.ts';",
-    'core/drain/rules/a.ts': "import { retire } from '../../nodes/retire.ts';",
-  };
-  const good = {
-    'core/nodes/b.ts': "import type { Growth } from '../placement/place.ts';",
-    'core/nodes/causes/b.ts': "import { restOf } from '../rest.ts';",
-    'core/placement/b.ts': "import { Packer } from '../packing/packer.ts';",
-    'core/b.ts': "import { place } from './placement/place.ts';",
-  };
-  expect(await faulted({ ...bad, ...good })).toEqual(Object.keys(bad).sort());
+test('a folder of core imports only from those below it', async () => {
+  const order = [
+    'tools',
+    'pass',
+    'disruption',
+    'provisioning',
+    'demand',
+    'workloads',
+    'observe',
+    'groups',
+    'scheduling',
+    'model',
+  ];
+  const pairs = order.flatMap((from, i) =>
+    order.map((to, j) => [`core/${from}/${to}.ts`, `import type { A } from '../${to}/a.ts';`, j < i]),
+  );
+  expect(await faulted(Object.fromEntries(pairs))).toEqual(
+    pairs.flatMap(([file, , isUp]) => (isUp ? file : [])).sort(),
+  );
+});
+
+test('the planner knows no group', async () => {
+  const lines = ["import type { Group } from '../model/group.ts';", 'export const most = candidate.pool.group.max;'];
+  const filesIn = (folder) => lines.map((line, i) => [`core/${folder}/${i}.ts`, line]);
+  const bad = ['demand', 'provisioning', 'disruption'].flatMap(filesIn);
+  expect(await faulted(Object.fromEntries([...bad, ...filesIn('groups')]))).toEqual(bad.map(([file]) => file).sort());
 });

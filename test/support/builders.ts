@@ -1,7 +1,7 @@
 import { parseValue } from '../../core/config/check.ts';
 import { configSchema } from '../../core/config/config.ts';
 import { HOUR, MINUTE } from '../../core/model/duration.ts';
-import { readAndDecide } from '../../core/pass/read.ts';
+import { readAndDecide } from '../../core/pass/planning.ts';
 import { initialState } from '../../core/stored/state.ts';
 import { timestamp } from '../../core/support/text.ts';
 import { awsCloud } from '../../infra/adapters/aws/cloud.ts';

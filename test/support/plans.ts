@@ -1,5 +1,5 @@
 import { vi } from 'vitest';
-import { buyForOneRound } from '../../core/packing/one-round.ts';
+import { buyForOneRound } from '../../core/provisioning/packing/one-round.ts';
 import { avoids, spreads } from './builders.ts';
 import { randomOf } from './random.ts';
 

@@ -1,4 +1,4 @@
-import { Scribe } from '../../core/record/scribe.ts';
+import { RecordWriter } from '../../core/pass/record/writer.ts';
 import { parseScenario } from '../../infra/simulator/scenarios/scenario-file.ts';
 import { simulate } from '../../infra/simulator/scenarios/simulate.ts';
 import { readPeriod } from '../../infra/simulator/verdict/period.ts';
@@ -8,7 +8,7 @@ import { configOf } from './builders.ts';
 /** Has a `Simulation`'s passes keep the record. Returns its entries, as they come. */
 export function recordOf(simulation) {
   const entries = [];
-  simulation.options.scribe = new Scribe({
+  simulation.options.recordWriter = new RecordWriter({
     writer: 'test',
     append: async (entry) => void entries.push(JSON.parse(JSON.stringify(entry))),
     onError: (error) => simulation.errors.push(error),

@@ -1,11 +1,11 @@
 import { podOf, standardDaemonSets } from '../../infra/simulator/world/objects.ts';
 import { deploy } from '../../infra/simulator/world/stack.ts';
-import { World } from '../../infra/simulator/world/world.ts';
+import { SimulatedWorld } from '../../infra/simulator/world/world.ts';
 import { configOf, NOW } from './builders.ts';
 
 /** The real pass on a virtual clock, for behaviour that takes many passes. An error in any pass fails the run. */
 export class Simulation {
-  world = new World('demo', NOW);
+  world = new SimulatedWorld('demo', NOW);
   cluster = this.world.cluster;
   account = this.world.account;
   store = this.world.store;

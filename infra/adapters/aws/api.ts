@@ -73,3 +73,7 @@ export async function allPages<O extends Paged>(
   } while (NextToken && !enough?.(pages));
   return pages;
 }
+
+export type Senders = {
+  [O in Operation]: (input: Input<O>, options: { abortSignal?: AbortSignal }) => Promise<Output<O>>;
+};

@@ -1,11 +1,11 @@
 import type { _InstanceType, ArchitectureType } from '@aws-sdk/client-ec2';
 import { chunk, mapAsync, mapValues, mean } from 'es-toolkit';
+import { isSpot, launchTypesOf } from '../../../core/groups/launch-types.ts';
 import type { Catalog, Image, LaunchTemplate } from '../../../core/model/catalog.ts';
 import { CATALOG_FORMAT, requirementsKey } from '../../../core/model/catalog.ts';
 import { HOUR } from '../../../core/model/duration.ts';
 import type { Group } from '../../../core/model/group.ts';
 import { NODEGROUP_TAG } from '../../../core/model/names.ts';
-import { isSpot, launchTypesOf } from '../../../core/pools/launch-types.ts';
 import { groupBy, own, pickBy } from '../../../core/support/collections.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { type AwsApi, allPages } from './api.ts';

@@ -1,10 +1,9 @@
 import { chunk } from 'es-toolkit';
+import { AZ_REBALANCE } from '../../../core/groups/az-rebalance.ts';
+import { belongsTo } from '../../../core/groups/managed.ts';
 import type { Group } from '../../../core/model/group.ts';
-import { NODE_GROUP_UPDATE } from '../../../core/model/group.ts';
 import { DISCOVERY_TAG } from '../../../core/model/names.ts';
 import { answersTo, clusterTag, isPattern, namesOf } from '../../../core/model/pool-names.ts';
-import { AZ_REBALANCE } from '../../../core/pools/az-rebalance.ts';
-import { belongsTo } from '../../../core/pools/managed.ts';
 import type { Cloud } from '../../../core/ports.ts';
 import { RefusedError, ThrottledError } from '../../../core/support/errors.ts';
 import type { Output } from './api.ts';
@@ -22,10 +21,10 @@ const REFUSED = /AccessDenied|Unauthorized|ValidationError/;
 const THROTTLED = /Throttling|RequestLimitExceeded|ScalingActivityInProgress|ResourceContention|NotSent/;
 
 /** The Cloud port over any `AwsApi`. */
-export function awsCloud(api: AwsApi, convert = toGroup): Cloud {
+export function awsCloud(api: AwsApi): Cloud {
   async function describe(input: Input<'DescribeAutoScalingGroups'>): Promise<Group[]> {
     const pages = await allPages(api, 'DescribeAutoScalingGroups', { ...input, MaxRecords: 100 });
-    return pages.flatMap((page) => page.AutoScalingGroups ?? []).map((group) => convert(group));
+    return pages.flatMap((page) => page.AutoScalingGroups ?? []).map(toGroup);
   }
 
   async function write<O extends Operation>(operation: O, input: Input<O>): Promise<void> {
@@ -75,9 +74,12 @@ export function awsCloud(api: AwsApi, convert = toGroup): Cloud {
       const refreshes = api.call('DescribeInstanceRefreshes', { AutoScalingGroupName: group.name, MaxRecords: 5 });
       // An update by EKS forbids more, so it is the answer even if the other read fails.
       const [nodegroup] = await Promise.all([describeNodegroup(api, group), refreshes.catch(() => undefined)]);
-      if (nodegroup?.status === 'UPDATING') return `${NODE_GROUP_UPDATE} ${nodegroup.nodegroupName}`;
+      if (nodegroup?.status === 'UPDATING')
+        return { what: `an update of the node group ${nodegroup.nodegroupName}`, byEks: true };
       const { InstanceRefreshes = [] } = await refreshes;
-      return InstanceRefreshes.some(({ Status = '' }) => REFRESHING.test(Status)) ? 'an instance refresh' : undefined;
+      return InstanceRefreshes.some(({ Status = '' }) => REFRESHING.test(Status))
+        ? { what: 'an instance refresh' }
+        : undefined;
     },
 
     setDesiredCapacity: (AutoScalingGroupName, DesiredCapacity) =>

@@ -12,3 +12,6 @@ export type AwsRecords = { [K in RecordKind]: AwsRecord<K>[] };
 export const RECORD_KINDS = Object.keys(RECORDS) as RecordKind[];
 export const noRecords = (): AwsRecords =>
   Object.fromEntries(RECORD_KINDS.map((kind) => [kind, []])) as unknown as AwsRecords;
+
+export type GroupRecord = AwsRecord<'AutoScalingGroups'>;
+export type InstanceRecord = NonNullable<GroupRecord['Instances']>[number];

@@ -1,10 +1,7 @@
 import { messageOf } from '../../../core/support/errors.ts';
+import type { Senders } from './api.ts';
 import { type AwsApi, AwsError, type Input, type Operation, type Output } from './api.ts';
 import { limitOptionalReads } from './optional-reads.ts';
-
-export type Senders = {
-  [O in Operation]: (input: Input<O>, options: { abortSignal?: AbortSignal }) => Promise<Output<O>>;
-};
 
 const loaders = {
   autoscaling: async () => (await import('./sdk/auto-scaling.ts')).senders,

@@ -1,11 +1,11 @@
 import type { Config } from '../../../core/config/config.ts';
-import type { Finding } from '../../../core/explain/doctor/finding.ts';
+import { groupQuery, managedGroups, poolConfigOf } from '../../../core/groups/managed.ts';
+import { mayReplace } from '../../../core/groups/settings.ts';
 import { locationOf } from '../../../core/model/catalog.ts';
 import { NODEGROUP_TAG } from '../../../core/model/names.ts';
-import { groupQuery, managedGroups, poolConfigOf } from '../../../core/pools/managed.ts';
-import { mayReplace } from '../../../core/pools/settings.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { sh } from '../../../core/support/quoting.ts';
+import type { Finding } from '../../../core/tools/doctor/finding.ts';
 import { type AwsApi, AwsError, type Input, type Operation } from '../aws/api.ts';
 import { awsCloud } from '../aws/cloud.ts';
 import { CONFIGURATION } from '../aws/convert-groups.ts';

@@ -1,10 +1,11 @@
 import type { Config } from '../../../core/config/config.ts';
-import { diagnose } from '../../../core/explain/doctor/doctor.ts';
-import { examinationOf } from '../../../core/explain/doctor/examination.ts';
-import type { Finding } from '../../../core/explain/doctor/finding.ts';
-import { readAndDecide, type Sources } from '../../../core/pass/read.ts';
+import { readAndDecide } from '../../../core/pass/planning.ts';
+import type { Sources } from '../../../core/pass/read.ts';
 import { initialState } from '../../../core/stored/state.ts';
 import { messageOf } from '../../../core/support/errors.ts';
+import { diagnose } from '../../../core/tools/doctor/doctor.ts';
+import { examinationOf } from '../../../core/tools/doctor/examination.ts';
+import type { Finding } from '../../../core/tools/doctor/finding.ts';
 import type { AwsApi } from '../aws/api.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { HttpApi } from '../kubernetes/http-api.ts';

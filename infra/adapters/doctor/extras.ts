@@ -1,5 +1,5 @@
 import { mapAsync } from 'es-toolkit';
-import type { HpaCronJob } from '../../../core/explain/doctor/examination.ts';
+import type { HpaCronJob } from '../../../core/tools/doctor/examination.ts';
 import { type AwsApi, allPages } from '../aws/api.ts';
 import { isLaunch } from '../aws/convert-activities.ts';
 import { collect, type KubeApi } from '../kubernetes/api.ts';

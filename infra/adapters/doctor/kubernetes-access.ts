@@ -1,8 +1,8 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
-import type { Finding } from '../../../core/explain/doctor/finding.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { sh } from '../../../core/support/quoting.ts';
+import type { Finding } from '../../../core/tools/doctor/finding.ts';
 import { hasStatus, RESOURCES, SLEEP_KINDS } from '../kubernetes/api.ts';
 import { AUTOSCALER_STATUS, DNS_AUTOSCALERS } from '../kubernetes/listers.ts';
 import type { Kind } from '../kubernetes/schema/index.ts';

@@ -1,9 +1,9 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
+import { groupQuery, managedGroups } from '../../../core/groups/managed.ts';
 import { type Catalog, EMPTY_CATALOG, parameterOf } from '../../../core/model/catalog.ts';
 import { keptUpToDate, withParameterImages } from '../../../core/pass/read-images.ts';
 import { withListPrices } from '../../../core/pass/read-prices.ts';
-import { groupQuery, managedGroups } from '../../../core/pools/managed.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { type AwsApi, allPages } from '../aws/api.ts';
 import { awsCloud } from '../aws/cloud.ts';

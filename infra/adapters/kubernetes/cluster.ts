@@ -1,13 +1,13 @@
-import { formatReason } from '../../../core/explain/notes.ts';
 import type { Edit, NodeRef, PodRef, SetHpaMinimum, SleepWorkload, WakeWorkload } from '../../../core/model/action.ts';
 import type { Closure } from '../../../core/model/closure.ts';
 import { EXCLUDE_FROM_LOAD_BALANCERS, TEMPLATE_HASH } from '../../../core/model/names.ts';
 import type { Handover } from '../../../core/model/pod.ts';
 import type { Reason } from '../../../core/model/reason.ts';
+import { formatReason } from '../../../core/model/reason.ts';
 import type { Clock, Cluster, Listing, ListQuery, PodQuery } from '../../../core/ports.ts';
 import type { ClusterObjects } from '../../../core/snapshot.ts';
 import * as marks from '../../../core/stored/marks.ts';
-import { messageOf, Outdated, RefusedError } from '../../../core/support/errors.ts';
+import { messageOf, RefusedError, StaleDecision } from '../../../core/support/errors.ts';
 import { fingerprint, timestamp, truncate } from '../../../core/support/text.ts';
 import { collect, hasStatus, type KubeApi, KubeError, type Ref } from './api.ts';
 import { toNode } from './convert/node.ts';
@@ -127,7 +127,7 @@ export class KubernetesCluster implements Cluster {
         const [raw] = await collect(this.api, 'Pod', query, (it) => it);
         if (!raw || (raw.metadata.uid ?? pod.uid) !== pod.uid) return;
         if (await this.tryPatch('Pod', pod, handoverPatch(raw, handover, begin))) return;
-        if (attempt === CONFLICT_RETRIES) throw new Outdated('It keeps changing.');
+        if (attempt === CONFLICT_RETRIES) throw new StaleDecision('It keeps changing.');
       }
     } catch (error) {
       if (!isRefusal(error)) throw error;

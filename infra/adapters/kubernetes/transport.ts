@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
 import { createGunzip } from 'node:zlib';
+import { backoffAfter } from '../../../core/support/backoff.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { KeepAliveAgent } from '../keep-alive.ts';
 import { CutShortError, KubeError } from './api.ts';
@@ -51,7 +52,11 @@ const foundDead = ({ reused, replied }: Passage, error: unknown) =>
 
 /** With jitter, so that requests which were turned away together do not come back together. */
 function pauseAfter(attempt: number, retryAfter: string | undefined): number {
-  return Math.min(Number(retryAfter) * 1000 || 100 * 2 ** attempt, LONGEST_PAUSE) * (1 + Math.random() / 2);
+  return (
+    (Math.min(Number(retryAfter) * 1000, LONGEST_PAUSE) ||
+      backoffAfter(attempt + 1, { first: 100, longest: LONGEST_PAUSE })) *
+    (1 + Math.random() / 2)
+  );
 }
 
 const labelOf = ({ method, path }: Request) => `Kubernetes ${method} ${path.split('?')[0]}`;

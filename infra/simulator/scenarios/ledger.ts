@@ -1,15 +1,15 @@
 import { sumBy } from 'es-toolkit';
+import { usableOf } from '../../../core/groups/new-node.ts';
 import { admit } from '../../../core/model/admission.ts';
 import { MINUTE } from '../../../core/model/duration.ts';
 import type { NodeShape } from '../../../core/model/node.ts';
 import type { Pod } from '../../../core/model/pod.ts';
 import type { Resources } from '../../../core/model/resources.ts';
-import { usableOf } from '../../../core/pools/new-node.ts';
 import { largest } from '../../../core/support/collections.ts';
+import type { GroupRecord } from '../../adapters/aws/records.ts';
 import { toNode } from '../../adapters/kubernetes/convert/node.ts';
 import { toDaemonSet } from '../../adapters/kubernetes/convert/objects.ts';
-import type { GroupRecord } from '../world/account.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import type { Price } from './prices.ts';
 import { type PoolResult, rounded, type Series, waitsOf } from './results.ts';
 
@@ -78,7 +78,7 @@ export class Ledger {
 }
 
 /** An empty ledger that counts demand in nodes like the next one that the group would launch. */
-export function openLedger(group: GroupRecord, { cluster, nodeOf, account }: World): Ledger {
+export function openLedger(group: GroupRecord, { cluster, nodeOf, account }: SimulatedWorld): Ledger {
   const { AutoScalingGroupName: name, LaunchTemplate, AvailabilityZones } = group;
   const template = account.records.LaunchTemplateVersions.find(
     (it) => it.LaunchTemplateId === LaunchTemplate?.LaunchTemplateId,

@@ -6,17 +6,17 @@ import { objectKey } from '../../../core/model/pod.ts';
 import { upsert } from '../../../core/support/collections.ts';
 import { isKind } from '../../adapters/kubernetes/api.ts';
 import { cachedPod } from '../world/pod-cache.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 
 /** Adds up the time in which a workload that has been up, and that wants two or more pods, has none ready. */
 export class Outages {
-  private readonly world: World;
+  private readonly world: SimulatedWorld;
   /** By workload: the UIDs of its ready pods. */
   private readonly ready = new Map<string, Set<string>>();
   private readonly downSince = new Map<string, number>();
   private ended = 0;
 
-  constructor(world: World) {
+  constructor(world: SimulatedWorld) {
     this.world = world;
     world.cluster.events.on('ready', (raw) => this.note(cachedPod(raw), true));
     world.cluster.events.on('ended', (raw) => this.note(cachedPod(raw), false));

@@ -1,15 +1,15 @@
 import type { Config } from '../../../core/config/config.ts';
+import { estimatePrice } from '../../../core/groups/estimate.ts';
 import type { Plan } from '../../../core/model/plan.ts';
 import { entryFor } from '../../../core/model/pool-names.ts';
-import { estimatePrice } from '../../../core/pools/estimate.ts';
 import { toInstanceType } from '../../adapters/aws/convert-catalog.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import type { PoolResult } from './results.ts';
 
 export type Price = Pick<PoolResult, 'price' | 'priceSource'>;
 
 /** For a node and an hour. Plans price only the pools that Lowtide manages, so the others need a fallback. */
-export function priceOf(pool: string, plan: Plan | undefined, config: Config, { account }: World): Price {
+export function priceOf(pool: string, plan: Plan | undefined, config: Config, { account }: SimulatedWorld): Price {
   const planned = plan?.pools.find((it) => it.name === pool);
   if (planned?.price !== undefined) return { price: planned.price, priceSource: planned.priceSource ?? 'estimate' };
   const stated = entryFor(

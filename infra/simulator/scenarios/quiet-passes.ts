@@ -2,14 +2,13 @@ import { union } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { type decide, decideGrowth } from '../../../core/decide.ts';
 import { spareRoom } from '../../../core/demand/wait-forecast.ts';
+import { LONGEST_WAIT } from '../../../core/disruption/candidates.ts';
 import { DAY, MINUTE, SECOND } from '../../../core/model/duration.ts';
 import type { Plan } from '../../../core/model/plan.ts';
-import { LONGEST_WAIT } from '../../../core/nodes/candidates.ts';
-import { windowsOf } from '../../../core/overrides/windows.ts';
+import { windowsOf } from '../../../core/observe/windows.ts';
 import { isFullRead, type Snapshot } from '../../../core/snapshot.ts';
 import type { State } from '../../../core/stored/state.ts';
-import { isSameData } from '../../../core/support/last-answer.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 
 /** A pass that runs this shortly before a timer may sleep until it, so it is not left out. */
 const BEFORE_TIMER = 30 * SECOND;
@@ -69,12 +68,12 @@ function sameRoomUntil({ state, at }: Decided, now: number, end: number): number
  * stretch: a timer that ran out anywhere in it shows there.
  */
 export class QuietPasses {
-  private readonly world: World;
+  private readonly world: SimulatedWorld;
   private last?: Decided;
   private provenUntil = -Infinity;
   private disprovenAt = Infinity;
 
-  constructor(world: World) {
+  constructor(world: SimulatedWorld) {
     this.world = world;
   }
 
@@ -105,13 +104,13 @@ export class QuietPasses {
     const timer = Math.min(last.plan.nextLook?.at ?? Infinity, ...openings.filter((at) => at >= now));
     const end = sameRoomUntil(last, now, Math.min(last.calmUntil, timer - BEFORE_TIMER, hiddenTimer(last), now + DAY));
     if (now >= end) return false;
-    const trace = traceOf(last);
+    const trace = JSON.stringify(traceOf(last));
     while (now < this.disprovenAt) {
       const passes = Math.ceil((Math.min(end, this.disprovenAt) - now) / MINUTE);
       // Most stretches are quiet to their end. In one that is not, halving finds the first pass that matters.
       const at = now + (this.disprovenAt < end ? Math.floor((passes - 1) / 2) : passes - 1) * MINUTE;
       const later = decideUnannotated(last.snapshot, last.state, last.config, at);
-      if (isIdle(later.plan) && isSameData(traceOf(later), trace)) {
+      if (isIdle(later.plan) && JSON.stringify(traceOf(later)) === trace) {
         this.provenUntil = at;
         return true;
       }

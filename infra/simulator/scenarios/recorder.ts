@@ -7,10 +7,10 @@ import { hasReplacingOwner, isLive, isNodeAgent, type Pod } from '../../../core/
 import type { Reason } from '../../../core/model/reason.ts';
 import type { PassReport } from '../../../core/pass/pass.ts';
 import { groupBy, sortBy } from '../../../core/support/collections.ts';
-import type { GroupRecord, InstanceRecord } from '../world/account.ts';
+import type { GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
 import type { Ending } from '../world/cluster.ts';
 import { cachedPod } from '../world/pod-cache.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import { Ledger, openLedger } from './ledger.ts';
 import { Outages } from './outages.ts';
 import { priceOf } from './prices.ts';
@@ -26,7 +26,7 @@ export const isJob = (pod: Pod): boolean => !isNodeAgent(pod) && !hasReplacingOw
 export class Recorder {
   /** The last plan that was made from a full read. */
   plan?: Plan;
-  private readonly world: World;
+  private readonly world: SimulatedWorld;
   private readonly start: number;
   private readonly ledgers = new Map<string, Ledger>();
   private readonly byInstance = new Map<string | undefined, Ledger>();
@@ -38,7 +38,7 @@ export class Recorder {
   private readonly outages: Outages;
   private peakNodes = 0;
 
-  constructor(world: World, pools: readonly string[], sampleEvery: number) {
+  constructor(world: SimulatedWorld, pools: readonly string[], sampleEvery: number) {
     const { account, cluster, clock } = world;
     this.world = world;
     this.start = clock.now();

@@ -1,7 +1,7 @@
 import type { Plan } from '../../../core/model/plan.ts';
 import type { Replacement } from '../../../core/stored/replacement.ts';
 import { largest } from '../../../core/support/collections.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import type { ReplacementResult } from './results.ts';
 
 interface Entry {
@@ -15,12 +15,12 @@ const keyOf = ({ at, nodes }: Replacement) => `${at} ${nodes}`;
 
 /** Follows each replacement from its request. It is done only if the account stopped all of its old instances. */
 export class ReplacementLog {
-  private readonly world: World;
+  private readonly world: SimulatedWorld;
   private readonly entries: Entry[] = [];
   private readonly underWay = new Map<string, Entry>();
   private readonly stoppedAt = new Map<string | undefined, number>();
 
-  constructor(world: World) {
+  constructor(world: SimulatedWorld) {
     this.world = world;
     world.account.on('stop', (_, { InstanceId }) => this.stoppedAt.set(InstanceId, world.clock.now()));
   }

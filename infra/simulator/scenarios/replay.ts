@@ -1,19 +1,19 @@
 import type { Config } from '../../../core/config/config.ts';
+import { inZone } from '../../../core/groups/template.ts';
 import { HOSTNAME } from '../../../core/model/names.ts';
 import { observe } from '../../../core/observe/observe.ts';
 import { readSnapshot } from '../../../core/pass/read.ts';
-import { inZone } from '../../../core/pools/template.ts';
 import { initialState } from '../../../core/stored/state.ts';
 import { timestamp } from '../../../core/support/text.ts';
 import { isAutoscaler } from '../../adapters/kubernetes/convert/command-lines.ts';
 import { AUTOSCALER_STATUS } from '../../adapters/kubernetes/listers.ts';
 import { condition, nodeNameOf, toQuantities } from '../world/objects.ts';
-import { World } from '../world/world.ts';
+import { SimulatedWorld } from '../world/world.ts';
 import type { Scenario } from './scenario.ts';
 import { copyObjects } from './stage.ts';
 
 /** Nothing in the simulator would finish a deletion that is under way, and Lowtide stands back for its rival. */
-function removeLeftovers({ cluster }: World): void {
+function removeLeftovers({ cluster }: SimulatedWorld): void {
   cluster.remove('ConfigMap', { namespace: 'kube-system', name: AUTOSCALER_STATUS });
   for (const { metadata, spec } of cluster.all('Pod')) {
     if (metadata.deletionTimestamp || spec.containers?.some(isAutoscaler)) cluster.remove('Pod', metadata);
@@ -22,7 +22,7 @@ function removeLeftovers({ cluster }: World): void {
 
 /** The world as a dump shows it, with Lowtide in Cluster Autoscaler's place. New nodes are what Lowtide expects. */
 export async function replay({ dump, bootTime }: NonNullable<Scenario['replay']>, start: number, config: Config) {
-  const world = new World(config.cluster, start, structuredClone(dump.aws));
+  const world = new SimulatedWorld(config.cluster, start, structuredClone(dump.aws));
   const { account, clock, cluster } = world;
   copyObjects(dump.kube, cluster);
   removeLeftovers(world);

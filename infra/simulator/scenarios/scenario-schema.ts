@@ -4,9 +4,9 @@ import { checkBounds, namespacedName, whateverElseFails } from '../../../core/co
 import { count, duration, labels, name, parsedBy, podSize, scalar, strict } from '../../../core/config/fields.ts';
 import { DAY, parseDuration } from '../../../core/model/duration.ts';
 import { parseTaint } from '../../../core/model/taint.ts';
-import { reservationFields } from '../../../core/operations/reserve.ts';
 import { InputError } from '../../../core/support/errors.ts';
 import { closest } from '../../../core/support/text.ts';
+import { reservationFields } from '../../../core/tools/operations/reserve.ts';
 import { describeType } from '../world/instance-types.ts';
 import { parseTime } from './dates.ts';
 import { DEFAULT_BOOT_TIME, DEFAULT_START, DEFAULT_TYPE, SCENARIO_LIMITS } from './scenario.ts';

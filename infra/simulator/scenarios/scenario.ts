@@ -1,7 +1,7 @@
 import type { Resources } from '../../../core/model/resources.ts';
 import type { Labels } from '../../../core/model/selector.ts';
-import type { ReservationRequest } from '../../../core/operations/reserve.ts';
 import type { Entry } from '../../../core/stored/record.ts';
+import type { ReservationRequest } from '../../../core/tools/operations/reserve.ts';
 import type { Dump } from '../../adapters/files/dump.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';

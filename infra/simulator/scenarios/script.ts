@@ -1,8 +1,8 @@
-import { reserve } from '../../../core/operations/reserve.ts';
 import { sortBy, upsert } from '../../../core/support/collections.ts';
+import { reserve } from '../../../core/tools/operations/reserve.ts';
 import type { RawPodSpec } from '../../adapters/kubernetes/schema/pod.ts';
 import { podOf, toQuantities } from '../world/objects.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import { admitted, fullName, placementIn } from './pods.ts';
 import type { Job, Scenario } from './scenario.ts';
 import { runSpark } from './spark-operator.ts';
@@ -19,7 +19,7 @@ export interface Stack {
 }
 
 /** Has each of the scenario's events happen at its time. */
-export function playScript(world: World, scenario: Scenario, { wake, onError }: Stack): void {
+export function playScript(world: SimulatedWorld, scenario: Scenario, { wake, onError }: Stack): void {
   const { clock, cluster, store } = world;
   const { start, pools, jobs = [], reservations = [], spark = [], deploys = [] } = scenario;
   let submitted = 0;
@@ -53,7 +53,7 @@ export function playScript(world: World, scenario: Scenario, { wake, onError }: 
 }
 
 /** Each `at` counts from `start`. One timer at a time keeps the clock's queue short. */
-export function playCues({ clock }: World, start: number, cues: readonly Cue[]): void {
+export function playCues({ clock }: SimulatedWorld, start: number, cues: readonly Cue[]): void {
   const queue = sortBy(cues, ({ at }) => [at]).reverse();
   const playDue = () => {
     while (start + (queue.at(-1)?.at ?? Infinity) <= clock.now()) queue.pop()?.run();

@@ -10,7 +10,7 @@ import { toScaledObject } from '../../adapters/kubernetes/convert/sleepers.ts';
 import type { Kind, Raw } from '../../adapters/kubernetes/schema/index.ts';
 import { inOrderOfKeeping } from '../world/cluster.ts';
 import { podOf } from '../world/objects.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import { admitted, fullName } from './pods.ts';
 import type { Load } from './scenario.ts';
 
@@ -22,10 +22,10 @@ type WorkloadKind = (typeof KINDS)[number];
 
 /** The workload and HPA controllers. The cluster itself replaces the pods that are evicted or lost. */
 export class Services {
-  private readonly world: World;
+  private readonly world: SimulatedWorld;
   private created = 0;
 
-  constructor(world: World) {
+  constructor(world: SimulatedWorld) {
     this.world = world;
     world.cluster.events.on('patched', (kind, ref) => this.catchUp(kind, ref));
   }

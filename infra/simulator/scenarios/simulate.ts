@@ -1,14 +1,11 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Config } from '../../../core/config/config.ts';
 import { DAY, MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { SPARK_ROLE } from '../../../core/model/names.ts';
 import type { PassReport } from '../../../core/pass/pass.ts';
-import { Scribe } from '../../../core/record/scribe.ts';
+import { RecordWriter } from '../../../core/pass/record/writer.ts';
 import { largest } from '../../../core/support/collections.ts';
 import { deploy, type StackOptions } from '../world/stack.ts';
-import type { World } from '../world/world.ts';
-import { cachedCloud } from './cached-cloud.ts';
-import { CachedCluster } from './cached-cluster.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import { QuietPasses } from './quiet-passes.ts';
 import { isJob, Recorder } from './recorder.ts';
 import { replay } from './replay.ts';
@@ -42,24 +39,20 @@ export const sampleInterval = (span: number): number =>
   Math.ceil(span / POINTS_PER_CHART / (10 * SECOND)) * 10 * SECOND;
 
 /** What makes a run faster, and changes none of its results. */
-export function shortcutsIn(world: World): Partial<StackOptions> {
-  // If a collection comes in the middle of a decision, V8 takes all objects of its kinds for long-lived from then on.
-  // That makes about half of all long runs a third slower.
-  setFlagsFromString('--no-allocation-site-pretenuring');
-  const ports = { ...world.ports, cluster: new CachedCluster(world), cloud: cachedCloud(world) };
+export function shortcutsIn(world: SimulatedWorld): Partial<StackOptions> {
   const quiet = new QuietPasses(world);
   world.store.skipJson();
-  return { portsFor: () => ports, planner: quiet.planner, isQuiet: (now) => quiet.isQuiet(now) };
+  return { planner: quiet.planner, isQuiet: (now) => quiet.isQuiet(now) };
 }
 
 /** One config's run: the real pass, deployed in a world of its own. */
 class Run {
-  readonly world: World;
+  readonly world: SimulatedWorld;
   readonly recorder: Recorder;
   readonly config: Config;
   private readonly errors: unknown[] = [];
 
-  constructor(scenario: Scenario, config: Config, world: World, pools: readonly string[]) {
+  constructor(scenario: Scenario, config: Config, world: SimulatedWorld, pools: readonly string[]) {
     this.world = world;
     this.config = config;
     this.recorder = new Recorder(world, pools, sampleInterval(scenario.duration ?? spanOf(scenario)));
@@ -73,7 +66,7 @@ class Run {
     const { onEntry, withoutShortcuts } = scenario;
     // A pass that was left out would be a gap in the record.
     const recording = onEntry && {
-      scribe: new Scribe({ writer: 'simulator', append: async (entry) => onEntry(entry), onError }),
+      recordWriter: new RecordWriter({ writer: 'simulator', append: async (entry) => onEntry(entry), onError }),
       isQuiet: undefined,
     };
     const wake = deploy(world, { config, onError, onPass, ...(!withoutShortcuts && shortcutsIn(world)), ...recording });

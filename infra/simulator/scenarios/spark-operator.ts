@@ -5,7 +5,7 @@ import { timestamp } from '../../../core/support/text.ts';
 import { toSparkApplication } from '../../adapters/kubernetes/convert/spark.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
 import { podOf } from '../world/objects.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import { admitted, optionsOf } from './pods.ts';
 import type { SparkRun } from './scenario.ts';
 
@@ -13,7 +13,11 @@ const SUBMIT_TAKES = 5 * SECOND;
 const DRIVER_STARTS_IN = 15 * SECOND;
 
 /** One application from submission to its end. As in Spark, the executors are asked for only once the driver runs. */
-export function runSpark({ clock, cluster }: World, { application, duration }: SparkRun, number: number): void {
+export function runSpark(
+  { clock, cluster }: SimulatedWorld,
+  { application, duration }: SparkRun,
+  number: number,
+): void {
   const name = `${application.metadata.name}-${number}`;
   const metadata = { ...application.metadata, name, creationTimestamp: timestamp(clock.now()) };
   const { driver, executor, executors } = toSparkApplication(application);

@@ -5,14 +5,14 @@ import { RESOURCES } from '../../adapters/kubernetes/api.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Kind } from '../../adapters/kubernetes/schema/index.ts';
 import { condition, standardDaemonSets } from '../world/objects.ts';
-import { World } from '../world/world.ts';
+import { SimulatedWorld } from '../world/world.ts';
 import type { Scenario } from './scenario.ts';
 
 export function copyObjects(from: MemoryApi, to: MemoryApi): void {
   for (const kind of Object.keys(RESOURCES) as Kind[]) for (const object of from.all(kind)) to.put(kind, object);
 }
 
-export function addSystemNode({ cluster, clock }: World): void {
+export function addSystemNode({ cluster, clock }: SimulatedWorld): void {
   const name = 'system-node';
   cluster.addNode({
     metadata: { name, uid: name, creationTimestamp: timestamp(clock.now()), labels: { [HOSTNAME]: name } },
@@ -22,13 +22,13 @@ export function addSystemNode({ cluster, clock }: World): void {
 }
 
 /** Every look at a launch sorts them all. Where none fails, the older ones say nothing. */
-export function forgetOldLaunches({ account }: World): void {
+export function forgetOldLaunches({ account }: SimulatedWorld): void {
   account.on('launch', () => account.records.Activities.splice(0, account.records.Activities.length - 1));
 }
 
 /** The world as a scenario describes it at its start. */
-export function stage(scenario: Scenario, config: Config): World {
-  const world = new World(config.cluster, scenario.start);
+export function stage(scenario: Scenario, config: Config): SimulatedWorld {
+  const world = new SimulatedWorld(config.cluster, scenario.start);
   for (const daemonSet of standardDaemonSets()) world.cluster.put('DaemonSet', daemonSet);
   if (scenario.objects) copyObjects(scenario.objects, world.cluster);
   const bootTimes = new Map(scenario.pools.map(({ name, bootTime }) => [name, bootTime]));

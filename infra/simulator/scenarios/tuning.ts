@@ -1,9 +1,9 @@
 import { maxBy, minBy, omit } from 'es-toolkit';
 import { type Config, configSchema } from '../../../core/config/config.ts';
+import { namedPools } from '../../../core/groups/managed.ts';
 import { formatDuration, SECOND } from '../../../core/model/duration.ts';
 import { answersTo, entryFor, isPattern } from '../../../core/model/pool-names.ts';
 import { formatAmount } from '../../../core/model/quantity.ts';
-import { namedPools } from '../../../core/pools/managed.ts';
 import { groupBy, largest } from '../../../core/support/collections.ts';
 import { DEFAULT_POOL } from './job-rows.ts';
 import type { Totals } from './results.ts';

@@ -1,10 +1,10 @@
 import { sumBy } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
+import { usableOf } from '../../../core/groups/new-node.ts';
+import { inZone } from '../../../core/groups/template.ts';
 import { mayRunOn } from '../../../core/model/admission.ts';
 import { SECOND } from '../../../core/model/duration.ts';
 import { hasReplacingOwner } from '../../../core/model/pod.ts';
-import { usableOf } from '../../../core/pools/new-node.ts';
-import { inZone } from '../../../core/pools/template.ts';
 import type { RecordedPool } from '../../../core/stored/record.ts';
 import { groupBy, sortBy } from '../../../core/support/collections.ts';
 import { Ledger } from '../scenarios/ledger.ts';

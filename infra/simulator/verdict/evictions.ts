@@ -1,10 +1,10 @@
 import { once } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
-import { judge } from '../../../core/drain/rules/index.ts';
+import { judge } from '../../../core/disruption/drain/rules/index.ts';
 import type { Pod } from '../../../core/model/pod.ts';
 import { qualifiedName } from '../../../core/model/pod.ts';
 import type { Reason } from '../../../core/model/reason.ts';
-import { STRICTEST } from '../../../core/record/pods.ts';
+import { STRICTEST } from '../../../core/pass/record/pods.ts';
 import { groupBy } from '../../../core/support/collections.ts';
 import { configuredFor } from './groups.ts';
 import type { PodLife, Stretch } from './stretch.ts';

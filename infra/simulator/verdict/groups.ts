@@ -1,15 +1,14 @@
 import type { Config, PoolConfig } from '../../../core/config/config.ts';
+import { managedGroups } from '../../../core/groups/managed.ts';
+import { EKSCTL_GROUP_TAG } from '../../../core/groups/sources/family.ts';
 import type { NodeShape } from '../../../core/model/node.ts';
 import { answersTo, entryFor, namesOf } from '../../../core/model/pool-names.ts';
 import { isExtended } from '../../../core/model/resources.ts';
-import { managedGroups } from '../../../core/pools/managed.ts';
-import { EKSCTL_GROUP_TAG } from '../../../core/pools/sources/family.ts';
 import type { RecordedPool } from '../../../core/stored/record.ts';
 import { pickBy } from '../../../core/support/collections.ts';
 import { toGroup } from '../../adapters/aws/convert-groups.ts';
-import type { AwsRecords } from '../../adapters/aws/records.ts';
+import type { AwsRecords, GroupRecord } from '../../adapters/aws/records.ts';
 import type { Price } from '../scenarios/prices.ts';
-import type { GroupRecord } from '../world/account.ts';
 import { addGroup } from '../world/groups.ts';
 import type { Stretch } from './stretch.ts';
 

@@ -1,5 +1,5 @@
 import { SECOND } from '../../../core/model/duration.ts';
-import type { Span } from '../../../core/overrides/windows.ts';
+import type { Span } from '../../../core/observe/windows.ts';
 import { applyChanges, CHAIN_LASTS, emptyPicture, type Picture } from '../../../core/stored/record.ts';
 import { InputError } from '../../../core/support/errors.ts';
 import { timestamp } from '../../../core/support/text.ts';

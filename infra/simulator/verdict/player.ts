@@ -3,7 +3,7 @@ import type { RecordedShape } from '../../../core/stored/record.ts';
 import { upsert } from '../../../core/support/collections.ts';
 import { type Cue, playCues } from '../scenarios/script.ts';
 import { type PodOptions, podOf } from '../world/objects.ts';
-import type { World } from '../world/world.ts';
+import type { SimulatedWorld } from '../world/world.ts';
 import { podOptionsOf } from './raw-pods.ts';
 import type { NodeLife, Stretch } from './stretch.ts';
 import { type Work, workIn } from './work.ts';
@@ -13,7 +13,7 @@ const PIECE = 'replay/piece';
 
 /** Gives the simulated cluster the work that the real one was given. */
 export class Player {
-  private readonly world: World;
+  private readonly world: SimulatedWorld;
   private readonly stretch: Stretch;
   private readonly work: readonly Work[];
   private readonly options = new Map<RecordedShape, Map<string | undefined, PodOptions>>();
@@ -21,7 +21,7 @@ export class Player {
   private submitted = 0;
 
   /** Puts the pods that were running at the start on their nodes. */
-  constructor(world: World, stretch: Stretch, nodeNames: ReadonlyMap<NodeLife, string>) {
+  constructor(world: SimulatedWorld, stretch: Stretch, nodeNames: ReadonlyMap<NodeLife, string>) {
     this.world = world;
     this.stretch = stretch;
     this.work = workIn(stretch);

@@ -1,14 +1,15 @@
 import { sumBy } from 'es-toolkit';
+import { inZone } from '../../../core/groups/template.ts';
 import { MINUTE } from '../../../core/model/duration.ts';
 import { HOSTNAME } from '../../../core/model/names.ts';
-import { inZone } from '../../../core/pools/template.ts';
 import type { RecordedPool } from '../../../core/stored/record.ts';
 import { timestamp } from '../../../core/support/text.ts';
+import type { GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
 import { noRecords } from '../../adapters/aws/records.ts';
 import { addSystemNode, forgetOldLaunches } from '../scenarios/stage.ts';
-import { type GroupRecord, type InstanceRecord, weightOf } from '../world/account.ts';
+import { weightOf } from '../world/account.ts';
 import { condition, daemonSetOf, toQuantities } from '../world/objects.ts';
-import { World } from '../world/world.ts';
+import { SimulatedWorld } from '../world/world.ts';
 import { addRecordedGroup, shapeIn } from './groups.ts';
 import { podOptionsOf, rawSelector } from './raw-pods.ts';
 import type { NodeLife, Stretch } from './stretch.ts';
@@ -40,7 +41,7 @@ function nodeOf(pool: RecordedPool, instance: InstanceRecord, name: string, read
   };
 }
 
-function addPolicies({ cluster }: World, { daemonSets, budgets, limitRanges }: Stretch): void {
+function addPolicies({ cluster }: SimulatedWorld, { daemonSets, budgets, limitRanges }: Stretch): void {
   for (const [key, shape] of daemonSets) cluster.put('DaemonSet', daemonSetOf(nameOf(key), podOptionsOf(shape)));
   for (const [key, { namespace, defaultRequest }] of limitRanges) {
     const limits = [{ type: 'Container', defaultRequest: toQuantities(defaultRequest) }];
@@ -68,7 +69,7 @@ export function restage(stretch: Stretch, cluster: string, bootTimes: ReadonlyMa
     return members;
   });
 
-  const world = new World(cluster, start, records);
+  const world = new SimulatedWorld(cluster, start, records);
   const { account, clock } = world;
   const poolOf = (group: GroupRecord) => pools.get(group.AutoScalingGroupName) as RecordedPool;
   world.bootTime = (group) =>

@@ -1,7 +1,7 @@
 import { omit } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { SECOND } from '../../../core/model/duration.ts';
-import type { Span } from '../../../core/overrides/windows.ts';
+import type { Span } from '../../../core/observe/windows.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { InputError } from '../../../core/support/errors.ts';
 import { timestamp } from '../../../core/support/text.ts';

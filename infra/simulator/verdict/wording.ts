@@ -1,9 +1,9 @@
 import { sumBy } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
+import { mayReplace } from '../../../core/groups/settings.ts';
 import { formatDuration } from '../../../core/model/duration.ts';
 import { SPARK_ROLE } from '../../../core/model/names.ts';
-import type { Span } from '../../../core/overrides/windows.ts';
-import { mayReplace } from '../../../core/pools/settings.ts';
+import type { Span } from '../../../core/observe/windows.ts';
 import { largest } from '../../../core/support/collections.ts';
 import { listOf, plural, timestamp } from '../../../core/support/text.ts';
 import type { Result } from '../scenarios/results.ts';

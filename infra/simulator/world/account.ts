@@ -4,11 +4,9 @@ import { MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { AwsError } from '../../adapters/aws/api.ts';
 import { type Handlers, imageOf, readHandlers } from '../../adapters/aws/recorded-api.ts';
-import type { AwsRecord, AwsRecords } from '../../adapters/aws/records.ts';
+import type { AwsRecords, GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
 import { WarmPool } from './warm-pool.ts';
 
-export type GroupRecord = AwsRecord<'AutoScalingGroups'>;
-export type InstanceRecord = NonNullable<GroupRecord['Instances']>[number];
 export type StopCause = 'requested' | 'scale-in' | 'az-rebalance' | 'reclaimed';
 
 export interface Timers {

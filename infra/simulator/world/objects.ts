@@ -1,16 +1,15 @@
+import { estimateAllocatable } from '../../../core/groups/estimate.ts';
+import { readTemplateTags } from '../../../core/groups/tags.ts';
 import { HOSTNAME, INSTANCE_TYPE, ZONE_LABELS } from '../../../core/model/names.ts';
 import { MiB } from '../../../core/model/quantity.ts';
 import type { Resources } from '../../../core/model/resources.ts';
 import type { Labels } from '../../../core/model/selector.ts';
-import { estimateAllocatable } from '../../../core/pools/estimate.ts';
-import { readTemplateTags } from '../../../core/pools/tags.ts';
 import { timestamp } from '../../../core/support/text.ts';
 import { toInstanceType } from '../../adapters/aws/convert-catalog.ts';
 import { toGroup } from '../../adapters/aws/convert-groups.ts';
-import type { AwsRecords } from '../../adapters/aws/records.ts';
+import type { AwsRecords, GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
 import type { RawPodSpec } from '../../adapters/kubernetes/schema/pod.ts';
-import type { GroupRecord, InstanceRecord } from './account.ts';
 import { describeType } from './instance-types.ts';
 
 /** Real nodes have a little more memory than Lowtide's careful estimate. */

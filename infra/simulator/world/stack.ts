@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { reconcileAndFollowUp } from '../../../core/pass/follow-up.ts';
 import type { Invocation, PassReport } from '../../../core/pass/pass.ts';
 import type { Ports } from '../../../core/ports.ts';
-import type { World } from './world.ts';
+import type { SimulatedWorld } from './world.ts';
 
 /** From a change in the cluster, through the forwarder and EventBridge, to the start of a pass. */
 const EVENT_DELAY = SECOND;
@@ -16,7 +16,7 @@ export interface StackOptions {
   /** The ports for one invocation, for those who inject faults. */
   portsFor?(owner: string): Ports;
   readonly planner?: Invocation['planner'];
-  readonly scribe?: Invocation['scribe'];
+  readonly recordWriter?: Invocation['recordWriter'];
   /** The schedule's interval, if it is not the deployed one. */
   readonly every?: number;
   /** Whether the scheduled pass of this instant is known to change nothing, so that it need not be run. */
@@ -26,7 +26,7 @@ export interface StackOptions {
 }
 
 /** Stands in for the deployed stack: the schedule and the events that invoke the real pass. Returns a way to send one. */
-export function deploy(world: World, options: StackOptions): (light: boolean) => void {
+export function deploy(world: SimulatedWorld, options: StackOptions): (light: boolean) => void {
   const { clock, cluster, account } = world;
   let invocations = 0;
   const invoke = (light: boolean): void => {
@@ -36,7 +36,7 @@ export function deploy(world: World, options: StackOptions): (light: boolean) =>
       light,
       deadline: clock.now() + FUNCTION_TIMEOUT,
       planner: options.planner,
-      scribe: options.scribe,
+      recordWriter: options.recordWriter,
       onPass: options.onPass,
       passOn: async () => wake(false),
     };

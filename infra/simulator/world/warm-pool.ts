@@ -1,4 +1,4 @@
-import type { GroupRecord, InstanceRecord } from './account.ts';
+import type { GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
 
 /** A group's stopped instances. It holds `MinSize` of them, as a warm pool does when its prepared capacity is small. */
 export class WarmPool {

@@ -4,10 +4,11 @@ import type { Ports } from '../../../core/ports.ts';
 import type { AwsApi } from '../../adapters/aws/api.ts';
 import { awsCloud } from '../../adapters/aws/cloud.ts';
 import { apiOf } from '../../adapters/aws/recorded-api.ts';
+import type { GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
 import { type AwsRecords, noRecords } from '../../adapters/aws/records.ts';
 import { KubernetesCluster } from '../../adapters/kubernetes/cluster.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
-import { type GroupRecord, type InstanceRecord, SimulatedAccount, weightOf } from './account.ts';
+import { SimulatedAccount, weightOf } from './account.ts';
 import { SimulatedCluster } from './cluster.ts';
 import { addGroup, type GroupSpec } from './groups.ts';
 import { MemoryStore } from './memory-store.ts';
@@ -18,7 +19,7 @@ import { VirtualClock } from './virtual-clock.ts';
 const NODE_LINGERS_FOR = 40 * SECOND;
 
 /** An account, a cluster and a table on one virtual clock. The production adapters sit on top of them. */
-export class World {
+export class SimulatedWorld {
   readonly clock: VirtualClock;
   readonly account: SimulatedAccount;
   readonly cluster: SimulatedCluster;

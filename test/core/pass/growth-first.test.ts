@@ -6,7 +6,7 @@ import { configOf, NOW, Scene } from '../../support/builders.ts';
 
 const retirement = vi.hoisted(() => ({ onStart() {} }));
 
-vi.mock('../../../core/nodes/retire.ts', async (original) => {
+vi.mock('../../../core/disruption/disrupt.ts', async (original) => {
   const module = await original();
   const retire = (...args) => {
     retirement.onStart();

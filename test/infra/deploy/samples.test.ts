@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { EXAMPLES, parseRequest } from '../../../core/operations/requests.ts';
+import { EXAMPLES, parseRequest } from '../../../core/tools/operations/requests.ts';
 
 const actions = ['help', ...Object.keys(EXAMPLES)];
 

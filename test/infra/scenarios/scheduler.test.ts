@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { podOf } from '../../../infra/simulator/world/objects.ts';
-import { World } from '../../../infra/simulator/world/world.ts';
+import { SimulatedWorld } from '../../../infra/simulator/world/world.ts';
 import { NOW } from '../../support/builders.ts';
 
 /** Each pod needs a whole node, and the nodes come when the test says so. */
 function cluster() {
-  const world = new World('demo', NOW);
+  const world = new SimulatedWorld('demo', NOW);
   const group = world.addGroup({ name: 'ci' });
   const bound = [];
   world.cluster.events.on('bound', ({ metadata }) => bound.push(metadata.name));

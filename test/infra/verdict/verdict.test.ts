@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Scribe } from '../../../core/record/scribe.ts';
+import { RecordWriter } from '../../../core/pass/record/writer.ts';
 import { PodReader } from '../../../infra/adapters/kubernetes/convert/pod.ts';
 import { podOptionsOf } from '../../../infra/simulator/verdict/raw-pods.ts';
 import { verdictOn } from '../../../infra/simulator/verdict/verdict.ts';
@@ -140,11 +140,11 @@ test('processes that take turns give the same verdict as one', async () => {
   const inTurns = [];
   const append = async (entry) => void inTurns.push(entry);
   const scribes = ['a', 'b', 'c'].map(
-    (writer) => new Scribe({ writer, append, onError: (it) => simulation.errors.push(it) }),
+    (writer) => new RecordWriter({ writer, append, onError: (it) => simulation.errors.push(it) }),
   );
-  const { scribe } = simulation.options;
-  simulation.options.scribe = {
-    note: (sighting) => [scribe, scribes[alone.length % 3]].map((it) => it.note(sighting)),
+  const { recordWriter } = simulation.options;
+  simulation.options.recordWriter = {
+    note: (sighting) => [recordWriter, scribes[alone.length % 3]].map((it) => it.note(sighting)),
   };
   for (const minutes of [3, 9, 4]) {
     simulation.submit(`build-${minutes}`, 5, { requests: { cpu: '1' }, minutes });

@@ -12,9 +12,9 @@ import {
   SuspendProcessesCommand,
   TerminateInstanceInAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling';
+import type { Senders } from '../api.ts';
 import { atMostOnce } from '../at-most-once.ts';
 import { CLIENT_SETTINGS, SINGLE_USE_SETTINGS } from '../client-settings.ts';
-import type { Senders } from '../sdk-api.ts';
 
 const client = new AutoScalingClient(CLIENT_SETTINGS);
 /** These calls have no idempotency token, and a repeated termination may decrement twice. */

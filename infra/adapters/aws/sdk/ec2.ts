@@ -8,8 +8,8 @@ import {
   EC2Client,
   GetInstanceTypesFromInstanceRequirementsCommand,
 } from '@aws-sdk/client-ec2';
+import type { Senders } from '../api.ts';
 import { CLIENT_SETTINGS } from '../client-settings.ts';
-import type { Senders } from '../sdk-api.ts';
 
 const client = new EC2Client(CLIENT_SETTINGS);
 

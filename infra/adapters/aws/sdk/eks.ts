@@ -1,6 +1,6 @@
 import { DescribeClusterCommand, DescribeNodegroupCommand, EKSClient } from '@aws-sdk/client-eks';
+import type { Senders } from '../api.ts';
 import { CLIENT_SETTINGS } from '../client-settings.ts';
-import type { Senders } from '../sdk-api.ts';
 
 const client = new EKSClient(CLIENT_SETTINGS);
 

@@ -1,7 +1,7 @@
 import { GetProductsCommand, type GetProductsRequest, PricingClient } from '@aws-sdk/client-pricing';
 import { memoize } from 'es-toolkit';
+import type { Senders } from '../api.ts';
 import { SINGLE_USE_SETTINGS } from '../client-settings.ts';
-import type { Senders } from '../sdk-api.ts';
 
 /** Three regions serve the API, each with every region's prices. The nearest answers soonest. */
 function nearestTo({ Filters = [] }: GetProductsRequest): string {

@@ -1,6 +1,6 @@
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import type { Senders } from '../api.ts';
 import { CLIENT_SETTINGS } from '../client-settings.ts';
-import type { Senders } from '../sdk-api.ts';
 
 const client = new SSMClient(CLIENT_SETTINGS);
 
