@@ -74,7 +74,7 @@ export function demand(world: World): Wanted {
     anticipated,
     ignored: new Map([...held, ...sorted.ignored]),
     warnings: [...warnings, ...spare.warnings],
-    timers: [...timers, ...sorted.timers],
+    timers: [...timers, ...sorted.timers, ...spare.timers],
     memory: { ...memory, waits: spare.waits },
   };
 }

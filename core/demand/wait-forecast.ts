@@ -1,5 +1,5 @@
 import { clamp, sum, sumBy } from 'es-toolkit';
-import { DAY, HOUR, SECOND } from '../model/duration.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.ts';
 import type { PodSize, WaitMemory } from '../stored/waits.ts';
 import { largest } from '../support/collections.ts';
 import { hourOf, pressureOf } from './wait-learning.ts';
@@ -49,4 +49,13 @@ export function asPods(room: number, [common, ...others]: readonly PodSize[]): P
   const rarer = others.map((size) => ({ ...size, pods: Math.floor((room * size.pods) / volume) }));
   const rest = room - sumBy(rarer, ({ nodes, pods }) => nodes * pods);
   return [{ ...common, pods: Math.round(rest / common.nodes) }, ...rarer].filter(({ pods }) => pods > 0);
+}
+
+/** The last minute in which the room is known to stay as it is. It looks half an hour ahead. */
+export function sameRoomUntil(memory: WaitMemory, now: number): number {
+  if (now >= quietAt(memory)) return Infinity;
+  const room = spareRoom(memory, now);
+  let until = now;
+  while (until < now + 30 * MINUTE && spareRoom(memory, until + MINUTE) === room) until += MINUTE;
+  return Math.max(until, now + MINUTE);
 }

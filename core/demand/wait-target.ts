@@ -14,7 +14,7 @@ import type { WaitMemory } from '../stored/waits.ts';
 import { largest, own } from '../support/collections.ts';
 import { fingerprint, plural, timestamp } from '../support/text.ts';
 import { spareDemand } from './sized.ts';
-import { asPods, quietAt, spareRoom } from './wait-forecast.ts';
+import { asPods, quietAt, sameRoomUntil, spareRoom } from './wait-forecast.ts';
 import { learnWaits, MOST_PRESSURE, pressureOf } from './wait-learning.ts';
 import { type SampledPod, samplePods, usableIn } from './wait-sample.ts';
 
@@ -100,7 +100,8 @@ export function waitTargetDemand(world: World, { pending, others, consumed }: In
     memories.push([pool.name, memory]);
     demands.push(...demandsFor(pool, memory, others, world));
   }
-  return { demands, warnings, waits: memories.length ? Object.fromEntries(memories) : undefined };
+  const timers = pending.length ? [] : memories.map(([, memory]) => sameRoomUntil(memory, world.now));
+  return { demands, warnings, timers, waits: memories.length ? Object.fromEntries(memories) : undefined };
 }
 
 /** For `explain POOL`: what its wait target keeps and why, from the state that `decide` returned. None without a target. */

@@ -1,3 +1,4 @@
+import { compact } from 'es-toolkit';
 import type { Pool } from '../groups/pool.ts';
 import { poolBrake } from '../groups/pool.ts';
 import type { PoolSize } from '../groups/size.ts';
@@ -14,7 +15,7 @@ import { isFullRead } from '../snapshot.ts';
 import type { NodeMemory, State } from '../stored/state.ts';
 import { Allowance } from './allowance.ts';
 import type { Candidate } from './candidates.ts';
-import { candidateOf } from './candidates.ts';
+import { candidateOf, LONGEST_WAIT } from './candidates.ts';
 import type { Disposition } from './causes/cause.ts';
 import { kept, untouched } from './causes/cause.ts';
 import { interruption } from './causes/interruption.ts';
@@ -107,7 +108,15 @@ export function disrupt(observed: World, emptying: Emptying, growth: Growth, boa
     const step = advanceNode(machine, disposition, allowance, world);
     steps.set(machine, { plan: nodePlan(machine, disposition, step), memory: step.memory });
     for (const action of step.actions) actions.push(action);
-    if (step.wakeAt !== undefined) timers.push(step.wakeAt);
+    const { closure } = machine.node;
+    timers.push(
+      ...compact([
+        step.wakeAt,
+        step.memory?.restUntil,
+        step.memory?.replacement?.after,
+        closure && closure.since + LONGEST_WAIT,
+      ]),
+    );
   };
 
   const candidates: Candidate[] = [];

@@ -7,7 +7,7 @@ import type { State } from '../stored/state.ts';
 import { namespacesByName, nightsAt, putsToSleep } from './nights.ts';
 import { limitsOf } from './pool-limits.ts';
 import type { ActiveSchedule } from './windows.ts';
-import { activeSchedules } from './windows.ts';
+import { activeSchedules, nextLeadTime } from './windows.ts';
 import type { HpaFloor, Overrides } from './world.ts';
 
 function highestFloors(windows: readonly ActiveSchedule[]): Map<string, HpaFloor> {
@@ -39,7 +39,7 @@ export function overridesAt(now: number, config: Config, snapshot: Snapshot, { s
     heldFloors: highestFloors(windows.filter(({ open }) => open)),
     expectedFloors: highestFloors(windows),
     nightOf: nightsAt(now, config, snapshot),
-    timers: windows.map(({ changesAt }) => changesAt),
+    timers: [...windows.map(({ changesAt }) => changesAt), ...config.schedules.map((it) => nextLeadTime(it, now))],
   };
   const limitsFor = (group: Group): Limits =>
     limitsOf(

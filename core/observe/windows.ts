@@ -81,3 +81,9 @@ export function activeSchedules(schedules: readonly Schedule[], now: number): Ac
     return [{ schedule, open, waking, changesAt: open ? window.end : window.start }];
   });
 }
+
+/** When the schedule next asks for nodes ahead of a window, or when to look again for that. */
+export function nextLeadTime(schedule: Schedule, now: number): number {
+  const from = now + schedule.lead;
+  return (windowsOf(schedule, from, from + DAY).find(({ start }) => start > from)?.start ?? from + DAY) - schedule.lead;
+}

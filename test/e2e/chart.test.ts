@@ -20,8 +20,8 @@ const FEATURES = [
     { schedules: [{ name: 'a', days: 'mon', sleep: { namespaces: 'staging' } }] },
     ['patch cronjobs', 'patch deployments', 'patch scaledobjects', 'patch statefulsets'],
   ],
-  [{ startBeforeEvict: true }, 'patch pods'],
-  [{ pools: [{ name: 'a' }, { name: 'b', startBeforeEvict: true }] }, 'patch pods'],
+  [{ startBeforeEvict: true }, ['delete pods', 'patch pods']],
+  [{ pools: [{ name: 'a' }, { name: 'b', startBeforeEvict: true }] }, ['delete pods', 'patch pods']],
 ];
 const EVERY_FEATURE = {
   ...Object.assign({ cluster: 'demo', params: TOKEN }, ...FEATURES.map(([config]) => config)),

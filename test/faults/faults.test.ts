@@ -1,53 +1,15 @@
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { range } from 'es-toolkit';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/cli.ts';
 import { hasRandomPlanner, runSeed, storyOf } from './run-seed.ts';
 import { situationsOf } from './situations.ts';
 
-/** The first seeds, and those that have caught something. `npm run soak` runs 10,000. */
-const SEEDS = [
-  ...Array.from({ length: 40 }, (_, i) => i + 1),
-  62,
-  69,
-  93,
-  129,
-  190,
-  343,
-  505,
-  528,
-  604,
-  705,
-  846,
-  987,
-  1013,
-  1147,
-  1217,
-  2315,
-  2951,
-  3016,
-  4668,
-  4768,
-  4910,
-  8185,
-  8484,
-  8629,
-  9881,
-  10378,
-  10825,
-  11008,
-  11902,
-  17628,
-  20392,
-  20600,
-  21527,
-  22135,
-  22742,
-  23055,
-];
-
-test.each(SEEDS)('seed %i breaks no rule and settles', async (seed) => {
+/** `npm run soak` runs 10,000. What a seed has caught is pinned as a built scenario, since draws change. */
+test.each(range(1, 31))('seed %i breaks no rule and settles', async (seed) => {
   const violation = await runSeed(seed);
   expect(violation && storyOf(violation)).toBeUndefined();
 });
@@ -73,7 +35,8 @@ async function without(file, line, instead = '') {
     outfile,
     plugins: [{ name: 'mutate', setup }],
   });
-  return import(outfile);
+  // Node's own loader runs it twice as fast as the test runner's would.
+  return createRequire(import.meta.url)(outfile);
 }
 
 test.each([

@@ -71,8 +71,8 @@ function addRecreatedPods({ world, random, watcher, storm }) {
   const { cluster, clock, store } = world;
   const { scheduler } = cluster;
   const schedule = scheduler.schedule.bind(scheduler);
-  scheduler.schedule = () =>
-    new Map([...schedule()].map(([pod, place]) => [pod, pod.metadata.labels?.refused ? undefined : place]));
+  scheduler.schedule = (...given) =>
+    new Map([...schedule(...given)].map(([pod, place]) => [pod, pod.metadata.labels?.refused ? undefined : place]));
 
   const [lifetime, gap] = [random.int(3, 6) * MINUTE, random.pick([1000, MINUTE, 4 * MINUTE])];
   const [calm, end] = [NOW + storm + 10 * MINUTE, NOW + storm + 50 * MINUTE];

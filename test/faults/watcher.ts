@@ -1,6 +1,5 @@
 import { LaunchBound } from './launch-bound.ts';
 import { isLive, isReady, MINUTE, unitsOf, weightOf } from './terms.ts';
-import { keepsSpareRoom } from './wait-targets.ts';
 
 /**
  * The checkers. They see only the simulated cluster, the account and the calls made to them, and import none of
@@ -50,6 +49,7 @@ export class Watcher {
   lastChangeAt = 0;
   /** When work last waited for a node, or was about to lose one. */
   lastDemandAt = 0;
+  lastReplaceableAt = 0;
   /** Whether sleeping workloads may be about to need nodes. */
   mayWake = () => false;
   /** Whether a workload of this kind may be put to sleep now. */
@@ -119,7 +119,7 @@ export class Watcher {
     ];
     const ceiling = Math.max(max + doomed.length, Instances.length);
     const wanted = waiting.filter(isWork).length + this.missedZones(Instances, waiting);
-    return this.gateOnly || this.replacesLately(name) || waitTarget !== undefined || this.mayWake()
+    return this.gateOnly || this.mayBeReplacing() || waitTarget !== undefined || this.mayWake()
       ? ceiling
       : Math.min(ceiling, Math.max(1, wanted + min + (headroom?.pods ?? 0)));
   }
@@ -179,13 +179,45 @@ export class Watcher {
     );
   }
 
-  /** Whether a launch in the group was lately recorded as a replacement, or as the repeat of one whose pass died. */
-  replacesLately(name) {
-    const since = this.world.clock.now() - DEMAND_ECHOES_FOR;
-    const isOne = ({ pool, at, reason }) =>
-      pool === name && at > since && /^(Cheaper|Outdated|TooOld|LaunchRepeated)$/.test(reason.code);
-    const mayReplace = [this.config, ...this.config.pools].some(({ replace }) => replace !== undefined);
-    return mayReplace && this.recorded.some(isOne);
+  /** Whether a pass may lately have seen a node that the config wants replaced. */
+  mayBeReplacing() {
+    const { account, clock } = this.world;
+    const { records } = account;
+    const isDue = (group, instance) => {
+      const [node] = this.nodesOf(instance);
+      const replace = { ...this.config.replace, ...this.limitsOf(group.AutoScalingGroupName)?.replace };
+      if (!node || !isLive(instance)) return false;
+      const versions = records.LaunchTemplateVersions.filter(
+        (it) => it.LaunchTemplateId === instance.LaunchTemplate.LaunchTemplateId,
+      );
+      const image = records.Reservations.flatMap((it) => it.Instances).find(
+        (it) => it.InstanceId === instance.InstanceId,
+      )?.ImageId;
+      const isOutdated =
+        Number(instance.LaunchTemplate.Version) < versions.at(-1).VersionNumber ||
+        records.Parameters.some(({ Name, Value }) => Name === `/${group.AutoScalingGroupName}` && Value !== image);
+      return (
+        (replace.cheaper &&
+          this.podsOn(instance).some((pod) =>
+            pod.metadata.ownerReferences?.[0].kind.match(/ReplicaSet|StatefulSet/),
+          )) ||
+        (replace.outdated && isOutdated) ||
+        clock.now() - Date.parse(node.metadata.creationTimestamp) >= 0.9 * replace.maxAge
+      );
+    };
+    const replaces = [this.config, ...this.config.pools].some(({ replace }) => replace);
+    if (replaces && records.AutoScalingGroups.some((group) => group.Instances.some((it) => isDue(group, it))))
+      this.lastReplaceableAt = clock.now();
+    return clock.now() - this.lastReplaceableAt < DEMAND_ECHOES_FOR;
+  }
+
+  /** Each pod of a pool's headroom needs at most a node of its own, beside those that have lately run work. */
+  explainsRoom({ Instances }, { headroom, waitTarget }, desired) {
+    if (waitTarget !== undefined || headroom?.percent) return this.lastDemandAt > 0 || Instances.length > 0;
+    const working = Instances.filter(
+      (it) => this.podsOn(it).some(isWork) || !this.nodesOf(it).some((node) => isReady(node) && !isClosed(node)),
+    );
+    return headroom && desired <= unitsOf(working) + (headroom.pods + 1) * Math.max(1, ...Instances.map(weightOf));
   }
 
   podsLost(pods, how, pastBudgets) {
@@ -283,9 +315,9 @@ export class Watcher {
     const kept = Math.max(unitsOf(group.Instances.filter(isLive)), group.DesiredCapacity);
     if (
       desired > Math.max(limits.min, kept) &&
-      !keepsSpareRoom(limits) &&
+      !this.explainsRoom(group, limits, desired) &&
       !this.hasDemand() &&
-      !this.replacesLately(name)
+      !this.mayBeReplacing()
     )
       this.violate('needless launch', `${name} was raised to ${desired} though no work waited`);
     if (desired > Math.max(limits.max + doomed, kept))
@@ -331,6 +363,7 @@ export class Watcher {
     const instances = this.world.account.records.AutoScalingGroups.flatMap((it) => it.Instances);
     this.inherited ??= new Set(instances.filter((it) => !this.nodesOf(it).length).map((it) => it.InstanceId));
     this.lastPlan = report.plan;
+    this.mayBeReplacing();
     if (!report.light && report.decisions.every(({ outcome }) => outcome === 'done')) this.cleanPasses.push(report.at);
   }
 
@@ -339,8 +372,7 @@ export class Watcher {
     return (
       instances.length > 1 &&
       instances.every((it) => !this.nodesOf(it).length) &&
-      instances.some((it) => this.inherited?.has(it.InstanceId)) &&
-      this.lastPlan.warnings.some(({ code }) => code === 'NodesMissing')
+      instances.some((it) => this.inherited?.has(it.InstanceId))
     );
   }
 

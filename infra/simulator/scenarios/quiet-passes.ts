@@ -1,11 +1,8 @@
 import { union } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { type decide, decideGrowth } from '../../../core/decide.ts';
-import { spareRoom } from '../../../core/demand/wait-forecast.ts';
-import { LONGEST_WAIT } from '../../../core/disruption/candidates.ts';
 import { DAY, MINUTE, SECOND } from '../../../core/model/duration.ts';
 import type { Plan } from '../../../core/model/plan.ts';
-import { windowsOf } from '../../../core/observe/windows.ts';
 import { isFullRead, type Snapshot } from '../../../core/snapshot.ts';
 import type { State } from '../../../core/stored/state.ts';
 import type { SimulatedWorld } from '../world/world.ts';
@@ -39,33 +36,16 @@ const isIdle = ({ actions, notes, pods }: Plan) => actions.length + notes.length
 const traceOf = ({ plan, state }: Pick<Decided, 'plan' | 'state'>) => [
   plan.warnings,
   plan.withheld,
-  plan.nextLook,
+
   // The record of an instance that has left is dropped by whichever pass comes next.
   Object.values(state.terminating).filter(({ left }) => !left),
   { ...state, terminating: 0, lastPassAt: 0, lastFullReadAt: 0, summary: 0, catalog: 0 },
 ];
 
-/** The commonest of the timers that no plan shows. Knowing of one only spares the questions that would find it. */
-function hiddenTimer({ snapshot, state, at }: Decided): number {
-  const rests = Object.values(state.nodes).map(({ restUntil = 0 }) => restUntil);
-  const waits = snapshot.nodes.map(({ closure }) => (closure ? closure.since + LONGEST_WAIT : 0));
-  return rests.concat(waits).reduce((first, time) => (time > at ? Math.min(first, time) : first), Infinity);
-}
-
-/** The first pass from `now` on that wants other spare room, or else `end`. The room may change and change back. */
-function sameRoomUntil({ state, at }: Decided, now: number, end: number): number {
-  let first = end;
-  for (const memory of Object.values(state.waits ?? {})) {
-    const room = spareRoom(memory, at);
-    for (let time = now; time < first; time += MINUTE) if (spareRoom(memory, time) !== room) first = time;
-  }
-  return first;
-}
-
 /**
  * Finds the scheduled passes that would change nothing. After a pass that did nothing, and until the world next changes,
- * only time can make a difference. Not every timer is in the plan, so the planner is asked about the last pass of such a
- * stretch: a timer that ran out anywhere in it shows there.
+ * only time can make a difference. The stretch ends at the plan's next timer. A threshold of age is no timer, so the
+ * planner is also asked about the stretch's last pass: one that was crossed anywhere in it shows there.
  */
 export class QuietPasses {
   private readonly world: SimulatedWorld;
@@ -97,12 +77,7 @@ export class QuietPasses {
     const { last } = this;
     if (!last || last.version !== this.world.cluster.version) return false;
     if (now <= this.provenUntil) return true;
-    // A window could open and close again before the pass that is asked about.
-    const openings = last.config.schedules.flatMap((schedule) =>
-      windowsOf(schedule, now, now + 2 * DAY).flatMap(({ start }) => (start >= now ? start - schedule.lead : [])),
-    );
-    const timer = Math.min(last.plan.nextLook?.at ?? Infinity, ...openings.filter((at) => at >= now));
-    const end = sameRoomUntil(last, now, Math.min(last.calmUntil, timer - BEFORE_TIMER, hiddenTimer(last), now + DAY));
+    const end = Math.min(last.calmUntil, (last.plan.nextLook?.at ?? Infinity) - BEFORE_TIMER, now + DAY);
     if (now >= end) return false;
     const trace = JSON.stringify(traceOf(last));
     while (now < this.disprovenAt) {

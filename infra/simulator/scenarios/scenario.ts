@@ -62,7 +62,7 @@ export interface Scenario {
   readonly loads?: readonly Load[];
   /** Each puts an HPA's minReplicas back to what `objects` says, as `kubectl apply` does. */
   readonly deploys?: readonly { readonly at: number; readonly hpa: string }[];
-  /** Runs every scheduled pass and converts every object anew, to show that the results are the same. */
+  /** Runs every scheduled pass and stores the state as JSON, to show that the results are the same. */
   readonly withoutShortcuts?: boolean;
   /** Takes the record that the passes write. None is then left out. */
   onEntry?(entry: Entry): void;

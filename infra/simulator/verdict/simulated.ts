@@ -56,7 +56,7 @@ function begin(stretch: Stretch, given: Config, bootTimes: ReadonlyMap<string, n
     onError: (error) => void errors.push(error),
     onPass: (report: PassReport) => recorder.onPass(report),
     // Quiet passes are proved a minute apart.
-    ...(stretch.every < MINUTE ? { portsFor: shortcuts.portsFor, every: stretch.every } : shortcuts),
+    ...(stretch.every < MINUTE ? { every: stretch.every } : shortcuts),
   });
   player.play(wake);
   const measure = (): Measure => ({
