@@ -3,7 +3,7 @@ import type { InstanceType } from '../model/catalog.ts';
 import type { DaemonSet } from '../model/objects.ts';
 import { GiB, MiB } from '../model/quantity.ts';
 import type { Resources } from '../model/resources.ts';
-import type { Family, Threshold, UserData } from '../model/user-data.ts';
+import type { ImageFamily, Threshold, UserData } from '../model/user-data.ts';
 import { pickBy } from '../support/collections.ts';
 
 /** What a node will offer before one has been seen. It errs on the small side. */
@@ -20,7 +20,7 @@ export interface Setup {
   readonly vpcCni: DaemonSet['vpcCni'];
   /** EKS works out its pod slots. */
   readonly managed: boolean;
-  readonly family?: Family;
+  readonly family?: ImageFamily;
   readonly userData?: UserData;
   readonly cpus?: number;
   /** The bytes that its kernel sees. */

@@ -1,7 +1,7 @@
 import type { Group } from './group.ts';
 import type { Labels } from './selector.ts';
 import type { Taint } from './taint.ts';
-import type { Family, UserData } from './user-data.ts';
+import type { ImageFamily, UserData } from './user-data.ts';
 
 /** Rises when more is read of templates and types. Cached ones of an earlier format serve until they are read again. */
 export const CATALOG_FORMAT = 2;
@@ -27,7 +27,7 @@ export interface LaunchTemplate {
 }
 
 export interface Image {
-  readonly family?: Family;
+  readonly family?: ImageFamily;
   /** Of Windows Server, such as 2022. */
   readonly release?: string;
   /** The size of the volume that pods use, unless the launch template gives another. */

@@ -4,7 +4,7 @@ import type { Taint } from './taint.ts';
 
 /** The kinds of node whose defaults are known. `eks` is Amazon Linux or Ubuntu, as built for EKS. */
 export const FAMILIES = ['eks', 'bottlerocket', 'windows', 'kops'] as const;
-export type Family = (typeof FAMILIES)[number];
+export type ImageFamily = (typeof FAMILIES)[number];
 
 export const SETTINGS = ['labels', 'taints', 'max pods', 'reservations'] as const;
 export type Setting = (typeof SETTINGS)[number];
@@ -15,7 +15,7 @@ export type Threshold = { readonly amount: number } | { readonly share: number }
 /** What user data tells the kubelet. The text holds secrets, so nothing else of it is ever kept. */
 export interface UserData {
   /** Present if it starts the node in a known way. */
-  readonly family?: Family;
+  readonly family?: ImageFamily;
   readonly labels?: Labels;
   /** A label that is set at boot to `spot` or `on-demand`. */
   readonly lifecycleLabel?: string;

@@ -78,7 +78,7 @@ export interface PassReport {
  * The plan, with the growth that has been carried out in first place. If later news changed that growth, the rest is
  * left to the next pass, which will have read what was done.
  */
-function afterGrowth(grown: Draft, final: Draft): { plan: Plan; state: State } {
+export function afterGrowth(grown: Draft, final: Draft): { plan: Plan; state: State } {
   const { plan, state } = final.finish();
   if (!grown.urgent.length) return { plan, state };
   const stands = difference(grown.urgent.map(keyOf), final.urgent.map(keyOf)).length === 0;

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { range } from 'es-toolkit';
@@ -36,7 +36,8 @@ async function without(file, line, instead = '') {
     plugins: [{ name: 'mutate', setup }],
   });
   // Node's own loader runs it twice as fast as the test runner's would.
-  return createRequire(import.meta.url)(outfile);
+  writeFileSync(`${outfile}.cjs`, "module.exports = import('./mutant.mjs');");
+  return createRequire(import.meta.url)(`${outfile}.cjs`);
 }
 
 test.each([

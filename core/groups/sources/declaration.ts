@@ -3,16 +3,16 @@ import type { Catalog, LaunchTemplate } from '../../model/catalog.ts';
 import type { Group } from '../../model/group.ts';
 import { NODEGROUP_TAG } from '../../model/names.ts';
 import type { Taint } from '../../model/taint.ts';
-import type { Family, Setting } from '../../model/user-data.ts';
+import type { ImageFamily, Setting } from '../../model/user-data.ts';
 import { own } from '../../support/collections.ts';
 import { isSpot } from '../launch-types.ts';
 import { readTemplateTags } from '../tags.ts';
-import { familyOf, type Given } from './family.ts';
+import { imageFamilyOf, type Given } from './image-family.ts';
 import type { Source } from './layer.ts';
 
 /** All that is declared for the nodes of one launch template in one group. */
 export interface Declaration extends Given {
-  readonly family?: Family;
+  readonly family?: ImageFamily;
   readonly familyFrom: Source;
   /** EKS writes the kubelet's arguments, as it does for a node group without an image of its own. */
   readonly bootedByEks: boolean;
@@ -31,7 +31,7 @@ export function declarationOf(
   const given = { group: pick(group, ['name', 'zones', 'tags']), config, tags, template, image, nodegroup };
   return {
     ...given,
-    ...familyOf(given),
+    ...imageFamilyOf(given),
     bootedByEks: nodegroup ? nodegroup.amiType !== 'CUSTOM' : NODEGROUP_TAG in group.tags,
     spot: isSpot(group, template, catalog),
   };

@@ -3,7 +3,7 @@ import { MiB } from '../../model/quantity.ts';
 import type { LearnedShape } from '../../stored/learned-shape.ts';
 import { pickBy } from '../../support/collections.ts';
 import type { Declaration } from './declaration.ts';
-import { EKSCTL_GROUP_TAG, KOPS_GROUP_TAG } from './family.ts';
+import { EKSCTL_GROUP_TAG, KOPS_GROUP_TAG } from './image-family.ts';
 import { cpusOf } from './launch-template.ts';
 import type { Layer } from './layer.ts';
 

@@ -1,6 +1,6 @@
 import { own } from '../../support/collections.ts';
 import type { Declaration } from './declaration.ts';
-import { OS } from './family.ts';
+import { OS } from './image-family.ts';
 import type { Layer } from './layer.ts';
 
 const WINDOWS_BUILDS = { 2019: '10.0.17763', 2022: '10.0.20348', 2025: '10.0.26100' };

@@ -1,6 +1,6 @@
 import type { Config, PoolConfig } from '../../../core/config/config.ts';
 import { managedGroups } from '../../../core/groups/managed.ts';
-import { EKSCTL_GROUP_TAG } from '../../../core/groups/sources/family.ts';
+import { EKSCTL_GROUP_TAG } from '../../../core/groups/sources/image-family.ts';
 import type { NodeShape } from '../../../core/model/node.ts';
 import { answersTo, entryFor, namesOf } from '../../../core/model/pool-names.ts';
 import { isExtended } from '../../../core/model/resources.ts';

@@ -1,22 +1,21 @@
 import { beforeEach, expect, test, vi } from 'vitest';
-import { Actor } from '../../../core/pass/actor.ts';
-import { reconcile } from '../../../core/pass/pass.ts';
+import { afterGrowth, reconcile } from '../../../core/pass/pass.ts';
 import { MemoryStore } from '../../../infra/simulator/world/memory-store.ts';
 import { configOf, NOW, Scene } from '../../support/builders.ts';
 
-const retirement = vi.hoisted(() => ({ onStart() {} }));
+const disruption = vi.hoisted(() => ({ onStart() {} }));
 
 vi.mock('../../../core/disruption/disrupt.ts', async (original) => {
   const module = await original();
-  const retire = (...args) => {
-    retirement.onStart();
-    return module.retire(...args);
+  const disrupt = (...args) => {
+    disruption.onStart();
+    return module.disrupt(...args);
   };
-  return { ...module, retire };
+  return { ...module, disrupt };
 });
 
 beforeEach(() => {
-  retirement.onStart = () => undefined;
+  disruption.onStart = () => undefined;
 });
 
 /** A pod waits for the pool ci, and the node of the pool idle is not needed. */
@@ -39,9 +38,9 @@ function harness(scene) {
 
 test('a launch is asked for before any removal is planned, and is logged once', async () => {
   const { events, pass, log, store } = harness(cluster());
-  retirement.onStart = () => events.push('retire');
+  disruption.onStart = () => events.push('disrupt');
   await pass();
-  expect(events).toEqual(['ci 1', 'retire']);
+  expect(events).toEqual(['ci 1', 'disrupt']);
   expect(log()).toEqual(['resize ci done', 'close idle done']);
   expect((await store.readState()).pools.ci.resize).toMatchObject({ to: 1, confirmed: true });
 });
@@ -49,7 +48,7 @@ test('a launch is asked for before any removal is planned, and is logged once', 
 test('a pass that dies while it plans removals has launched, and the next does not launch more', async () => {
   const scene = cluster();
   const { events, pass, log, store } = harness(scene);
-  retirement.onStart = () => {
+  disruption.onStart = () => {
     throw new Error('out of time');
   };
   await expect(pass()).rejects.toThrow('out of time');
@@ -57,7 +56,7 @@ test('a pass that dies while it plans removals has launched, and the next does n
   expect((await store.readState()).pools.ci.resize).toMatchObject({ to: 1 });
 
   scene.group('ci').DesiredCapacity = 1;
-  retirement.onStart = () => undefined;
+  disruption.onStart = () => undefined;
   await pass('b');
   expect(events).toEqual(['ci 1']);
 });
@@ -79,16 +78,14 @@ test('an update that is found after the launch still holds the removal', async (
 });
 
 test('a second decision that would grow elsewhere is left to the next pass', async () => {
-  const scene = cluster();
-  const { cloud, events, store } = harness(scene);
-  const { snapshot, state, ...plan } = await scene.plan();
+  const { state, ...plan } = await cluster().plan();
   const [resize, close] = [...plan.done('resize'), ...plan.done('close')];
-  const lease = await store.acquire('a', NOW, NOW + 120_000, { light: false });
-  const ports = { ...scene.sources(), cloud, store };
-  const actor = new Actor({ ports, config: configOf(), lease, previous: lease.state, stopAt: Infinity });
-  await actor.goAhead([resize], { snapshot, state, now: NOW }, []);
-  const following = (...actions) => actor.follow({ plan: { ...plan, actions }, state }).plan.actions;
-  expect(events).toEqual(['ci 1']);
-  expect(following({ ...resize }, close)).toEqual([resize, close]);
-  expect(following({ ...resize, pool: 'idle' }, close)).toEqual([resize]);
+  const draft = (urgent) => ({
+    urgent: [urgent],
+    state: () => state,
+    finish: () => ({ plan: { ...plan, actions: [urgent, close] }, state }),
+  });
+  const following = (second) => afterGrowth(draft(resize), draft(second)).plan.actions;
+  expect(following({ ...resize })).toEqual([resize, close]);
+  expect(following({ ...resize, pool: 'idle' })).toEqual([resize]);
 });

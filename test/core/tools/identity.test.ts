@@ -73,7 +73,8 @@ describe('a group that is named by mistake, and has no tag of this cluster', () 
     const sim = new Simulation([], { pools: [{ name: 'database', ...settings }] });
     const group = addGroup(sim.account.records, 'demo', { name: 'database', desired: 1 });
     group.Tags = [];
-    return { sim, group, instance: sim.account.launch(group, 'InService').InstanceId };
+    sim.world.bootTime = () => Infinity;
+    return { sim, group, instance: sim.account.launch(group).InstanceId };
   }
 
   test.each([{}, { max: 0 }])('keeps its only instance under %o', async (settings) => {

@@ -2,7 +2,7 @@ import type { PoolConfig } from '../../config/config.ts';
 import type { Image, LaunchTemplate, Nodegroup } from '../../model/catalog.ts';
 import type { Group } from '../../model/group.ts';
 import { NODEGROUP_TAG } from '../../model/names.ts';
-import type { Family } from '../../model/user-data.ts';
+import type { ImageFamily } from '../../model/user-data.ts';
 import type { TemplateTags } from '../tags.ts';
 import type { Source } from './layer.ts';
 
@@ -20,16 +20,16 @@ export interface Given {
   readonly nodegroup?: Nodegroup;
 }
 
-function familyOfAmiType(amiType = ''): Family | undefined {
+function familyOfAmiType(amiType = ''): ImageFamily | undefined {
   if (amiType.startsWith('WINDOWS')) return 'windows';
   if (amiType.startsWith('BOTTLEROCKET')) return 'bottlerocket';
   return amiType.startsWith('AL2') ? 'eks' : undefined;
 }
 
 /** The kind of node, by the first clue that tells. */
-export function familyOf(given: Given): { family?: Family; familyFrom: Source } {
+export function imageFamilyOf(given: Given): { family?: ImageFamily; familyFrom: Source } {
   const { group, config, tags, template, image, nodegroup } = given;
-  const clues: [Source, Family | false | undefined][] = [
+  const clues: [Source, ImageFamily | false | undefined][] = [
     ['config', config?.template?.labels?.[OS] === 'windows' && 'windows'],
     // kops installs a kubelet of its own on any image.
     ['tags', KOPS_GROUP_TAG in group.tags && 'kops'],
