@@ -53,6 +53,17 @@ command(
   .option('--force', 'replace the file if it exists')
   .action(async (files, options) => (await import('./commands/init.ts')).init(files, options));
 
+reading('groups [files...]', 'Suggest the few groups that the work should have, with what they would save.')
+  .addOption(new Option('--format <format>', 'how to write them').choices(['terraform', 'eksctl']).default('terraform'))
+  .addOption(json())
+  .action(async (files, options) => (await import('./commands/groups.ts')).groupsCommand(files, options));
+
+command(
+  'template <pool>',
+  "Make or refresh a copy of the source's launch template that suits any type.",
+  config(),
+).action(async (pool, options) => (await import('./commands/template.ts')).templateCommand(pool, options));
+
 const simulating = (usage: string, description: string) =>
   command(usage, description)
     .option('--for <duration>', 'how long (default: until the pools settle, and 1h for a snapshot)')

@@ -5,7 +5,7 @@ import type { Group, GroupUpdate, LaunchFailure } from './model/group.ts';
 import type { Node } from './model/node.ts';
 import type { Handover, Pod } from './model/pod.ts';
 import type { Reason } from './model/reason.ts';
-import type { Selector } from './model/selector.ts';
+import type { Labels, Selector } from './model/selector.ts';
 import type { ClusterObjects } from './snapshot.ts';
 import type { InboxItem } from './stored/inbox.ts';
 import type { State } from './stored/state.ts';
@@ -38,6 +38,7 @@ export interface Cluster {
   node(name: string): Promise<Node | undefined>;
   /** Writes Lowtide's taint, annotation and load balancer label, or without a closure removes them. */
   setClosure(node: NodeRef, closure: Closure | undefined): Promise<void>;
+  labelNode(node: NodeRef, labels: Labels): Promise<void>;
   setNodeReason(node: NodeRef, reason: Reason | undefined): Promise<void>;
   /** False if a budget refused. A pod that is gone counts as evicted. */
   evict(pod: PodRef): Promise<boolean>;
@@ -60,11 +61,21 @@ export interface GroupQuery {
   readonly cluster?: string;
 }
 
+/** What to read of EC2 for a pool that chooses its types. */
+export interface RangeQuery {
+  readonly pool: string;
+  readonly source: Group;
+  readonly patterns: readonly string[];
+  readonly spot: boolean;
+  /** As in `LaunchOption`. */
+  readonly template: string;
+}
+
 /** A write that may have arrived is never repeated, because the pass must look again first. */
 export interface Cloud {
   groups(query: GroupQuery): Promise<Group[]>;
   /** Reads what may have changed, and takes the rest from `known`. */
-  catalog(groups: readonly Group[], known: Catalog, now: number): Promise<Catalog>;
+  catalog(groups: readonly Group[], known: Catalog, now: number, ranges?: readonly RangeQuery[]): Promise<Catalog>;
   /** The on-demand prices of those of the types that are listed for a region or Local Zone. */
   listPrices(location: string, types: readonly string[]): Promise<Record<string, number>>;
   /** The AMI that a `LaunchTemplate.id` would launch today, with its SSM parameter resolved. */
@@ -76,6 +87,10 @@ export interface Cloud {
   warmInstances(group: string): Promise<string[]>;
   updateUnderWay(group: Group): Promise<GroupUpdate | undefined>;
   setDesiredCapacity(group: string, desired: number): Promise<void>;
+  /** Creates an absent group, with its first launches. */
+  createGroup(group: Group, desired: number): Promise<void>;
+  /** Never by force, so AWS refuses while it has an instance. */
+  deleteGroup(group: string): Promise<void>;
   terminate(instance: string, decrement: boolean): Promise<void>;
   setProtection(group: string, instances: readonly string[], protect: boolean): Promise<void>;
   setAzRebalance(group: string, suspended: boolean): Promise<void>;

@@ -1,7 +1,10 @@
 import type { Wanted } from './demand/demand.ts';
 import type { Disruption } from './disruption/disrupt.ts';
+import { deleteIfUnused } from './groups/family/upkeep.ts';
 import { settleFormerPools } from './groups/former.ts';
 import type { Launch } from './groups/launch.ts';
+import type { Pool } from './groups/pool.ts';
+import { wholeOf } from './groups/pool.ts';
 import { unlaunched } from './groups/size.ts';
 import type { Action } from './model/action.ts';
 import { ACTION_RULES } from './model/action-rules.ts';
@@ -11,7 +14,7 @@ import { nodeNotes, podNotes } from './notes.ts';
 import { karpenterWarning } from './observe/karpenter.ts';
 import type { World } from './observe/world.ts';
 import { podPlan } from './provisioning/outcomes.ts';
-import { poolPlan } from './provisioning/pool-plans.ts';
+import { launchPlan, poolPlan } from './provisioning/pool-plans.ts';
 import type { Growth } from './provisioning/provision.ts';
 import { isFullRead } from './snapshot.ts';
 import { copyState, type State } from './stored/state.ts';
@@ -70,7 +73,7 @@ function upkeep(world: World, { heldByDns }: Disruption) {
 
 /** What waiting pods need, in the plan's order. None of it depends on what is retired. */
 export function urgentActions({ withheld }: World, { actions }: Growth): Action[] {
-  return withheld ? [] : ['reopen', 'resize'].flatMap((type) => actions.filter((it) => it.type === type));
+  return withheld ? [] : ['reopen', 'label', 'resize'].flatMap((type) => actions.filter((it) => it.type === type));
 }
 
 const memoriesOf = (launches: readonly Launch[]) =>
@@ -82,20 +85,40 @@ export function stateAfterGrowth({ state, now }: World, wanted: Wanted, growth: 
   return copyState({ ...state, ...wanted.memory, ...growth.memory, pools, lastPassAt: now });
 }
 
+/** With the sizes that disruption has left, and the groups that only a replacement has asked for. */
+function launchesAfter(growth: Growth, { sizes }: Disruption): Launch[] {
+  const before = new Map(growth.launches.map((it) => [it.pool, it]));
+  return Array.from(sizes, ([pool, size]) => ({
+    ...(before.get(pool) ?? { pool, phase: { name: 'idle' }, memory: pool.memory, countInDoubt: false }),
+    size,
+  }));
+}
+
+function byWholePool<T extends { readonly pool?: Pool }>(items: readonly T[]): (pool: Pool) => T[] {
+  const groups = groupBy(items, ({ pool }) => pool && wholeOf(pool));
+  return (pool) => groups.get(wholeOf(pool)) ?? [];
+}
+
 /** The last stage: joins what the others returned into the plan and the next state. */
 export function settle(world: World, wanted: Wanted, growth: Growth, disruption: Disruption) {
   const { now, withheld } = world;
   const kept = upkeep(world, disruption);
   const former = settleFormerPools(world.snapshot.groups, world.pools, world.state, now);
-  const launches = growth.launches.map((it) => ({ ...it, size: disruption.sizes.get(it.pool) ?? it.size }));
+  const launches = launchesAfter(growth, disruption);
+  const unused = launches.map((it) => deleteIfUnused(it, now));
   const placements = new Map(growth.placements);
   for (const [pod, why] of wanted.ignored) placements.set(pod, { outcome: 'ignored', reason: why });
   const { notes, notified } = podNotes(placements, world.state.notified);
-  const timers = [world.overrides, wanted, growth, disruption, kept].flatMap((stage) => stage.timers);
-  const byPool = groupBy(growth.machines, ({ pool }) => pool);
+  const cleared = {
+    actions: unused.flatMap(({ action }) => action ?? []),
+    timers: unused.flatMap(({ dueAt }) => dueAt ?? []),
+  };
+  const timers = [world.overrides, wanted, growth, disruption, kept, cleared].flatMap((stage) => stage.timers);
+  const [machinesOf, launchesOf] = [byWholePool(growth.machines), byWholePool(launches)];
 
   const plan: Plan = {
-    pools: launches.map((launch) => poolPlan(launch, byPool.get(launch.pool) ?? [])),
+    pools: world.wholePools.map((pool) => poolPlan(pool, launchesOf(pool), machinesOf(pool), now)),
+    launches: launches.flatMap(launchPlan),
     pods: sortBy(
       Array.from(placements, ([pod, placement]) => podPlan(pod, placement, now)),
       ({ name }) => [name],
@@ -106,7 +129,7 @@ export function settle(world: World, wanted: Wanted, growth: Growth, disruption:
     workloads: kept.workloads,
     demand: growth.demand,
     actions: sortBy(
-      [growth, disruption, kept, former].flatMap(({ actions }) => actions),
+      [growth, disruption, kept, former, cleared].flatMap(({ actions }) => actions),
       ({ type }) => [ORDER.indexOf(type)],
     ),
     notes: [...notes, ...nodeNotes(disruption.nodes, world.machines)],

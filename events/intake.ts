@@ -1,4 +1,5 @@
 import { HOUR, MINUTE } from '../core/model/duration.ts';
+import { isInPool } from '../core/model/family-names.ts';
 import type { Clock, Store, Wake } from '../core/ports.ts';
 import type { State } from '../core/stored/state.ts';
 import { own } from '../core/support/collections.ts';
@@ -61,7 +62,7 @@ export async function takeEvent(
     case LAUNCH_FAILED: {
       const group = required('AutoScalingGroupName');
       const { summary } = await store.readState();
-      return summary?.pools.some(({ name }) => name === group) ? { light: true } : undefined;
+      return summary?.pools.some(({ name }) => isInPool(group, name)) ? { light: true } : undefined;
     }
     case SPOT_INTERRUPTION:
     case SPOT_REBALANCE: {

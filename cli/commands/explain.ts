@@ -9,7 +9,7 @@ const rowOf = ({ kind, name, value = '', sources }: Fact) => [kind, name, value,
 
 export async function explainCommand(name: string, files: string[], options: InputOptions & { json?: boolean }) {
   const { plan, snapshot, state, config, now } = await planFor(files, options);
-  const answer = explain({ name }, plan, snapshot, observe(snapshot, state, config, now).pools, state);
+  const answer = explain({ name }, plan, snapshot, observe(snapshot, state, config, now).wholePools, state);
   if (options.json) return printJson(answer);
   print([`${answer.kind} ${answer.name}: ${answer.status}`, answer.reason, ...answer.details.map((it) => `  ${it}`)]);
   if (answer.nextNode?.length)

@@ -11,7 +11,11 @@ import { print, printJson } from '../output.ts';
 import { table } from '../table.ts';
 
 const priceOf = ({ price, priceSource }: PoolPlan) =>
-  price === undefined ? '?' : `${price.toFixed(3)}${priceSource === 'estimate' ? ' (estimate)' : ''}`;
+  price === undefined
+    ? priceSource
+      ? 'by type'
+      : '?'
+    : `${price.toFixed(3)}${priceSource === 'estimate' ? ' (estimate)' : ''}`;
 
 /** One row for each set of things that share all their other cells. */
 function grouped<T extends { name: string }>(entries: readonly T[], cellsOf: (entry: T) => string[]): string[][] {
@@ -27,6 +31,7 @@ function grouped<T extends { name: string }>(entries: readonly T[], cellsOf: (en
 
 function render({
   pools,
+  launches,
   pods,
   demand,
   nodes,
@@ -44,6 +49,10 @@ function render({
       pools.map((it) => [labelOf(it), listOf(it.instanceTypes, 2), priceOf(it), it.min, it.max, it.desired, it.target]),
     ),
     ...(pools.length ? [] : ['No Auto Scaling group is managed. Check the cluster name and the discovery tags.', '']),
+    ...table(
+      ['LAUNCH IN', 'NODES', 'MARKET', 'ZONE', 'PRICE', 'TYPES'],
+      launches.map((it) => [it.pool, it.count, it.market, it.zone, it.price.toFixed(3), listOf(it.instanceTypes)]),
+    ),
     ...table(
       ['PENDING POD', 'OUTCOME', 'WHY'],
       grouped(pods, (it) => [it.outcome, formatReason(it.reason)]),

@@ -1,6 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Config } from '../../core/config/config.ts';
+import { choosingPools } from '../../core/config/config.ts';
+import { describeLeft } from '../../core/groups/family/upkeep.ts';
+import { groupQuery } from '../../core/groups/managed.ts';
 import { MINUTE } from '../../core/model/duration.ts';
+import { OWNER_TAG } from '../../core/model/family-names.ts';
 import { InputError, messageOf } from '../../core/support/errors.ts';
 import { decisionLine } from '../../core/tools/explain/views.ts';
 import { release } from '../../core/tools/operations/release.ts';
@@ -16,6 +20,9 @@ async function handBack(config: Config, table: string, kubeconfig: string | unde
   const sources = liveSources(await localConnection(kubeconfig), deadline);
   const decisions = await release({ ...sources, store: await openStore(table), clock }, config, randomUUID(), deadline);
   if (decisions.length) print(decisions.map(decisionLine));
+  const groups = choosingPools(config).length ? await sources.cloud.groups(groupQuery(config)) : [];
+  const made = groups.filter(({ tags }) => tags[OWNER_TAG] === config.cluster);
+  if (made.length) print([describeLeft(made)]);
   return decisions.every(({ outcome }) => outcome === 'done');
 }
 
@@ -38,7 +45,7 @@ export async function releaseCommand(options: InputOptions & { table: string }):
   const { config } = await openDeployed(options.table, options.config);
   const complete = await handBack(config, options.table, options.kubeconfig);
   const closing = complete
-    ? 'Lowtide is paused and has left nothing behind. Remove the stack, or run `lowtide resume`.'
+    ? 'Lowtide is paused and has left nothing behind on the cluster. Remove the stack, or run `lowtide resume`.'
     : 'Lowtide is paused, but some changes failed. Run this again.';
   print([closing]);
   if (!complete) process.exitCode = 1;

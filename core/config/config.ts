@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { MARKETS } from '../model/family-names.ts';
 import { parseTaint } from '../model/taint.ts';
 import { bounds, checkBounds, namespacedName, whateverElseFails } from './bounds.ts';
 import { parseDocument } from './document.ts';
@@ -30,11 +31,47 @@ const tuning = {
     .describe("Start a Deployment's new pod first, where an eviction would leave a gap."),
 };
 
+const typePatterns = z
+  .array(z.string().regex(/^[a-z0-9*][a-z0-9.*-]{0,40}$/, 'write it like m5.*, c* or m6a.large'))
+  .min(1)
+  .max(50);
+
+const choose = strict({
+  like: name.describe('A working group. New nodes get its subnets, labels, taints and launch template.'),
+  maxCpu: count.min(1).describe('The most vCPUs that the pool may have.'),
+  types: typePatterns.default(['c*', 'm*', 'r*']).describe('The instance types to choose from.'),
+  markets: z.array(z.enum(MARKETS)).min(1).default(['on-demand']).describe('`spot`, `on-demand` or both.'),
+  launchTemplate: z
+    .string()
+    .regex(/^[\w()./-]{3,128}$/, 'is not the name of a launch template')
+    .optional()
+    .describe("The name of a copy that `lowtide template` makes, where the source's own suits only its own types."),
+});
+
+function checkChoice(
+  it: { name: string; choose?: { like: string }; price?: number; manage?: boolean },
+  context: z.RefinementCtx,
+) {
+  if (!it.choose) return;
+  const problem = (message: string, ...path: string[]) => context.addIssue({ code: 'custom', path, message });
+  if (!/^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/.test(it.name))
+    problem('with choose it names groups and labels nodes, so use up to 40 small letters, digits and dashes', 'name');
+  if (it.name === it.choose.like) problem('must not be the name of the pool itself', 'choose', 'like');
+  if (it.price !== undefined) problem('a pool with choose has a price for each type', 'price');
+  if (it.manage === false) problem('take choose out to stop managing the pool', 'manage');
+}
+
+const prepaid = strict({
+  types: typePatterns.describe('Instance types, such as `m5.*`.'),
+  cpus: count.describe('How many of their on-demand vCPUs are paid for anyway.'),
+});
+
 const pool = strict({
   name: name.describe(
     'An EKS, eksctl or kops node group, or an Auto Scaling group. `*` matches anything. Naming a group manages it.',
   ),
   manage: z.boolean().default(true).describe('False: never resized or drained.'),
+  choose: choose.optional().describe('Have Lowtide choose instance types, and make the groups for them.'),
   ...bounds,
   waitTarget: duration
     .optional()
@@ -52,7 +89,9 @@ const pool = strict({
   })
     .optional()
     .describe('Overrides what Lowtide works out about a new node.'),
-}).superRefine(checkBounds, whateverElseFails);
+})
+  .superRefine(checkBounds, whateverElseFails)
+  .superRefine(checkChoice);
 
 const quota = strict({
   name: namespacedName.describe('An existing ResourceQuota, as `namespace/name`.'),
@@ -99,6 +138,7 @@ export const configSchema = strict({
     .describe("Turn the DNS autoscaler's `preventSinglePointFailure` off when it holds a node."),
   ...tuning,
   pools: uniquelyNamed(pool).describe('Settings for single groups.'),
+  prepaid: z.array(prepaid).optional().describe('Reserved Instances and Savings Plans. Used first and left last.'),
   schedules: uniquelyNamed(schedule).describe('Windows that change pools and HPAs, and put workloads to sleep.'),
   quotas: uniquelyNamed(quota).describe("ResourceQuotas to keep in step with a pool's ceiling."),
   params: params.optional().describe('How the stack is deployed. `--param key=value` overrides one.'),
@@ -107,5 +147,10 @@ export const configSchema = strict({
 /** Plain data, because it is packaged beside the functions' bundles as JSON. */
 export type Config = z.infer<typeof configSchema>;
 export type PoolConfig = z.infer<typeof pool>;
+
+export type ChoosingPool = PoolConfig & { readonly choose: NonNullable<PoolConfig['choose']> };
+
+export const choosingPools = ({ pools }: Config): ChoosingPool[] =>
+  pools.filter((it): it is ChoosingPool => it.choose !== undefined);
 
 export const parseConfig = (text: string, file: string): Config => parseDocument(configSchema, text, file);

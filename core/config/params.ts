@@ -67,6 +67,20 @@ export const params = strict({
     'arn:aws:iam::ACCOUNT:policy/NAME',
   ).describe('The ARN of a policy to set as the permissions boundary of every role.'),
   tags: tags.optional().describe('Tags for the stack, its roles and its functions, as a mapping or `key=value,…`.'),
+  launchTemplates: ids('lt').describe('For `choose`: the ids of the launch templates that groups may be made from.'),
+  nodeRoles: z
+    .union([z.string().transform((it) => it.split(',')), z.array(z.string())])
+    .pipe(
+      z
+        .array(
+          z
+            .string()
+            .regex(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, 'write it like arn:aws:iam::ACCOUNT:role/NAME'),
+        )
+        .min(1),
+    )
+    .optional()
+    .describe("For `choose`: the ARNs of those templates' node roles."),
   table: like(/^[\w.-]{3,255}$/, 'the name of a DynamoDB table').describe('Use this table instead of making one.'),
 });
 

@@ -1,6 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import { requestsOf } from '../config/fields.ts';
 import type { Limits, Pool } from '../groups/pool.ts';
+import { isPartOf } from '../groups/pool.ts';
 import type { Demand } from '../model/demand.ts';
 import { isLive, isNodeAgent } from '../model/pod.ts';
 import type { Resources } from '../model/resources.ts';
@@ -11,7 +12,7 @@ import { spareDemand } from './sized.ts';
 function sizeOf(headroom: Limits['headroom'][number], pool: Pool, { machines }: World) {
   if (headroom.percent === undefined) return { count: headroom.pods ?? 0, requests: requestsOf(headroom) };
   const pods = machines
-    .filter((machine) => machine.pool === pool)
+    .filter((machine) => isPartOf(machine.pool, pool))
     .flatMap((machine) => machine.pods.filter((pod) => isLive(pod) && !isNodeAgent(pod)));
   const mean = (name: string) => Math.ceil(sumBy(pods, (pod) => pod.spec.requests[name] ?? 0) / pods.length);
   const requests: Resources = pods.length ? { cpu: mean('cpu'), memory: mean('memory') } : {};
@@ -19,10 +20,10 @@ function sizeOf(headroom: Limits['headroom'][number], pool: Pool, { machines }: 
 }
 
 export function headroomDemand(world: World): Demand[] {
-  return world.pools.flatMap((pool) =>
+  return world.wholePools.flatMap((pool) =>
     pool.headroom.flatMap((headroom) => {
       const { count, requests } = sizeOf(headroom, pool, world);
-      const source = `headroom of ${pool.name} (${headroom.source})`;
+      const source = `headroom of ${pool.title} (${headroom.source})`;
       return spareDemand(world, source, requests, count, pool);
     }),
   );

@@ -45,7 +45,7 @@ export function reservationDemand(world: World, consumption: Consumption, allowa
     .sort((a, b) => a.createdAt - b.createdAt)
     .flatMap((reservation) => {
       const source = `reservation ${reservation.id}`;
-      const pools = reservation.pool ? poolsCalled(reservation.pool, world.pools) : [undefined];
+      const pools = reservation.pool ? poolsCalled(reservation.pool, world.wholePools) : [undefined];
       if (!pools.length) {
         warnings.push(reason('NotFound', `The ${source} names ${reservation.pool}, which is not a managed pool.`));
         return [];

@@ -71,7 +71,7 @@ function driverDemand(driver: Pod, world: World, consumption: Consumption, allow
     JSON.parse(driver.annotations[EXECUTORS_ANNOTATION] ?? ''),
     'its value',
   );
-  const pools = wanted.pool ? poolsCalled(wanted.pool, world.pools) : [undefined];
+  const pools = wanted.pool ? poolsCalled(wanted.pool, world.wholePools) : [undefined];
   if (!pools.length) throw new InputError(`${wanted.pool} is not a managed pool`);
   const appId = driver.labels['spark-app-selector'];
   const executors = world.snapshot.pods.filter(

@@ -1,5 +1,6 @@
 import { daemonShapes, usableOf } from '../groups/new-node.ts';
 import type { Pool } from '../groups/pool.ts';
+import { isPartOf } from '../groups/pool.ts';
 import { mayRunOn } from '../model/admission.ts';
 import { arrivalOf } from '../model/node.ts';
 import { hasOwnScheduler, isExpendable, isLive, isNodeAgent, type Pod, type PodShape } from '../model/pod.ts';
@@ -31,7 +32,11 @@ const isPlain = ({ claims, spec }: Pod) =>
  * A pending pod counts if it is plain and no other pool could take it. The rest count once they are bound, which is the
  * proof that a node of this pool could help them.
  */
-export function samplePods(pool: Pool, pending: readonly Pod[], { pools, machines, snapshot }: World): SampledPod[] {
+export function samplePods(
+  pool: Pool,
+  pending: readonly Pod[],
+  { wholePools: pools, machines, snapshot }: World,
+): SampledPod[] {
   const daemons = daemonShapes(snapshot);
   const usable = new Map(pools.map((it) => [it, usableIn(it, daemons)]));
   const specs = new Map<Pod['spec'], { nodes: number; onlyHere: boolean }>();
@@ -46,7 +51,7 @@ export function samplePods(pool: Pool, pending: readonly Pod[], { pools, machine
   const sample: SampledPod[] = pending
     .filter(isOwn)
     .map((pod) => ({ pod, nodes: judge(pod).nodes, arrivedAt: pod.createdAt }));
-  for (const { node, pods } of machines.filter((machine) => machine.pool === pool)) {
+  for (const { node, pods } of machines.filter((machine) => isPartOf(machine.pool, pool))) {
     for (const pod of pods) {
       if (!isLive(pod) || isNodeAgent(pod) || isExpendable(pod) || judge(pod).nodes > 1) continue;
       // The kubelet sets the start time as soon as it sees the binding, so a pod without one is bound just now.

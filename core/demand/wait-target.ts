@@ -37,7 +37,7 @@ function warningsFor(pool: Pool, memory: WaitMemory, sample: readonly SampledPod
   const isOverdue = ({ pod, bound }: SampledPod) => !bound && world.now - pod.createdAt > bootTime + target;
   // It names no figure that changes, so that it stays one warning. `explain` has the recent wait.
   const missed = (why: string) => [
-    reason('WaitTargetMissed', `${pool.name} misses its wait target of ${formatDuration(target)}: ${why}.`),
+    reason('WaitTargetMissed', `${pool.title} misses its wait target of ${formatDuration(target)}: ${why}.`),
   ];
   if (hindrance) return isMissed || sample.some(isOverdue) ? missed(hindrance) : [];
   return isMissed && pressureOf(memory) >= MOST_PRESSURE / 2
@@ -55,7 +55,7 @@ function demandsFor(pool: Pool, memory: WaitMemory, others: readonly Demand[], w
     .map(({ shape, count }) => ({ count, nodes: shareOf(shape.spec.requests, usable) }));
   const lacking = room - sumBy(kept, ({ count, nodes }) => (nodes <= 1 ? count * nodes : 0));
   return asPods(lacking, memory.sizes).flatMap(({ requests, pods }) =>
-    spareDemand(world, `the wait target of ${pool.name}`, requests, pods, pool),
+    spareDemand(world, `the wait target of ${pool.title}`, requests, pods, pool),
   );
 }
 
@@ -79,7 +79,7 @@ export function waitTargetDemand(world: World, { pending, others, consumed }: In
   const lastRemoval = once(() => largest(Object.values(world.state.terminating), ({ at }) => at));
   const wasMoved = (pod: Pod) =>
     hasReplacingOwner(pod) && (pod.createdAt > drainsBegan() - SECOND || pod.createdAt <= lastRemoval());
-  for (const pool of world.pools) {
+  for (const pool of world.wholePools) {
     const target = pool.settings.waitTarget;
     if (target === undefined) continue;
     let memory = own(world.state.waits ?? {}, pool.name);

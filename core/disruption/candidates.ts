@@ -1,4 +1,5 @@
 import type { Pool } from '../groups/pool.ts';
+import { unitOf } from '../groups/pool.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import { HOUR } from '../model/duration.ts';
 import type { Instance } from '../model/group.ts';
@@ -6,7 +7,7 @@ import type { Node } from '../model/node.ts';
 import type { Budget } from '../model/objects.ts';
 import { startOf } from '../model/pod.ts';
 import { CORDON } from '../model/taint.ts';
-import type { Machine } from '../observe/world.ts';
+import type { Machine, World } from '../observe/world.ts';
 import { largest, sortBy } from '../support/collections.ts';
 import { forPool, type Occupants, occupantsOf } from './drain/occupants.ts';
 import type { RuleContext } from './drain/rules/rule.ts';
@@ -45,17 +46,25 @@ const rankBy = (...flags: boolean[]) => flags.reduce((rank, flag) => 2 * rank + 
  * passes agree. Then the most expensive go first, and under `cheaper` those that save the most for each restart. Of
  * those that wait, the ones that should empty soonest do.
  */
-export function inOrderOfRemoval(candidates: readonly Candidate[], now: number): Candidate[] {
+export function inOrderOfRemoval(candidates: readonly Candidate[], { now, prepaid }: World): Candidate[] {
   return sortBy(candidates, (candidate) => {
     const { node, waited, movable, pool, instance, machine } = candidate;
     const schedulable = node.taints.every(({ key }) => key !== CORDON.key);
     const progress = rankBy(waited.length > 0, !hasBegunDrain(node), schedulable, !node.closure, !machine.notice);
     if (!waited.length) {
-      const price = ((pool.template?.price ?? 0) * instance.weight) / (pool.template?.weight ?? 1);
+      const price =
+        ((pool.template?.price ?? 0) * instance.weight * (1 - (prepaid.shares.get(instance.id) ?? 0))) / unitOf(pool);
       const worth = pool.settings.replace.cheaper ? price / Math.max(1, movable.length) : price;
       return [progress, -worth, movable.length > 0, utilization(machine, ['cpu', 'memory']), node.name];
     }
     const longRunning = waited.some((pod) => now - startOf(pod) > LONGEST_WAIT);
-    return [progress, longRunning, waited.length, largest(waited, startOf), node.name];
+    return [
+      progress,
+      prepaid.shares.get(instance.id) ?? 0,
+      longRunning,
+      waited.length,
+      largest(waited, startOf),
+      node.name,
+    ];
   });
 }

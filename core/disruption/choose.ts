@@ -1,29 +1,30 @@
+import { wholeOf } from '../groups/pool.ts';
 import type { ZoneBalance } from '../groups/zone-balance.ts';
 import { POLICIES } from '../model/disruption.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import type { VainSearch } from '../stored/replacement.ts';
-import type { NodeMemory, State } from '../stored/state.ts';
+import type { NodeMemory } from '../stored/state.ts';
 import type { Candidate } from './candidates.ts';
 import { inOrderOfRemoval } from './candidates.ts';
 import type { Disposition } from './causes/cause.ts';
 import { kept } from './causes/cause.ts';
 import { removalOf } from './causes/index.ts';
 import { review } from './objections.ts';
-import { findMergeable } from './replacement/mergeable.ts';
 import type { Proposal } from './replacement/proposal.ts';
 import { holdAfterFailure } from './replacement/proposal.ts';
 import { planRenewals } from './replacement/renewals.ts';
 import type { Resumed } from './replacement/resume.ts';
 import { awaiting, resume } from './replacement/resume.ts';
-import { findSavings, mayGoForCheaper } from './replacement/savings.ts';
+import { findSavings, mayGoForCheaper, whyNotCheaper } from './replacement/savings.ts';
 import type { Givens } from './selection.ts';
 import { Selection } from './selection.ts';
 
 function dispositionInTurn(candidate: Candidate, selection: Selection): Disposition {
-  const { pool, wait } = candidate;
+  const { wait } = candidate;
+  const pool = wholeOf(candidate.pool);
   if (selection.capacityWithout(candidate) < pool.floor.size) {
-    const message = `${pool.name} is at its floor of ${pool.floor.size} (${pool.floor.source}). ${wait?.message ?? ''}`;
+    const message = `${pool.title} is at its floor of ${pool.floor.size} (${pool.floor.source}). ${wait?.message ?? ''}`;
     return kept(reason('AtMinimum', message.trim()));
   }
   return removalOf(candidate, selection);
@@ -45,7 +46,7 @@ export interface Choice {
   readonly resumed: readonly Resumed[];
   readonly proposals: readonly Proposal[];
   readonly searchedInVain?: VainSearch;
-  readonly mergeable?: State['mergeable'];
+
   readonly proveFrom?: string;
 }
 
@@ -59,7 +60,7 @@ function propose(
   const renewals = planRenewals(staying, selection);
   const renewed = new Set(renewals.proposals.flatMap(({ old }) => old));
   const others = [...staying].flatMap(([it, objection]) =>
-    mayGoForCheaper(it, world.now) &&
+    mayGoForCheaper(it) &&
     !objection &&
     !renewed.has(it) &&
     !holdAfterFailure(it, world) &&
@@ -80,8 +81,13 @@ function propose(
         candidate,
         awaiting(candidate, cause, why, 'It stays until its turn has come and the new nodes are ready.'),
       );
-  const mergeable = proposals.length || !others.length ? undefined : findMergeable(others, selection);
-  return { proposals, searchedInVain: savings.inVain, mergeable };
+  for (const candidate of others) {
+    const before = dispositions.get(candidate);
+    const why = whyNotCheaper(candidate, savings.inVain);
+    if (why && before?.is === 'kept')
+      dispositions.set(candidate, { ...before, reason: reason(before.reason.code, `${before.reason.message} ${why}`) });
+  }
+  return { proposals, searchedInVain: savings.inVain };
 }
 
 /** Chooses which of the candidates leave, one after another: replacements under way, removals, and new replacements. */
@@ -100,7 +106,7 @@ export function choose(candidates: readonly Candidate[], givens: Givens): Choice
   }
   const order = inOrderOfRemoval(
     candidates.filter((it) => !objections.get(it)),
-    world.now,
+    world,
   );
   const selection = new Selection(givens, order);
 

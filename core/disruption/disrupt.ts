@@ -1,6 +1,6 @@
 import { compact } from 'es-toolkit';
 import type { Pool } from '../groups/pool.ts';
-import { poolBrake } from '../groups/pool.ts';
+import { poolBrake, wholeOf } from '../groups/pool.ts';
 import type { PoolSize } from '../groups/size.ts';
 import type { Action } from '../model/action.ts';
 import { hasBegunDrain } from '../model/closure.ts';
@@ -40,7 +40,7 @@ export interface Disruption {
   readonly heldByDns?: Reason;
   readonly actions: readonly Action[];
   readonly timers: readonly number[];
-  readonly memory: Pick<State, 'nodes' | 'replacements' | 'searchedInVain' | 'mergeable' | 'proveFrom'>;
+  readonly memory: Pick<State, 'nodes' | 'replacements' | 'searchedInVain' | 'proveFrom'>;
 }
 
 /** A recommendation is often followed by nothing, so the node is not drained, and still serves pods that nothing else can. */
@@ -83,7 +83,7 @@ function nodePlan({ node, pool }: Machine, disposition: Disposition, { waitingFo
   const { code, message } = disposition.reason;
   return {
     name: node.name,
-    pool: pool?.name,
+    pool: pool && wholeOf(pool).name,
     removable: disposition.is === 'leaving' && !disposition.candidate.waited.length && !disposition.candidate.pin,
     reason: waitingFor ? { code, message: `${message} ${waitingFor}` } : disposition.reason,
   };
@@ -149,12 +149,15 @@ export function disrupt(observed: World, emptying: Emptying, growth: Growth, boa
     sizes: allowance.sizes,
     heldByDns,
     actions: [...actions, ...launches],
-    timers,
+    timers: [
+      ...timers,
+      ...Object.values(choice?.searchedInVain?.declined ?? {}).flatMap(({ worthAt }) => worthAt ?? []),
+    ],
     memory: {
       nodes: remembered,
       replacements: records.length ? records : undefined,
       searchedInVain: (choice ?? state).searchedInVain,
-      mergeable: (isFullRead(snapshot) ? choice : state)?.mergeable,
+
       proveFrom: (choice ?? state).proveFrom,
     },
   };

@@ -1,6 +1,8 @@
 import { daemonShapes, newNodes, usableOf } from '../groups/new-node.ts';
+import { wholeOf } from '../groups/pool.ts';
 import { mayRunOn } from '../model/admission.ts';
 import type { Demands, Emptying } from '../model/demand.ts';
+import { isInPool } from '../model/family-names.ts';
 import type { PodShape } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
 import type { Machine, World } from '../observe/world.ts';
@@ -11,12 +13,12 @@ import { forEmptying, forPool, occupantsOf, ruleContextOf } from './drain/occupa
 import { optOut } from './drain/opt-out.ts';
 
 /** Whether some node could ever hold such a pod. Demand that none could serve does not wake the cluster. */
-function servability({ pools, snapshot, census, machines }: World) {
+function servability({ pools, unmade, snapshot, census, machines }: World) {
   const volumesOf = volumeResolver(snapshot, census.withClaims);
   const daemons = daemonShapes(snapshot);
   const places = [
-    ...pools.flatMap((pool) =>
-      pool.ceiling.size > 0 ? newNodes(pool, snapshot).map(({ shape }) => ({ pool, shape })) : [],
+    ...[...pools, ...unmade()].flatMap((pool) =>
+      wholeOf(pool).ceiling.size > 0 ? newNodes(pool, snapshot).map(({ shape }) => ({ pool, shape })) : [],
     ),
     ...machines.filter(isWorker).map(({ node }) => ({ pool: undefined, shape: node })),
   ].map((it) => ({ ...it, usable: usableOf(it.shape, daemons) }));
@@ -28,7 +30,7 @@ function servability({ pools, snapshot, census, machines }: World) {
       !blocked &&
       places.some(
         ({ pool, shape, usable }) =>
-          (!pool || (within ?? pool.name) === pool.name) &&
+          (!pool || isInPool(pool.name, within ?? pool.name)) &&
           mayRunOn(spec, shape, 'every') &&
           Object.entries(spec.requests).every(([name, amount]) => amount <= (usable[name] ?? 0)),
       )

@@ -1,12 +1,13 @@
 import type { Config } from '../config/config.ts';
 import { PROFILES } from '../config/profiles.ts';
-import type { Pool } from '../groups/pool.ts';
-import { unitOf } from '../groups/pool.ts';
+import type { Pool, WholePool } from '../groups/pool.ts';
+import { unitOf, wholeOf } from '../groups/pool.ts';
 import { ZoneBalance } from '../groups/zone-balance.ts';
 import { Availability } from '../model/availability.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Emptying } from '../model/demand.ts';
 import type { DisruptionPolicy } from '../model/disruption.ts';
+import { poolNameOf } from '../model/family-names.ts';
 import { isFiller } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
@@ -83,7 +84,7 @@ export class Selection {
   private readonly disruptions: DisruptionsAllowed;
   private readonly availability: Availability;
   private readonly budgetsOf: BudgetsOf;
-  private readonly staying = new Map<Pool | undefined, number>();
+  private readonly staying = new Map<WholePool | undefined, number>();
   private readonly needsOfNewNodes = new Map<string | undefined, Need[]>();
   private nodesLeft: number;
   private workersLeft: number;
@@ -100,29 +101,29 @@ export class Selection {
     this.availability = new Availability(world.snapshot, world.now);
     this.budgetsOf = budgetsOf;
     const working = world.machines.filter((machine) => isRunning(machine) && machine.notice !== 'interruption');
-    for (const { pool, instance } of working) tally(this.staying, pool, instance?.weight ?? 0);
+    for (const { pool, instance } of working) tally(this.staying, pool && wholeOf(pool), instance?.weight ?? 0);
     this.nodesLeft = working.length;
     this.workersLeft = working.filter(isWorker).length;
     for (const need of board.needs) {
       const awaited = need.seats.filter(({ route }) => route === 'launch' || route === 'arriving');
-      for (const pool of new Set(awaited.map(({ host }) => host.pool)))
+      for (const pool of new Set(awaited.map(({ host }) => poolNameOf(host.pool ?? ''))))
         upsert(this.needsOfNewNodes, pool, () => []).push(need);
     }
   }
 
   /** What would be left of its pool. */
   capacityWithout({ pool, instance }: Candidate): number {
-    return (this.staying.get(pool) ?? 0) - instance.weight;
+    return this.capacityOf(pool) - instance.weight;
   }
 
   /** What would be left of a pool, of the nodes that have not been chosen yet. */
   capacityOf(pool: Pool): number {
-    return this.staying.get(pool) ?? 0;
+    return this.staying.get(wholeOf(pool)) ?? 0;
   }
 
   /** The needs that the pool's new nodes are for. */
   growingFor(pool: Pool): readonly Need[] {
-    return this.needsOfNewNodes.get(pool.name) ?? [];
+    return this.needsOfNewNodes.get(wholeOf(pool).name) ?? [];
   }
 
   hasOtherWorkers(): boolean {
@@ -201,13 +202,13 @@ export class Selection {
 
   /** Notes what a replacement that has not begun would do to the pools. It spends no budget yet. */
   exchange(old: readonly Candidate[], launched: readonly Pool[]): void {
-    for (const { pool, instance } of old) tally(this.staying, pool, -instance.weight);
-    for (const pool of launched) tally(this.staying, pool, unitOf(pool));
+    for (const { pool, instance } of old) tally(this.staying, wholeOf(pool), -instance.weight);
+    for (const pool of launched) tally(this.staying, wholeOf(pool), unitOf(pool));
   }
 
   /** Takes a chosen node out of what is left. */
   remove({ pool, instance, wait, movable }: Candidate): void {
-    tally(this.staying, pool, -instance.weight);
+    tally(this.staying, wholeOf(pool), -instance.weight);
     this.nodesLeft--;
     this.workersLeft--;
     if (wait) return;

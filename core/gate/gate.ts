@@ -1,7 +1,8 @@
-import { sumBy } from 'es-toolkit';
+import { sum, sumBy } from 'es-toolkit';
 import type { PodRef, Terminate } from '../model/action.ts';
 import { isReplica } from '../model/availability.ts';
 import { SECOND } from '../model/duration.ts';
+import { parseMemberName } from '../model/family-names.ts';
 import type { Group, Instance } from '../model/group.ts';
 import { capacityOf, isMember } from '../model/group.ts';
 import { READ_LAG } from '../model/lags.ts';
@@ -11,7 +12,7 @@ import type { Listing, Ports } from '../ports.ts';
 import type { Unjoined } from '../stored/unjoined.ts';
 import type { Written } from '../stored/written.ts';
 import { own } from '../support/collections.ts';
-import { messageOf, StaleDecision } from '../support/errors.ts';
+import { messageOf, RefusedError, StaleDecision } from '../support/errors.ts';
 import type { Watched } from './money.ts';
 import { launchRoom } from './money.ts';
 import type { SharedRead } from './services.ts';
@@ -31,8 +32,8 @@ const HOLDS_FOR = { group: 8 * SECOND, node: 30 * SECOND };
 const SHARED_FOR = 3 * SECOND;
 
 export interface GateInputs extends Pick<Ports, 'cluster' | 'cloud' | 'clock'> {
-  /** Reads a managed group, or throws. */
-  readPool(name: string): Promise<Watched>;
+  /** Reads a managed group, which for a family may be absent, or throws. */
+  readPool(name: string): Promise<{ group: Group; watched: Watched }>;
   /** Up to date with this pass's snapshot. */
   readonly unjoined: Readonly<Record<string, Unjoined>>;
   /** By the gates of earlier passes. */
@@ -92,13 +93,34 @@ export class Gate {
     const last = this.sizes.get(name);
     if (last && clock.now() - last.at < READ_LAG && Math.max(current, desired) < last.size)
       throw new StaleDecision('The read does not show the last request yet, and a lower size would undo it.');
-    if (desired > current) this.admitLaunch(pool, desired);
+    if (desired > current) this.admitLaunch(pool.watched, this.desiredWith(pool.watched, name, desired));
+    if (desired > current) this.admitCpus(pool.watched, name, desired);
     confirmFresh();
     if (desired > current) this.launchedAt.set(name, clock.now());
     // If the call fails, either size may be in force.
     this.sizes.set(name, { size: Math.max(current, desired), at: clock.now() });
-    await this.inputs.cloud.setDesiredCapacity(name, desired);
+    if (pool.group.absent)
+      await this.inputs.cloud.createGroup(pool.group, desired).catch((error) => this.forgetIfRefused(name, error));
+    else await this.inputs.cloud.setDesiredCapacity(name, desired);
     this.sizes.set(name, { size: desired, at: clock.now() });
+  }
+
+  /** A group that was not made must not use up its family's `maxCpu`. */
+  private forgetIfRefused(name: string, error: unknown): never {
+    if (error instanceof RefusedError) this.sizes.delete(name);
+    throw error;
+  }
+
+  /** Only a family's, and only if it has no instance and has not been asked for one. */
+  async deleteGroup(name: string): Promise<void> {
+    const confirmFresh = this.startCheck('group');
+    const { group, watched } = await this.inputs.readPool(name);
+    if (!watched.family) throw new StaleDecision('Lowtide did not make the group.');
+    if (group.absent || group.deleting) throw new StaleDecision('The group is gone.');
+    if (group.instances.length || group.desired || this.sizes.get(name)?.size)
+      throw new StaleDecision('The group is in use.');
+    confirmFresh();
+    await this.inputs.cloud.deleteGroup(name);
   }
 
   async terminate({ pool: name, instance: id, decrement }: Terminate, lastCheck: LastCheck): Promise<void> {
@@ -109,7 +131,7 @@ export class Gate {
       const instance = pool.group.instances.find((it) => it.id === id && isMember(it) && !this.terminated.has(id));
       if (!instance) throw new StaleDecision('It is already leaving.');
       const desired = Math.max(pool.group.desired, this.sizes.get(name)?.size ?? 0);
-      if (!decrement) this.admitLaunch(pool, desired, instance);
+      if (!decrement) this.admitLaunch(pool.watched, this.desiredWith(pool.watched, name, desired), instance);
       const confirm = await lastCheck(pool.group);
       const nodes = await this.shared('nodes', () => cluster.list('nodes'));
       const work = await workOn(id, nodes, cluster, clock.now());
@@ -150,6 +172,25 @@ export class Gate {
     throw new StaleDecision(`A budget refused ${name}.`);
   }
 
+  /** By group of a family: its size once `name` has this one, with the writes that the read may not show. */
+  private familySizes({ group, family }: Watched, name: string, desired: number): Map<string, number> {
+    const sizes = new Map(family?.groups.map((it) => [it.name, it.desired]));
+    for (const [other, { size }] of this.sizes)
+      if (family && other.startsWith(group.name)) sizes.set(other, Math.max(size, sizes.get(other) ?? 0));
+    return sizes.set(name, desired);
+  }
+
+  private desiredWith(watched: Watched, name: string, desired: number): number {
+    return sum([...this.familySizes(watched, name, desired).values()]);
+  }
+
+  private admitCpus(watched: Watched, name: string, desired: number): void {
+    const { maxCpu = Infinity } = watched.family ?? {};
+    const sizes = [...this.familySizes(watched, name, desired)];
+    const cpus = sumBy(sizes, ([group, size]) => size * (parseMemberName(group)?.vcpus ?? 0));
+    if (cpus > maxCpu) throw new StaleDecision(`The pool would have ${cpus} vCPUs, and its maxCpu is ${maxCpu}.`);
+  }
+
   /** Throws if reaching `desired`, without the instance that is being replaced, takes more launches than are left. */
   private admitLaunch(pool: Watched, desired: number, replaced?: Instance): void {
     const { group } = pool;
@@ -165,7 +206,7 @@ export class Gate {
     for (const it of staying) if (isMember(it)) held.delete(it.id);
     const freed = sumBy([...held.values()], (weight) => weight);
     if (launches > Math.min(room.launches, room.holds + freed))
-      throw new StaleDecision(`${group.name} may not launch: ${room.why}.`);
+      throw new StaleDecision(`${pool.family ? 'The pool' : group.name} may not launch: ${room.why}.`);
   }
 
   private readonly shared: SharedRead = <T>(key: string, read: () => Promise<Listing<T>>) => {

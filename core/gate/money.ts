@@ -33,7 +33,9 @@ export interface LaunchRoom {
 /** What the bound needs to know of a pool. */
 export interface Watched {
   /** With its instances' true weights. */
-  readonly group: Group;
+  readonly group: Pick<Group, 'name' | 'desired' | 'instances' | 'options' | 'warmPoolSize'>;
+  /** If it is a family's groups taken together. */
+  readonly family?: { readonly maxCpu: number; readonly groups: readonly Group[] };
   readonly joinTimeout: number;
   /** Changes when the group would launch something else. */
   readonly templates: string;

@@ -14,14 +14,22 @@ export interface DeclaredLaunch {
   readonly weight: number;
   /** What AWS asks for it, if that is known. */
   readonly quote?: number;
+  /** The share of its launches that are Spot. */
+  readonly spotShare: number;
   readonly declaration: Declaration;
 }
 
 /** The list prices are Linux's, and Windows costs about twice as much. */
-function quoteFor(type: string, { group, spot, family }: Declaration, { spotPrices, listPrices = {} }: Catalog) {
-  if (spot) return own(spotPrices, type);
+function quoteFor(
+  type: string,
+  { group, family }: Declaration,
+  spotShare: number,
+  { spotPrices, listPrices = {} }: Catalog,
+) {
   const location = locationOf(group);
-  return location && family !== 'windows' ? own(listPrices, listPriceKey(location, type))?.price : undefined;
+  const list = location && family !== 'windows' ? own(listPrices, listPriceKey(location, type))?.price : undefined;
+  const [spot, onDemand] = [spotShare > 0 ? own(spotPrices, type) : 0, spotShare < 1 ? list : 0];
+  return spot === undefined || onDemand === undefined ? undefined : spotShare * spot + (1 - spotShare) * onDemand;
 }
 
 /** Each way to launch, or why one cannot be told. */
@@ -36,11 +44,13 @@ export function declaredLaunches(
     const { name, template, weight = group.instances.find((it) => it.type === name)?.weight } = launch;
     const type = own(catalog.instanceTypes, name);
     const declaration = declare(template);
+    const spotShare = group.spotShare ?? Number(declaration.spot);
     return {
       name,
+      spotShare,
       type,
       weight: weightOf(group, type, weight),
-      quote: quoteFor(name, declaration, catalog),
+      quote: quoteFor(name, declaration, spotShare, catalog),
       declaration,
     };
   });

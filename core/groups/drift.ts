@@ -14,7 +14,9 @@ function imageDifference({ id, template = '' }: Instance, { parameterImages }: C
 }
 
 /** What the group would launch in its place, if that is known to be something else. */
-export function driftOf(instance: Instance, { group }: Pool, catalog: Catalog): string | undefined {
+export function driftOf(instance: Instance, { group, family }: Pool, catalog: Catalog): string | undefined {
+  if (family?.templateId && instance.template && instance.template !== family.templateId)
+    return `It is of ${instance.template}, and its pool now launches ${family.templateId}.`;
   const { templates, problems } = catalog;
   const ofType = group.options.filter(({ type }) => type === instance.type);
   const options = ofType.length ? ofType : group.options;

@@ -85,11 +85,11 @@ export function estimateAllocatable(type: InstanceType, setup: Setup): Resources
 }
 
 /** Dollars an hour, fitted to the m5 family in us-east-1. Good enough to rank pools, and always shown as an estimate. */
-export function estimatePrice(name: string, type: InstanceType, spot: boolean): number {
+export function estimatePrice(name: string, type: InstanceType, spotShare: number): number {
   const machine = type.vcpus * 0.034 + (type.memoryMiB / 1024) * 0.0035;
   // Neuron devices are offered under three names, and paid for once.
   const devices = pickBy(type.accelerators, (_, resource) => !/neuron(core|device)$/.test(resource));
   const accelerators = sumBy(Object.values(devices), (count) => count * 0.5);
-  const discount = (type.arch === 'arm64' ? 0.8 : 1) * (/^t\d/.test(name) ? 0.8 : 1) * (spot ? 0.35 : 1);
+  const discount = (type.arch === 'arm64' ? 0.8 : 1) * (/^t\d/.test(name) ? 0.8 : 1) * (1 - 0.65 * spotShare);
   return Math.round((machine + accelerators) * discount * 1e4) / 1e4;
 }

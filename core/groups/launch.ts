@@ -4,6 +4,7 @@ import type { Step } from '../model/step.ts';
 import type { PoolMemory } from '../stored/state.ts';
 import { activeBackoff, describeBackoff } from './backoff.ts';
 import { failsEverywhereAt, noteFailures } from './failures.ts';
+import type { Setback } from './family/setbacks.ts';
 import { replaceNeverJoined } from './never-joined.ts';
 import type { Member, Pool } from './pool.ts';
 import { unitOf } from './pool.ts';
@@ -25,6 +26,8 @@ export interface Launch {
   readonly memory: Readonly<PoolMemory>;
   /** A termination that may not have happened, or is about to, makes the group look short of instances. */
   readonly countInDoubt: boolean;
+  /** What the rest of its family has met with. */
+  readonly setback?: Setback;
 }
 
 export interface LaunchInputs {
@@ -59,7 +62,7 @@ function phaseOf(pool: Pool, size: PoolSize, memory: PoolMemory, { impaired, now
 /** Takes back launches that failed or are no longer allowed. */
 function withdrawLaunches(pool: Pool, size: PoolSize, memory: PoolMemory, { interrupted, now }: LaunchInputs) {
   const backoff = activeBackoff(memory, now);
-  const { name, floor, ceiling } = pool;
+  const { title: name, floor, ceiling } = pool;
   const to = Math.max(size.capacity, (backoff ? floor : ceiling).size + interrupted);
   const protect = to < pool.desired && !pool.update && !pool.beingReplaced && toProtectForWithdrawal(pool);
   if (!protect) return undefined;
@@ -102,7 +105,8 @@ export function atFloor({ pool, size, memory }: Launch, interrupted: number, mos
 }
 
 /** A node that AWS is taking back does not count against the config's ceiling, so that it can be replaced. */
-export function roomToGrow({ pool, size }: Launch, interrupted: number): number {
+export function roomToGrow({ pool, size, phase, setback }: Launch, interrupted: number): number {
+  if (setback?.bars || (phase.hindrance && phase.name !== 'standing-back')) return 0;
   const ceiling = Math.min(pool.ceiling.size + interrupted, pool.group.max, highestTarget(pool, size));
   return Math.max(0, Math.floor((ceiling - Math.max(size.target, size.capacity)) / unitOf(pool)));
 }

@@ -1,5 +1,7 @@
 import { uniq } from 'es-toolkit';
-import type { Config, PoolConfig } from '../config/config.ts';
+import type { ChoosingPool, Config, PoolConfig } from '../config/config.ts';
+import { choosingPools } from '../config/config.ts';
+import { familyPrefix, OWNER_TAG, parseMemberName } from '../model/family-names.ts';
 import type { Group } from '../model/group.ts';
 import { clusterNamedBy, DISCOVERY_TAG } from '../model/names.ts';
 import { answersTo, clusterTag, entryFor, namesOf } from '../model/pool-names.ts';
@@ -17,11 +19,19 @@ export const belongsTo = ({ tags }: Group, cluster: string): boolean => clusterT
 export const isDiscovered = (group: Group, cluster: string): boolean =>
   DISCOVERY_TAG in group.tags && (`k8s.io/cluster-autoscaler/${cluster}` in group.tags || belongsTo(group, cluster));
 
-export const namedPools = (config: Config): string[] => config.pools.filter((it) => it.manage).map((it) => it.name);
+export const namedPools = (config: Config): string[] =>
+  config.pools.filter((it) => it.manage && !it.choose).map((it) => it.name);
+
+/** The config's entry for the family that this group is of. Only a group that Lowtide has named and tagged is. */
+export function familyEntryOf({ name, tags }: Pick<Group, 'name' | 'tags'>, config: Config): ChoosingPool | undefined {
+  if (tags[OWNER_TAG] !== config.cluster) return undefined;
+  const prefix = parseMemberName(name)?.prefix;
+  return choosingPools(config).find((it) => familyPrefix(config.cluster, it.name) === prefix);
+}
 
 /** What to ask AWS for, to have every group that the config may mean. */
 export const groupQuery = ({ pools, discovery, cluster }: Config): GroupQuery => ({
-  names: pools.map(({ name }) => name),
+  names: pools.map(({ name, choose }) => choose?.like ?? name),
   discovery,
   cluster,
 });
@@ -29,14 +39,14 @@ export const groupQuery = ({ pools, discovery, cluster }: Config): GroupQuery =>
 export const poolConfigOf = ({ pools }: Config, group: Group): PoolConfig | undefined =>
   entryFor(
     namesOf(group),
-    pools.map((it) => [it.name, it]),
+    pools.flatMap((it) => (it.choose && !parseMemberName(group.name) ? [] : [[it.name, it] as const])),
   );
 
 /**
  * A node group's name or a pattern reaches only this cluster's groups. A group that is not tagged for the cluster must
  * be given by its own name, and is not meant if one of the cluster's has that name too, or if it is another cluster's.
  */
-function meantBy(wanted: string, groups: readonly Group[], cluster: string): Group[] {
+export function meantBy(wanted: string, groups: readonly Group[], cluster: string): Group[] {
   const ours = groups.filter((group) => belongsTo(group, cluster) && answersTo(namesOf(group), wanted));
   if (ours.length) return ours;
   const isAnothers = ({ tags }: Group) => Object.keys(tags).some((key) => key.startsWith(clusterTag('')));
@@ -54,7 +64,9 @@ export function managedGroups(groups: readonly Group[], config: Config): readonl
   const named = new Set(namedPools(config).flatMap((name) => meantBy(name, groups, cluster)));
   const managed = groups.filter(
     (group) =>
-      (named.has(group) || (discovery && isDiscovered(group, cluster))) &&
+      (OWNER_TAG in group.tags
+        ? familyEntryOf(group, config)
+        : named.has(group) || (discovery && isDiscovered(group, cluster))) &&
       !isControlPlaneGroup(group) &&
       !exclusionOf(group, config),
   );
@@ -96,7 +108,8 @@ export function unknownPools(
   config: Config,
   managed = managedGroups(groups, config),
 ): Reason[] {
-  const isAmong = (list: readonly Group[], name: string) => list.some((group) => answersTo(namesOf(group), name));
+  const isAmong = (list: readonly Group[], name: string) =>
+    [...list.map(namesOf), ...choosingPools(config)].some((it) => answersTo(it, name));
   const named = config.pools
     .filter(({ name, manage }) => !isAmong(manage ? managed : ofCluster(groups, config), name))
     .filter(({ name, manage }) => manage || !groups.some((group) => group.name === name))

@@ -1,4 +1,6 @@
+import { uniq } from 'es-toolkit';
 import { admit, mayRunOn } from '../model/admission.ts';
+import { parseMemberName } from '../model/family-names.ts';
 import type { NodeShape } from '../model/node.ts';
 import type { PodShape } from '../model/pod.ts';
 import { qualifiedName } from '../model/pod.ts';
@@ -40,6 +42,20 @@ function fitAgents(shape: NodeShape, daemons: readonly PodShape[]) {
   return { agents: matching.filter((daemon) => !tooLarge.has(daemon)), tooLarge, free };
 }
 
+/** Such as "c6a.large", or with several "c6a.large or like". */
+export function typeOf({ template }: Pool): string {
+  const [first = 'a node', second] = template?.byType.keys() ?? [];
+  return second ? `${first} or like` : first;
+}
+
+/** Why a family launches this. */
+export function describeChoice(pool: Pool): string {
+  const { name, template } = pool;
+  const { market, zone } = parseMemberName(name) ?? {};
+  const price = `${template?.priceSource === 'estimate' ? 'about ' : ''}$${template?.price} an hour`;
+  return `It chose ${typeOf(pool)} (${market}, ${zone}, ${price}), as part of the cheapest set of nodes that holds all the waiting pods.`;
+}
+
 /** The DaemonSets that will run on such a node. */
 export const agentsOn = (shape: NodeShape, daemons: readonly PodShape[]): PodShape[] =>
   fitAgents(shape, daemons).agents;
@@ -60,7 +76,7 @@ export function oversizedDaemonSets(pools: readonly Pool[], snapshot: Snapshot):
     const found = byDaemon.get(daemons[i] as PodShape) ?? [];
     if (!found[0]) return [];
     const { daemon, short } = found[0];
-    const where = listOf(found.map(({ pool }) => pool.name));
+    const where = listOf(uniq(found.map(({ pool }) => pool.title)));
     const message = `DaemonSet ${qualifiedName(daemonSet)} asks for ${formatAmount(short, daemon.spec.requests[short] ?? 1)} ${short}, more than a node of ${where} has for it. Its pod would not run there, so it is given no room.`;
     return reason('DaemonSetTooLarge', message);
   });

@@ -25,6 +25,8 @@ interface Sources {
   readonly census: Census;
   readonly surroundings: Surroundings;
   readonly now: number;
+  /** What the nodes of the rest of its family, and of their source, have shown. */
+  readonly borrowed?: PoolMemory;
 }
 
 /** What the static pods of one of the pool's ready nodes request. */
@@ -55,8 +57,14 @@ export function describeNextNode(sources: Sources) {
   const { launches, declared, current: versions } = declaredFor(group, config, catalog);
   const known = memory.learned ?? {};
   const learned = learnShapes({ group, members, known, declared, current: versions, catalog, census, now });
-  const staticPods = staticPodsOf(sources);
-  const template = templateOf({ config, launches, learned, staticPods, surroundings });
+  const staticPods = staticPodsOf(sources) ?? sources.borrowed?.staticPods;
+  const template = templateOf({
+    config,
+    launches,
+    learned: { ...sources.borrowed?.learned, ...learned },
+    staticPods,
+    surroundings,
+  });
   const current = pickBy(learned, (_, key) => typeof template !== 'string' && template.shapeKeys.includes(key));
   // What an older template's nodes showed is kept until the new one has had a settled node of its own.
   const superseded = Object.values(current).some(({ young }) => !young);

@@ -30,16 +30,38 @@ export interface Member {
   readonly bootingSince?: number;
 }
 
+/** What people bound: a group, or all the groups of a family together. */
+export interface WholePool extends Limits, PoolNames {
+  /** What reasons call it. */
+  readonly title: string;
+  /** The desired capacity, allowing for our own writes that the read may not show yet. */
+  readonly desired: number;
+}
+
+export interface Family extends WholePool {
+  readonly maxCpu: number;
+  /** The id of the launch template version that its new groups get. */
+  readonly templateId?: string;
+}
+
+export const wholeOf = (pool: Pool): WholePool => pool.family ?? pool;
+
+/** Whether a node of the first counts as one of the second, which may stand for a whole family. */
+export const isPartOf = (pool: Pool | undefined, other: Pool): boolean =>
+  pool !== undefined && wholeOf(pool) === wholeOf(other);
+
 /** A managed group, with all that this pass has read of it. Sizes are in capacity units. */
-export interface Pool extends Limits, PoolNames {
+export interface Pool extends WholePool {
+  readonly family?: Family;
+  /** Of a family that would no longer make such a group. */
+  readonly retired?: boolean;
   readonly group: Group;
+  readonly zones: readonly string[];
   readonly settings: PoolSettings;
   readonly memory: Readonly<PoolMemory>;
   readonly template?: Template;
   readonly whyNoTemplate?: string;
   readonly members: readonly Member[];
-  /** The desired capacity, allowing for our own writes that the read may not show yet. */
-  readonly desired: number;
   /** What the members weigh, less those that AWS is replacing. */
   readonly capacity: number;
   readonly beingReplaced: number;
@@ -68,7 +90,7 @@ export const isRelaunched = ({ launchRoom }: Pool, { instance }: Member): boolea
 export const unitOf = (pool: Pool): number => pool.template?.weight ?? 1;
 
 /** Why none of its nodes may leave for now. */
-export function poolBrake({ name, update, group, beingReplaced }: Pool): Reason | undefined {
+export function poolBrake({ title: name, update, group, beingReplaced }: Pool): Reason | undefined {
   if (beingReplaced)
     return reason('GroupUpdating', `Nothing is removed from ${name} while Capacity Rebalancing replaces a node.`);
   if (update) return reason('GroupUpdating', `Nothing is removed from ${name} during ${update}.`);

@@ -120,7 +120,7 @@ export function releaseProtection(
     return { ...unchanged, size: pool.updatedByEks ? size : keepingAll(pool, size) };
   const instances = difference(protection.instances, memory.shielded ?? []);
   if (memory.shielded && !instances.length) return { ...unchanged, memory: { ...memory, protection: undefined } };
-  const why = reason('Settled', `${pool.name} has settled after a change of size.`);
+  const why = reason('Settled', `${pool.title} has settled after a change of size.`);
   return {
     ...unchanged,
     actions: [{ type: 'unprotect', pool: pool.name, instances, reason: why }],

@@ -1,5 +1,6 @@
-import { differenceBy, sumBy, uniqBy } from 'es-toolkit';
+import { differenceBy, mean, uniqBy } from 'es-toolkit';
 import type { PoolConfig } from '../config/config.ts';
+import { parseMemberName } from '../model/family-names.ts';
 import { HOSTNAME, ZONE_ID, ZONE_LABELS } from '../model/names.ts';
 import type { NodeShape } from '../model/node.ts';
 import type { PoolPlan } from '../model/plan.ts';
@@ -7,7 +8,7 @@ import { type Resources, subtractResources } from '../model/resources.ts';
 import type { Labels } from '../model/selector.ts';
 import { formatTaint, isTransientTaint, type Taint, taintId } from '../model/taint.ts';
 import type { LearnedShape } from '../stored/learned-shape.ts';
-import { largest, own, pickBy } from '../support/collections.ts';
+import { largest, own, pickBy, sortBy } from '../support/collections.ts';
 import type { DeclaredLaunch } from './declared-launches.ts';
 import { estimatePrice } from './estimate.ts';
 import { commonShape, shapeKey } from './learn.ts';
@@ -47,7 +48,7 @@ export interface TemplateSources {
 
 const allTaints = (a: readonly Taint[], b: readonly Taint[]) => uniqBy([...a, ...b], formatTaint);
 
-function describeType(sources: TemplateSources, { name, type, weight, quote, declaration }: DeclaredLaunch) {
+function describeType(sources: TemplateSources, { name, type, weight, quote, spotShare, declaration }: DeclaredLaunch) {
   const { config, learned, staticPods = {}, surroundings } = sources;
   const { template } = declaration;
   const witnesses = witnessesOf(learned, template.id, name);
@@ -69,7 +70,7 @@ function describeType(sources: TemplateSources, { name, type, weight, quote, dec
     key: shapeKey(template.id, name),
     weight,
     quote,
-    estimate: estimatePrice(name, type ?? { ...size, accelerators: {} }, declaration.spot),
+    estimate: estimatePrice(name, type ?? { ...size, accelerators: {} }, spotShare),
   };
 }
 
@@ -95,7 +96,12 @@ export function templateOf(sources: TemplateSources): Template | string {
     );
   const weight = Math.ceil(largest(types, (type) => type.weight / nodesIn(type.shape)));
   const variants = types.map(({ shape }) => pickBy(shape.labels, (_, key) => !(key in common.labels)));
-  const marketPrice = sumBy(types, (type) => ((type.quote ?? type.estimate) * weight) / type.weight) / types.length;
+  const prices = types.map((type) => ((type.quote ?? type.estimate) * weight) / type.weight);
+  // A family's group has AWS launch its cheapest type, or for Spot one of the cheaper that have capacity.
+  const likely = { spot: 3, 'on-demand': 1, any: Infinity }[
+    parseMemberName(types[0]?.basis.declaration.group.name)?.market ?? ('any' as const)
+  ];
+  const marketPrice = mean(sortBy(prices, (it) => [it]).slice(0, likely));
   const quoted = types.some(({ basis }) => basis.declaration.spot) ? 'spot' : 'list';
   const marketSource = types.every((type) => type.quote !== undefined) ? quoted : 'estimate';
   return {

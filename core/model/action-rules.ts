@@ -19,6 +19,7 @@ interface ActionRule {
 /** What each type of action may do, in a plan's order: what waiting pods need is first, and what cannot be undone last. */
 export const ACTION_RULES: Record<Action['type'], ActionRule> = {
   reopen: { duringPause: true },
+  label: {},
   resize: { clashesWith: 'eks-update', inTurn: true, guardsGroup: true, waitsForSchedule: true },
   protect: { guardsGroup: true },
   wake: { duringPause: true, besideAutoscaler: true },
@@ -34,6 +35,7 @@ export const ACTION_RULES: Record<Action['type'], ActionRule> = {
   drain: { clashesWith: 'any-update', waitsForSchedule: true },
   'hand-over': {},
   terminate: { clashesWith: 'any-update', inTurn: true },
+  'delete-group': { waitsForSchedule: true },
 };
 
 /** Whether the action is carried out although the plan is withheld for this reason. */

@@ -1,4 +1,5 @@
 import type { Closure } from './closure.ts';
+import { groupLabel } from './family-names.ts';
 import type { Editable, OriginalValues, SavedFloor } from './objects.ts';
 import type { Handover } from './pod.ts';
 import { qualifiedName } from './pod.ts';
@@ -52,6 +53,17 @@ export interface Unprotect extends OnPool {
 
 export interface SwitchAzRebalance extends OnPool {
   readonly type: 'suspend-az-rebalance' | 'resume-az-rebalance';
+}
+
+/** Of a family, once it has been empty for a while. */
+export interface DeleteGroup extends OnPool {
+  readonly type: 'delete-group';
+}
+
+/** Gives a family's node the labels that its shared launch template cannot. */
+export interface LabelNode extends NodeRef, OnPool {
+  readonly type: 'label';
+  readonly labels: Labels;
 }
 
 export interface Close extends NodeRef, Partial<OnPool> {
@@ -141,6 +153,8 @@ export type Change =
   | Protect
   | Unprotect
   | SwitchAzRebalance
+  | DeleteGroup
+  | LabelNode
   | Close
   | Reopen
   | Drain
@@ -174,12 +188,14 @@ export function summarize(action: Change): string {
   switch (action.type) {
     case 'resize':
     case 'withdraw':
-      return `${action.pool} ${action.from} → ${action.to}`;
+      return `${groupLabel(action.pool)} ${action.from} → ${action.to}`;
     case 'protect':
     case 'unprotect':
     case 'suspend-az-rebalance':
     case 'resume-az-rebalance':
-      return action.pool;
+    case 'delete-group':
+      return groupLabel(action.pool);
+    case 'label':
     case 'close':
     case 'reopen':
     case 'drain':

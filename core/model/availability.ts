@@ -1,5 +1,5 @@
 import { once, sumBy } from 'es-toolkit';
-import { largest, upsert } from '../support/collections.ts';
+import { groupBy, largest, upsert } from '../support/collections.ts';
 import { MINUTE } from './duration.ts';
 import { ROLLOUT_HASH, TEMPLATE_HASH } from './names.ts';
 import type { Workload } from './objects.ts';
@@ -142,4 +142,15 @@ export class Availability {
     }
     return index;
   }
+}
+
+export const serviceKeyOf = ({ namespace, owner }: Pod): string => `${namespace}/${owner?.name}`;
+
+/** By `serviceKeyOf`: the most replicas that one node has if two share them evenly. */
+export function halvesOfServices(pods: readonly Pod[]): Map<string, number> {
+  const services = groupBy(
+    pods.filter((pod) => isLive(pod) && isReplica(pod)),
+    serviceKeyOf,
+  );
+  return new Map(Array.from(services, ([key, { length }]) => [key, Math.ceil(length / 2)]));
 }

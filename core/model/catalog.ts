@@ -24,10 +24,15 @@ export interface LaunchTemplate {
   readonly threadsPerCore?: number;
   readonly efaInterfaces?: number;
   readonly userData?: UserData;
+  /** The `id` of the version that `lowtide template` made it from. */
+  readonly copiedFrom?: string;
 }
 
 export interface Image {
   readonly family?: ImageFamily;
+  readonly arch?: string;
+  /** Whether it has the drivers of accelerators, where its name tells. */
+  readonly accelerated?: boolean;
   /** Of Windows Server, such as 2022. */
   readonly release?: string;
   /** The size of the volume that pods use, unless the launch template gives another. */
@@ -91,6 +96,18 @@ export interface ParameterImages {
   readonly problems: readonly string[];
 }
 
+/** What EC2 has for one family. */
+export interface Range {
+  readonly readAt: number;
+  /** The patterns and zones that it was read for. */
+  readonly covers: string;
+  readonly types: readonly string[];
+  /** By zone: the types that it does not offer. */
+  readonly lacking: Readonly<Record<string, readonly string[]>>;
+  /** The source's. */
+  readonly subnets: readonly { readonly id: string; readonly zone: string; readonly free?: number }[];
+}
+
 /** What AWS says about the machines that the groups launch. It changes rarely, so it is cached between passes. */
 export interface Catalog {
   readonly readAt: number;
@@ -102,6 +119,8 @@ export interface Catalog {
   readonly images?: Readonly<Record<string, Image>>;
   /** Only for the groups whose outdated nodes are replaced. */
   readonly parameterImages?: ParameterImages;
+  /** By pool that chooses its types. */
+  readonly ranges?: Readonly<Record<string, Range>>;
   /** Type names by `requirementsKey`. */
   readonly matchingTypes: Readonly<Record<string, readonly string[]>>;
   /** By Auto Scaling group. */

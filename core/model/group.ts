@@ -36,6 +36,11 @@ export interface Group {
   readonly tags: Labels;
   readonly suspended: readonly string[];
   readonly spot: boolean;
+  /** The share of its instances that are Spot, if it has both kinds. */
+  readonly spotShare?: number;
+  readonly subnets?: readonly string[];
+  /** A family could have it, and creates it with its first launch. */
+  readonly absent?: boolean;
   readonly deleting: boolean;
   /** AWS launches a replacement for a Spot instance that is at risk, and then terminates that. */
   readonly capacityRebalance?: boolean;

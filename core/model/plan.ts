@@ -1,4 +1,5 @@
 import type { Action, Note } from './action.ts';
+import type { CapacityType } from './family-names.ts';
 import type { PoolNames } from './pool-names.ts';
 import type { Reason } from './reason.ts';
 
@@ -14,7 +15,25 @@ export interface PoolPlan extends PoolNames {
   readonly instanceTypes: readonly string[];
   readonly price?: number;
   readonly priceSource?: 'config' | 'spot' | 'list' | 'estimate';
+  /** Of all its instances. */
+  readonly costPerHour?: number;
+  /** The share of its nodes' CPU that pods request, as of a full read. */
+  readonly requestedShare?: number;
+  /** Why its launches are backed off. */
+  readonly backoff?: string;
   readonly reason: Reason;
+}
+
+/** Nodes that a pool which chooses its types asks for. */
+export interface LaunchPlan {
+  readonly pool: string;
+  /** The cheapest first. */
+  readonly instanceTypes: readonly string[];
+  readonly market: CapacityType;
+  readonly zone: string;
+  readonly count: number;
+  /** For one node an hour. */
+  readonly price: number;
 }
 
 export type PodOutcome = 'launch' | 'arriving' | 'fits' | 'ignored' | 'unplaceable';
@@ -71,6 +90,7 @@ export interface WorkloadPlan {
 
 export interface Plan {
   readonly pools: readonly PoolPlan[];
+  readonly launches: readonly LaunchPlan[];
   readonly pods: readonly PodPlan[];
   readonly nodes: readonly NodePlan[];
   readonly replacements: readonly ReplacementPlan[];

@@ -1,4 +1,5 @@
 import { sortBy } from '../support/collections.ts';
+import { parseMemberName } from './family-names.ts';
 import type { Group } from './group.ts';
 import { NODEGROUP_TAG } from './names.ts';
 
@@ -17,8 +18,11 @@ export interface PoolNames {
 
 export const namesOf = ({ name, tags }: Pick<Group, 'name' | 'tags'>): PoolNames => ({
   name,
-  nodeGroup: NODE_GROUP_TAGS.map((tag) => tags[tag]).find(Boolean),
+  nodeGroup: parseMemberName(name)?.family ?? NODE_GROUP_TAGS.map((tag) => tags[tag]).find(Boolean),
 });
+
+/** What reasons and tables call it. */
+export const titleOf = ({ name, nodeGroup }: PoolNames): string => nodeGroup ?? name;
 
 export const isPattern = (wanted: string): boolean => wanted.includes('*');
 

@@ -37,6 +37,10 @@ export const REASON_CODES = [
   'UnknownShape',
   'LeftBehind',
   'WaitTargetMissed',
+  'CannotChoose',
+  'GroupRefused',
+  'GroupUnused',
+  'NodeLabelled',
   // Nodes that stay
   'NotManaged',
   'Booting',

@@ -6,10 +6,15 @@ import { hasBegunDrain } from '../model/closure.ts';
 import { policyOf } from '../model/disruption.ts';
 import { isMember } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
+import { arrivalOf } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import { startOf } from '../model/pod.ts';
+import type { Compute } from '../model/resources.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { SpotNotice } from '../stored/inbox.ts';
-import type { State } from '../stored/state.ts';
+import type { NodeMemory, State } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
+import { largest } from '../support/collections.ts';
 import { parkedNodes } from './warm-pools.ts';
 import type { Machine, NodePhase } from './world.ts';
 
@@ -48,6 +53,20 @@ function phaseOf(
 const servesOf = ({ closure }: Node, notice: Machine['notice']) =>
   policyOf(notice ?? (closure?.cause === 'rebalance' ? undefined : closure?.cause)).reopens;
 
+/** Notes since when the node's pods have requested what they do. A restart that changes nothing does not count. */
+function withLoad(
+  memory: NodeMemory | undefined,
+  node: Node,
+  pods: readonly Pod[],
+  { cpu, memory: bytes }: Compute,
+  now: number,
+): NodeMemory {
+  const { load } = memory ?? {};
+  if (memory && load?.cpu === cpu && load.memory === bytes) return memory;
+  const since = load ? now : Math.min(now, Math.max(arrivalOf(node), largest(pods, startOf)));
+  return { ...memory, load: { cpu, memory: bytes, since } };
+}
+
 export function observeMachines(pools: readonly Pool[], sources: Sources): Machine[] {
   const { snapshot, census, state } = sources;
   const memories = new Map(Object.entries(state.nodes));
@@ -66,7 +85,10 @@ export function observeMachines(pools: readonly Pool[], sources: Sources): Machi
       place.pool && node.closure?.cause === 'interruption' ? 'interruption' : noticed(node, 'interruption');
     const notice = interrupted ?? noticed(node, 'rebalance');
     const { pods, fillers, requested } = census.byNode.get(node.name) ?? noLoad();
-    const memory = memories.get(node.name);
+    const isRead = read?.has(node.name) ?? true;
+    const before = memories.get(node.name);
+    const memory =
+      isRead && place.pool?.settings.replace.cheaper ? withLoad(before, node, pods, requested, sources.now) : before;
     const returnedAt = returning.get(node.instanceId ?? '');
     const phase = parked.has(node) ? 'parked' : phaseOf(node, place, { memory, returnedAt }, sources);
     return {
@@ -78,7 +100,7 @@ export function observeMachines(pools: readonly Pool[], sources: Sources): Machi
       pods,
       fillers,
       requested,
-      read: read?.has(node.name) ?? true,
+      read: isRead,
       notice,
       returning: !node.ready && (returnedAt ?? 0) > (place.pool?.memory.firstSeenAt ?? Infinity),
       phase,

@@ -1,8 +1,12 @@
+import { once } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
+import { choosingPools } from '../config/config.ts';
+import { orphanedGroups } from '../groups/family/upkeep.ts';
 import { withWeights } from '../groups/launch-types.ts';
-import { belongsTo, managedGroups, otherClusters, unknownPools } from '../groups/managed.ts';
+import { belongsTo, familyEntryOf, managedGroups, otherClusters, unknownPools } from '../groups/managed.ts';
 import { oversizedDaemonSets } from '../groups/new-node.ts';
 import type { Pool } from '../groups/pool.ts';
+import { prepaidOf } from '../groups/prepaid.ts';
 import { surroundingsOf } from '../groups/sources/surroundings.ts';
 import { auditPools } from '../groups/watched.ts';
 import { unevenZones } from '../groups/zone-balance.ts';
@@ -17,7 +21,8 @@ import type { Snapshot } from '../snapshot.ts';
 import { isFullRead } from '../snapshot.ts';
 import { isCurrent } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
-import { own } from '../support/collections.ts';
+import { groupBy, own } from '../support/collections.ts';
+import { observeFamily } from './families.ts';
 import { rivalAutoscaler, rivalGroupsOf, whyOnlyWatching } from './guards.ts';
 import { identify } from './identity.ts';
 import { trackInstances } from './instances.ts';
@@ -35,13 +40,13 @@ import { impairedZones, zoneHolds } from './zones.ts';
 const MOST_UNREADY = 0.45;
 
 /** Terraform and CloudFormation reset a declared desired capacity, and then AWS picks the victims. */
-function outsideShrink({ name, group, desired, memory }: Pool, state: State, now: number): Reason[] {
+function outsideShrink({ name, title, group, desired, memory }: Pool, state: State, now: number): Reason[] {
   const expected = own(state.pools, name)?.expected ?? 0;
   const ours = group.instances.some(({ id }) => now - (own(state.terminating, id)?.at ?? 0) < READ_LAG);
   // An update ends by lowering the size that it raised.
   const updating = now - (memory.updatingAt ?? -Infinity) < EFFECT_SHOWS_WITHIN;
-  if (desired >= expected || ours || updating) return [];
-  const message = `Something else lowered ${name} from ${expected} to ${desired}, so AWS chose which nodes went. If it was Terraform, add desired_capacity to ignore_changes.`;
+  if (desired >= expected || ours || updating || group.absent) return [];
+  const message = `Something else lowered ${title} from ${expected} to ${desired}, so AWS chose which nodes went. If it was Terraform, add desired_capacity to ignore_changes.`;
   return [reason('ShrunkFromOutside', message)];
 }
 
@@ -104,8 +109,11 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   const wereBooting = new Map(Object.entries(previous.booting));
   const surroundings = surroundingsOf(snapshot, census);
   const sources = { snapshot, census, surroundings, config, state, nodesByInstance, terminating, wereBooting, now };
-  const observed = groups.map((group) => observePool(group, limitsFor(group), sources));
-  const pools = observed.map(({ pool }) => pool);
+  const byFamily = groupBy(groups, (group) => familyEntryOf(group, config));
+  const observed = (byFamily.get(undefined) ?? []).map((group) => observePool(group, limitsFor(group), sources));
+  const families = choosingPools(config).map((it) => observeFamily(it, byFamily.get(it) ?? [], limitsFor, sources));
+  const single = observed.map(({ pool }) => pool);
+  const pools = [...single, ...families.flatMap((it) => it.pools)];
   const machines = observeMachines(pools, sources);
   const brake = clusterBrake(snapshot, machines);
   const impaired = impairedZones(machines, now);
@@ -115,7 +123,8 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
   const warnings = [
     ...otherClusters(snapshot.groups, groups, config),
     ...unknownPools(snapshot.groups, config, groups),
-    ...observed.flatMap((it) => it.warnings),
+    ...[...observed, ...families].flatMap((it) => it.warnings),
+    ...orphanedGroups(snapshot.groups, config),
     ...(rival && config.observeOnly ? [rival] : []),
     ...[...snapshot.gaps, ...snapshot.problems, ...snapshot.catalog.problems].map((it) => reason('Unreadable', it)),
     ...pools.flatMap((pool) => outsideShrink(pool, state, now)),
@@ -134,6 +143,9 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
     state,
     overrides,
     pools,
+    wholePools: [...single, ...families.flatMap(({ whole }) => whole ?? [])],
+    unmade: once(() => families.flatMap((it) => it.unmade())),
+    prepaid: prepaidOf(pools, config, snapshot.catalog),
     machines,
     sleepers: subjectsOf(snapshot, state.sleep, overrides.nightOf),
     neverJoined,

@@ -41,12 +41,12 @@ export function overridesAt(now: number, config: Config, snapshot: Snapshot, { s
     nightOf: nightsAt(now, config, snapshot),
     timers: [...windows.map(({ changesAt }) => changesAt), ...config.schedules.map((it) => nextLeadTime(it, now))],
   };
-  const limitsFor = (group: Group): Limits =>
+  const limitsFor = (group: Group, as = group.name): Limits =>
     limitsOf(
       group,
       poolConfigOf(config, group),
       windows,
-      holds.find(({ id }) => id === group.name),
+      holds.find(({ id }) => id === as),
     );
   return { overrides, limitsFor };
 }

@@ -9,13 +9,13 @@ import { outweighed } from '../groups/protection.ts';
 import { settingsOf } from '../groups/settings.ts';
 import type { Surroundings } from '../groups/sources/surroundings.ts';
 import { readTemplateTags } from '../groups/tags.ts';
-import { watched } from '../groups/watched.ts';
+import { recordKeyOf, watched } from '../groups/watched.ts';
 import type { Census } from '../model/census.ts';
 import type { Group } from '../model/group.ts';
 import { capacityOf, isInService, isMember } from '../model/group.ts';
 import { READ_LAG } from '../model/lags.ts';
 import type { Node } from '../model/node.ts';
-import { namesOf } from '../model/pool-names.ts';
+import { namesOf, titleOf } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import type { Snapshot } from '../snapshot.ts';
@@ -23,7 +23,11 @@ import type { PoolMemory, State } from '../stored/state.ts';
 import { own } from '../support/collections.ts';
 import { beingReplaced } from './capacity-rebalancing.ts';
 
-interface Sources {
+export interface PoolSources {
+  /** See `describeNextNode`. */
+  readonly borrowed?: PoolMemory;
+  /** The next node, if an equal group has been described already. */
+  readonly alike?: ReturnType<typeof describeNextNode>;
   readonly snapshot: Snapshot;
   readonly census: Census;
   readonly surroundings: Surroundings;
@@ -35,7 +39,7 @@ interface Sources {
   readonly now: number;
 }
 
-function assumedDesired(group: Group, memory: PoolMemory, { terminating, snapshot, now }: Sources): number {
+function assumedDesired(group: Group, memory: PoolMemory, { terminating, snapshot, now }: PoolSources): number {
   const notShownYet = sumBy(group.instances.filter(isMember), ({ id, weight }) => {
     const told = terminating.get(id);
     return told?.decrement && now - told.at < READ_LAG ? weight : 0;
@@ -47,7 +51,7 @@ function assumedDesired(group: Group, memory: PoolMemory, { terminating, snapsho
 }
 
 /** A moving mean over the nodes that have joined since the last pass. */
-function bootTimeOf(members: readonly Member[], { bootTime, firstSeenAt }: PoolMemory, { wereBooting }: Sources) {
+function bootTimeOf(members: readonly Member[], { bootTime, firstSeenAt }: PoolMemory, { wereBooting }: PoolSources) {
   return members.reduce((mean, { instance, node }) => {
     const since = node && wereBooting.get(instance.id);
     if (!node || since === undefined || since === firstSeenAt) return mean;
@@ -56,7 +60,7 @@ function bootTimeOf(members: readonly Member[], { bootTime, firstSeenAt }: PoolM
   }, bootTime);
 }
 
-export function observePool(group: Group, limits: Limits, sources: Sources): { pool: Pool; warnings: Reason[] } {
+export function observePool(group: Group, limits: Limits, sources: PoolSources): { pool: Pool; warnings: Reason[] } {
   const { snapshot, census, config, state, nodesByInstance, terminating, now } = sources;
   const { name } = group;
   const poolConfig = poolConfigOf(config, group);
@@ -70,23 +74,28 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     });
   const desired = assumedDesired(group, before, sources);
 
-  const { template, memory } = describeNextNode({
-    group,
-    config: poolConfig,
-    members,
-    memory: before,
-    snapshot,
-    census,
-    surroundings: sources.surroundings,
-    now,
-  });
+  const { template, memory } =
+    sources.alike ??
+    describeNextNode({
+      borrowed: sources.borrowed,
+      group,
+      config: poolConfig,
+      members,
+      memory: before,
+      snapshot,
+      census,
+      surroundings: sources.surroundings,
+      now,
+    });
   const replaced = beingReplaced(group, members, { desired, memory: before, inbox: snapshot.inbox, now });
   const update = own(snapshot.updates, name);
-  const unjoined = own(state.unjoined ?? {}, name);
+  const unjoined = own(state.unjoined ?? {}, recordKeyOf(name));
+  const bounded = unjoined && watched(name, snapshot, config);
   const known = typeof template !== 'string';
 
   const pool: Pool = {
     group,
+    zones: group.zones,
     settings: settingsOf(config, group),
     memory: {
       ...before,
@@ -105,15 +114,16 @@ export function observePool(group: Group, limits: Limits, sources: Sources): { p
     reusesInstances: group.reusesInstances === true,
     outweighed: outweighed(group, snapshot.catalog),
     terminationInDoubt: group.instances.some((it) => isInService(it) && terminating.has(it.id)),
-    launchRoom: unjoined && launchRoom(unjoined, watched(group, config, snapshot.catalog), now),
+    launchRoom: bounded && launchRoom(unjoined, bounded, now),
     launchFailure: own(snapshot.launchFailures, name),
     update: update?.what,
     updatedByEks: update?.byEks === true,
     ...limits,
     ...namesOf(group),
+    title: titleOf(namesOf(group)),
     ...(known ? { template } : { whyNoTemplate: template }),
   };
   const warnings = tags.problems.map((problem) => reason('Unreadable', problem));
-  if (!known) warnings.push(reason('UnknownShape', `${name} is not grown for pods, because ${template}.`));
+  if (!known) warnings.push(reason('UnknownShape', `${pool.title} is not grown for pods, because ${template}.`));
   return { pool, warnings };
 }

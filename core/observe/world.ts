@@ -1,5 +1,6 @@
 import type { Config } from '../config/config.ts';
 import type { Member, Pool } from '../groups/pool.ts';
+import type { Prepaid } from '../groups/prepaid.ts';
 import type { Census } from '../model/census.ts';
 import { MINUTE } from '../model/duration.ts';
 import type { Impairment, Instance } from '../model/group.ts';
@@ -72,7 +73,13 @@ export interface World {
   /** The last state, brought up to date with what was read. */
   readonly state: Readonly<State>;
   readonly overrides: Overrides;
+  /** One for each group. */
   readonly pools: readonly Pool[];
+  /** As people name them: each family is one. */
+  readonly wholePools: readonly Pool[];
+  /** The groups that the families could make. */
+  unmade(): readonly Pool[];
+  readonly prepaid: Prepaid;
   readonly machines: readonly Machine[];
   /** The objects of sleeping namespaces, and all that have a mark of sleep. */
   readonly sleepers: readonly Subject[];

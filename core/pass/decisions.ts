@@ -1,4 +1,5 @@
 import { type Action, published, summarize } from '../model/action.ts';
+import { poolNameOf } from '../model/family-names.ts';
 import type { Decision } from '../ports.ts';
 import { fingerprint, truncate } from '../support/text.ts';
 import type { Result } from './carry-out.ts';
@@ -12,7 +13,7 @@ export function decisionOf(entry: Omit<Decision, 'id'>, author: string, index = 
 
 export const decisionsOf = (actions: readonly Action[], outcome: Decision['outcome'], at: number, author: string) =>
   actions.map(published).map((action, i) => {
-    const pool = 'pool' in action ? action.pool : undefined;
+    const pool = 'pool' in action && action.pool ? poolNameOf(action.pool) : undefined;
     return decisionOf(
       { at, type: action.type, subject: summarize(action), pool, reason: action.reason, outcome },
       author,

@@ -34,6 +34,12 @@ export async function execute(execution: Execution, action: Change): Promise<str
       return undefined;
     case 'terminate':
       return terminate(execution, action);
+    case 'delete-group':
+      await execution.gate.deleteGroup(action.pool);
+      return undefined;
+    case 'label':
+      await cluster.labelNode(action, action.labels);
+      return undefined;
     case 'suspend-az-rebalance':
     case 'resume-az-rebalance':
       await cloud.setAzRebalance(action.pool, action.type === 'suspend-az-rebalance');

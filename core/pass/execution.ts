@@ -10,7 +10,7 @@ export const WRITES_AT_ONCE = 8;
 export interface Execution extends Pick<Ports, 'clock'> {
   /** Only the gate has the calls that end pods, and end or launch instances. */
   readonly cluster: Omit<Cluster, 'evict' | 'deletePod'>;
-  readonly cloud: Omit<Cloud, 'terminate' | 'setDesiredCapacity'>;
+  readonly cloud: Omit<Cloud, 'terminate' | 'setDesiredCapacity' | 'createGroup' | 'deleteGroup'>;
   readonly gate: Gate;
   readonly config: Config;
   readonly snapshot: Snapshot;

@@ -1,6 +1,6 @@
 import { Gate } from '../gate/gate.ts';
 import { asking } from '../gate/money.ts';
-import { watched } from '../groups/watched.ts';
+import { recordKeyOf, watched } from '../groups/watched.ts';
 import type { Action } from '../model/action.ts';
 import type { Ports } from '../ports.ts';
 import type { State } from '../stored/state.ts';
@@ -8,7 +8,7 @@ import type { Unjoined } from '../stored/unjoined.ts';
 import type { Written } from '../stored/written.ts';
 import { own } from '../support/collections.ts';
 import type { Execution } from './execution.ts';
-import { readManagedGroup } from './read-group.ts';
+import { readForGate } from './read-group.ts';
 
 /** Puts the gate between a plan and the ports. */
 export function gated(
@@ -16,8 +16,8 @@ export function gated(
   given: Omit<Execution, keyof Ports | 'gate'>,
   { unjoined = {}, written }: Pick<State, 'unjoined' | 'written'>,
 ): Execution {
-  const { config, snapshot, stopAt } = given;
-  const readPool = async (name: string) => watched(await readManagedGroup(execution, name), config, snapshot.catalog);
+  const { stopAt } = given;
+  const readPool = (name: string) => readForGate(execution, name);
   const execution: Execution = {
     ...ports,
     ...given,
@@ -33,8 +33,8 @@ export function withRequests(
   { snapshot, config }: Pick<Execution, 'snapshot' | 'config'>,
 ): Record<string, Unjoined> {
   const noted = Array.from(requests).flatMap(([name, at]) => {
-    const group = snapshot.groups.find((it) => it.name === name);
-    return group ? [[name, asking(own(unjoined, name), watched(group, config, snapshot.catalog), at)] as const] : [];
+    const [key, pool] = [recordKeyOf(name), watched(name, snapshot, config)];
+    return pool ? [[key, asking(own(unjoined, key), pool, at)] as const] : [];
   });
   return { ...unjoined, ...Object.fromEntries(noted) };
 }

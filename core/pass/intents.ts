@@ -24,6 +24,7 @@ export function rememberIntent(state: State, action: Action, now: number): void 
       if (pool.resize?.to === action.to && !pool.resize.confirmed) break;
       pool.resize = { to: action.to, at: now, confirmed: false };
       pool.grewAt = now;
+      pool.firstSeenAt ??= now;
       break;
     case 'withdraw':
       pool.resize = undefined;

@@ -2,6 +2,7 @@ import { once } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
 import type { decide, Halfway } from '../decide.ts';
 import { decideGrowth } from '../decide.ts';
+import { groupsToPrice } from '../groups/family/possible-groups.ts';
 import { managedGroups, poolConfigOf } from '../groups/managed.ts';
 import { mayLaunch } from '../model/action.ts';
 import type { Plan } from '../model/plan.ts';
@@ -72,7 +73,12 @@ export class Planning {
     const { config } = this;
     const { groups, catalog: known } = draft.snapshot;
     const unpriced = managedGroups(groups, config).filter((it) => poolConfigOf(config, it)?.price === undefined);
-    const catalog = await withListPrices(this.cloud, unpriced, known, this.now);
+    const catalog = await withListPrices(
+      this.cloud,
+      [...unpriced, ...groupsToPrice(draft.snapshot, config)],
+      known,
+      this.now,
+    );
     if (catalog === known) return draft;
     const snapshot = { ...draft.snapshot, catalog };
     if (pricesDiffer(known, catalog)) return this.draftOn(snapshot);

@@ -17,7 +17,7 @@ export function onDemandTypes(groups: readonly Group[], catalog: Catalog) {
   const all = groups.flatMap((group) => {
     const location = locationOf(group);
     return launchTypesOf(group, catalog).flatMap((it) =>
-      !location || typeof it === 'string' || isSpot(group, it.template, catalog)
+      !location || typeof it === 'string' || (isSpot(group, it.template, catalog) && !group.spotShare)
         ? []
         : { location, type: it.name, key: listPriceKey(location, it.name) },
     );

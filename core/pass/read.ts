@@ -1,4 +1,5 @@
 import type { Config } from '../config/config.ts';
+import { rangeQueries } from '../groups/family/blueprint.ts';
 import { markedGroups } from '../groups/former.ts';
 import { withWeights } from '../groups/launch-types.ts';
 import { groupQuery, managedGroups, poolConfigOf } from '../groups/managed.ts';
@@ -6,15 +7,15 @@ import { mayReplace } from '../groups/settings.ts';
 import type { Catalog } from '../model/catalog.ts';
 import { CATALOG_FORMAT, EMPTY_CATALOG } from '../model/catalog.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
+import { OWNER_TAG } from '../model/family-names.ts';
 import { capacityOf, type Group } from '../model/group.ts';
 import { isPending } from '../model/pod.ts';
 import { entryFor, namesOf } from '../model/pool-names.ts';
 import { strayNodes } from '../observe/warm-pools.ts';
-import type { Clock, Cloud, Cluster } from '../ports.ts';
+import type { Clock, Cloud, Cluster, RangeQuery } from '../ports.ts';
 import { EMPTY_SNAPSHOT, isFullRead, type Snapshot } from '../snapshot.ts';
 import type { InboxItem } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
-import { cached } from '../support/collections.ts';
 import { fingerprint } from '../support/text.ts';
 import { askEach } from './ask-each.ts';
 import { readFully, readLightly } from './read-cluster.ts';
@@ -45,17 +46,29 @@ export interface ReadOptions {
   readonly inbox?: Promise<readonly InboxItem[]>;
 }
 
-const coverageOf = cached((groups: readonly Group[]) =>
+const coverageOf = (groups: readonly Group[], ranges: readonly RangeQuery[]) =>
   fingerprint(
-    JSON.stringify([CATALOG_FORMAT, groups.map(({ name, options, zones, spot }) => [name, options, zones, spot])]),
-  ),
-);
+    JSON.stringify([
+      CATALOG_FORMAT,
+      groups.map(({ name, options, zones, spot }) => [name, options, zones, spot]),
+      ...ranges.map(({ source, ...query }) => [query, source.subnets]),
+    ]),
+  );
 
 /** `$Latest`, node groups and prices can change unseen, but that matters only when something may be launched. */
-async function catalogFor(cloud: Cloud, groups: readonly Group[], known: Catalog, wanted: boolean, now: number) {
-  const covers = coverageOf(groups);
+async function catalogFor(
+  cloud: Cloud,
+  groups: readonly Group[],
+  ranges: readonly RangeQuery[],
+  known: Catalog,
+  wanted: boolean,
+  now: number,
+) {
+  // A family's range covers whatever groups it makes.
+  const own = groups.filter(({ tags }) => !(OWNER_TAG in tags));
+  const covers = coverageOf([...own, ...ranges.map(({ source }) => source)], ranges);
   const stale = now - known.readAt >= CATALOG_FRESH_FOR && (wanted || known.problems.length > 0);
-  return known.covers === covers && !stale ? known : { ...(await cloud.catalog(groups, known, now)), covers };
+  return known.covers === covers && !stale ? known : { ...(await cloud.catalog(groups, known, now, ranges)), covers };
 }
 
 export async function readSnapshot(sources: Sources, config: Config, state: State, options: ReadOptions = {}) {
@@ -91,6 +104,7 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     catalogFor(
       cloud,
       managed,
+      rangeQueries(groups, config),
       known,
       wanted || (replaces(config) && now - known.readAt >= REPLACEMENTS_LOOK_EVERY),
       now,

@@ -1,4 +1,6 @@
+import { once, sumBy } from 'es-toolkit';
 import { isShedIn } from '../groups/arriving.ts';
+import { halvesOfServices, isReplica, serviceKeyOf } from '../model/availability.ts';
 import type { Demand, Demands } from '../model/demand.ts';
 import type { Node, NodeShape } from '../model/node.ts';
 import type { Pod, PodShape } from '../model/pod.ts';
@@ -78,6 +80,17 @@ function byClass(pending: readonly Pod[], layout: Layout): Demand[] {
   });
 }
 
+/** Half of each service's replicas, for the needs that are only of services. */
+function limitShares(needs: readonly Need[], { snapshot }: World): void {
+  const halfOf = once(() => halvesOfServices(snapshot.pods));
+  for (const need of needs) {
+    const { pods } = need.demand;
+    if (!pods?.every(isReplica)) continue;
+    const services = groupBy(pods, serviceKeyOf);
+    need.mostOnOne = sumBy([...services], ([key, { length }]) => Math.min(length, halfOf().get(key) ?? length));
+  }
+}
+
 export function setUpBoard(world: World, { pending, anticipated }: Demands, daemons: readonly PodShape[]): Board {
   const layout = new Layout(world.snapshot, [...daemons, ...anticipated.map(({ shape }) => shape)], world.census);
   const hosts = addHosts(world.machines, layout);
@@ -85,6 +98,7 @@ export function setUpBoard(world: World, { pending, anticipated }: Demands, daem
   const needs = [...byClass(pending, layout), ...anticipated].map((demand) => needOf(demand, layout));
   formPodGroups(needs, world, daemons, layout);
   linkDrivers(needs);
+  if (world.wholePools.some(({ family }) => family)) limitShares(needs, world);
   for (const need of needs) if (need.demand.spare) need.standsBy = wouldBeBrokenUp(need, world, hosts, layout);
   return { layout, hosts, needs, nominees };
 }

@@ -1,13 +1,17 @@
+import { countBy, memoize } from 'es-toolkit';
 import { roomToGrow } from '../groups/launch.ts';
 import { agentsOn, newNodes } from '../groups/new-node.ts';
+import type { WholePool } from '../groups/pool.ts';
+import { wholeOf } from '../groups/pool.ts';
 import { unlaunched } from '../groups/size.ts';
 import { inZone } from '../groups/template.ts';
 import type { NodeShape } from '../model/node.ts';
 import type { PodShape } from '../model/pod.ts';
 import type { World } from '../observe/world.ts';
-import { upsert } from '../support/collections.ts';
+import { own, upsert } from '../support/collections.ts';
 import type { Board } from './board.ts';
 import { settledShape } from './board.ts';
+import { Budgets } from './budgets.ts';
 import type { Market, Offering } from './packing/offering.ts';
 import type { Supply } from './supply.ts';
 
@@ -17,16 +21,26 @@ export function marketOf(world: World, supply: Supply, { layout, hosts }: Board,
   const upcoming: Offering[] = [];
   const extra: Offering[] = [];
 
-  for (const launch of supply.launches) {
-    const { pool, size, phase } = launch;
+  const budgets = new Budgets(world, supply.launches, supply.interrupted);
+  // A family's zones are kept even as a whole, and not size by size.
+  const zonesOf = memoize((whole: WholePool) =>
+    countBy(
+      world.pools.flatMap((it) => (wholeOf(it) === whole ? it.members : [])),
+      ({ instance }) => instance.zone,
+    ),
+  );
+  const nodesByZone = new Map<string, { nodes: number }>();
+  for (const launch of [...supply.launches, ...supply.unmade()]) {
+    const { pool, size, phase, setback } = launch;
     const offering = (route: Offering['route'], left: number, nodes: { zone: string; shape: NodeShape }[]) => {
       const siblings: Offering[] = [];
       const stock = { left };
       for (const { zone, shape } of nodes) {
         const agents = agentsOn(shape, daemons).map((daemon) => layout.classOf(daemon));
-        const population = pool.members.filter(({ instance }) => instance.zone === zone).length;
+        const inZone = () => ({ nodes: own(zonesOf(wholeOf(pool)), zone) ?? 0 });
+        const population = pool.family ? upsert(nodesByZone, `${pool.family.name} ${zone}`, inZone) : inZone();
         const sample = layout.createHost('(new)', shape, pool.name, agents);
-        siblings.push({ pool, route, sample, stock, siblings, population });
+        siblings.push({ pool, route, sample, stock, draws: [], siblings, population });
       }
       return siblings;
     };
@@ -45,7 +59,7 @@ export function marketOf(world: World, supply: Supply, { layout, hosts }: Board,
       for (const arriving of upsert(booting, key, () => offering('arriving', 0, nodes))) {
         arriving.stock.left++;
         // The packer counts it when it fills it, and so meets the zones in the order in which it chose them.
-        arriving.population--;
+        if (!pool.family) arriving.population.nodes--;
       }
     }
 
@@ -55,8 +69,14 @@ export function marketOf(world: World, supply: Supply, { layout, hosts }: Board,
     upcoming.push(...[...booting.values()].flat());
     if (asked) upcoming.push(...offering('arriving', asked, nodes));
     if (forFloor) upcoming.push(...offering('launch', forFloor, nodes));
-    const stopped = phase.hindrance && phase.name !== 'standing-back';
-    extra.push(...offering('launch', stopped ? 0 : roomToGrow(launch, supply.interrupted.get(pool) ?? 0), nodes));
+    const room = roomToGrow(launch, supply.interrupted.get(pool) ?? 0);
+    for (const each of offering('launch', room, nodes)) {
+      const usual = pool.family ? { ...each, draws: budgets.of(pool), doubtful: setback !== undefined } : each;
+      extra.push(
+        ...budgets.prepaidFor(pool).map((it) => ({ ...usual, draws: [...usual.draws, it], prepaid: true })),
+        usual,
+      );
+    }
   }
   return { upcoming, extra, overall: { left: supply.nodesLeft } };
 }

@@ -1,5 +1,6 @@
 import { once } from 'es-toolkit';
 import { switchAzRebalance } from '../groups/az-rebalance.ts';
+import { labelNodes } from '../groups/family/upkeep.ts';
 import type { Launch } from '../groups/launch.ts';
 import { daemonShapes } from '../groups/new-node.ts';
 import type { Pool } from '../groups/pool.ts';
@@ -19,7 +20,6 @@ import type { Board } from './board.ts';
 import { setUpBoard } from './board.ts';
 import { buyNodes } from './buying.ts';
 import { marketOf } from './market.ts';
-import { buyForMerge, type Merge } from './merging.ts';
 import type { PodPlacement } from './outcomes.ts';
 import { describeNeeds } from './outcomes.ts';
 import type { Need } from './packing/need.ts';
@@ -47,26 +47,21 @@ export interface Growth {
 
 const bulkOf = ({ podClass: { spec } }: Need) => Math.max(spec.requests.cpu ?? 0, (spec.requests.memory ?? 0) / 4e6);
 
-interface Purchase {
-  readonly bought?: ReadonlyMap<Pool, readonly PlannedNode[]>;
-  readonly merge?: Merge;
-}
-
 /** Serves needs from the nodes that are on their way, and then buys more. */
 function serveFromNewNodes(
   needs: readonly Need[],
   { layout, market }: { layout: Layout; market: Market },
   { attempts, launches }: { attempts: Attempts; launches: readonly Launch[] },
   world: World,
-): Purchase {
+): ReadonlyMap<Pool, readonly PlannedNode[]> {
   const waiting = rankNeeds(needs, market, layout);
   const packer = new Packer(layout);
   packer.packByPriority(waiting, market.upcoming, { left: Infinity });
   judgeAttempts(attempts, launches, world);
   const upcoming = packer.planned.length;
-  const merge = buyForMerge(packer, waiting, { layout, market }, world);
+
   buyNodes(packer, waiting, market, world);
-  return { bought: groupBy(packer.planned.slice(upcoming), ({ offering }) => offering.pool), merge };
+  return groupBy(packer.planned.slice(upcoming), ({ offering }) => offering.pool);
 }
 
 /** The third stage: finds the demand room on running nodes, then on arriving ones, then on new ones. */
@@ -83,24 +78,26 @@ export function provision(world: World, demands: Demands): { growth: Growth; boa
   // Most passes buy nothing and replace nothing.
   const market = once(() => marketOf(world, supply, board, daemons));
   const waiting = ordered.filter(({ remaining, demand }) => remaining > 0 && !demand.untried);
-  const { bought, merge }: Purchase = waiting.length
+  const bought = waiting.length
     ? serveFromNewNodes(waiting, { layout, market: market() }, { attempts, launches: supply.launches }, world)
-    : {};
+    : undefined;
   const lastResort = serveAsLastResort(ordered, world.machines, board);
   const standby = standBy(ordered, world.machines, board, world.now);
   const reopened = new Map([...Array.from(reopenings, ([node, it]) => [node, it.reason] as const), ...lastResort.used]);
 
-  const requests = supply.launches.map((launch) =>
-    requestGrowth(launch, bought?.get(launch.pool)?.length ?? 0, needs, merge),
+  const unmade = bought ? supply.unmade() : [];
+  const requests = [...supply.launches, ...unmade.filter(({ pool }) => bought?.has(pool))].map((launch) =>
+    requestGrowth(launch, bought?.get(launch.pool)?.length ?? 0, needs),
   );
   const launches = requests.map(({ launch }) => launch);
   const growth: Growth = {
     launches,
     machines: world.machines.map((it) => (reopened.has(it.node) && isClosed(it) ? { ...it, phase: 'open' } : it)),
     held: new Map([...reopened, ...standby.held]),
-    ...describeNeeds(needs, { market, launches, layout, config: world.config }),
+    ...describeNeeds(needs, { market, launches: [...launches, ...unmade], layout, config: world.config }),
     actions: [
       ...world.pools.flatMap(switchAzRebalance),
+      ...world.pools.flatMap(labelNodes),
       ...supply.actions,
       ...reopenings.values(),
       ...lastResort.actions,

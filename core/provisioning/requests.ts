@@ -1,7 +1,8 @@
 import { sumBy } from 'es-toolkit';
 import type { Launch } from '../groups/launch.ts';
+import { describeChoice } from '../groups/new-node.ts';
 import type { Pool } from '../groups/pool.ts';
-import { unitOf } from '../groups/pool.ts';
+import { unitOf, wholeOf } from '../groups/pool.ts';
 import { protectLatecomers } from '../groups/protection.ts';
 import type { PoolSize } from '../groups/size.ts';
 import { grownBy, mustAsk, request } from '../groups/size.ts';
@@ -11,18 +12,18 @@ import { qualifiedName } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
 import { listOf, plural } from '../support/text.ts';
-import type { Merge } from './merging.ts';
 import type { Need } from './packing/need.ts';
 
 function reasonWithoutDemand(pool: Pool, { target, capacity }: PoolSize): Reason {
   if (target === pool.desired) return reason('LaunchRepeated', 'An earlier request may not have reached AWS.');
+  const { title, floor } = wholeOf(pool);
   if (pool.desired >= pool.floor.size && target <= capacity) {
-    return reason('Settled', `${pool.name} launched more than it now asks for, and all of it is kept.`);
+    return reason('Settled', `${title} launched more than it now asks for, and all of it is kept.`);
   }
-  return reason('BelowFloor', `${pool.name} must have at least ${pool.floor.size} (${pool.floor.source}).`);
+  return reason('BelowFloor', `${title} must have at least ${floor.size} (${floor.source}).`);
 }
 
-function demandReason(pool: Pool, { target, capacity }: PoolSize, needs: readonly Need[], merge?: Merge): Reason {
+function demandReason(pool: Pool, { target, capacity }: PoolSize, needs: readonly Need[]): Reason {
   const launchedFor = (need: Need) =>
     sumBy(need.seats, ({ route, host, count }) => (route === 'launch' && host.pool === pool.name ? count : 0));
   const served = needs.filter(launchedFor);
@@ -34,22 +35,14 @@ function demandReason(pool: Pool, { target, capacity }: PoolSize, needs: readonl
   const newest = (pods: readonly Pod[]) =>
     `${pods.length > 1 ? 'pods like' : 'pod'} ${qualifiedName(pods.at(-1) as Pod)}`;
   const sources = [...new Set(served.map(({ demand }) => (demand.pods ? newest(demand.pods) : demand.source)))];
-  const larger =
-    merge?.pool === pool
-      ? ` The room to spare is for the pods of ${plural(merge.nodes, 'smaller node')}, which saves $${merge.savesPerHour.toFixed(3)} an hour.`
-      : '';
-  return reason('DemandGrew', `${nodes} for ${pods}: ${listOf(sources)}.${larger}`);
+  const choice = pool.family ? ` ${describeChoice(pool)}` : '';
+  return reason('DemandGrew', `${nodes} for ${pods}: ${listOf(sources)}.${choice}`);
 }
 
-function sizingOf(
-  { pool, memory, size: before, countInDoubt }: Launch,
-  nodes: number,
-  needs: readonly Need[],
-  merge?: Merge,
-) {
+function sizingOf({ pool, memory, size: before, countInDoubt }: Launch, nodes: number, needs: readonly Need[]) {
   const size = grownBy(pool, before, nodes);
   if (mustAsk(pool, size, memory)) {
-    const why = nodes ? demandReason(pool, size, needs, merge) : reasonWithoutDemand(pool, size);
+    const why = nodes ? demandReason(pool, size, needs) : reasonWithoutDemand(pool, size);
     return request(pool, size, why);
   }
   return (countInDoubt ? undefined : protectLatecomers(pool, size)) ?? { size, action: undefined };
@@ -60,8 +53,7 @@ export function requestGrowth(
   launch: Launch,
   nodes: number,
   needs: readonly Need[],
-  merge?: Merge,
 ): { launch: Launch; action?: Action } {
-  const { size, action } = sizingOf(launch, nodes, needs, merge);
+  const { size, action } = sizingOf(launch, nodes, needs);
   return { launch: { ...launch, size }, action };
 }

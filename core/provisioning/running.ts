@@ -1,4 +1,5 @@
-import type { Pool } from '../groups/pool.ts';
+import type { WholePool } from '../groups/pool.ts';
+import { wholeOf } from '../groups/pool.ts';
 import type { Action } from '../model/action.ts';
 import { hasBegunDrain } from '../model/closure.ts';
 import type { Node } from '../model/node.ts';
@@ -64,25 +65,25 @@ export function serveFromNodes(
   const standingBy = new Set(needs.flatMap(({ standsBy, demand }) => (standsBy && demand.pool) || []));
   const closed = sortBy(usable(isClosed, 'reopened'), ({ machine }) => [
     hasBegunDrain(machine.node),
-    standingBy.has(machine.pool?.name ?? '') && mayStandBy(machine),
+    standingBy.has(machine.pool ? wholeOf(machine.pool).name : '') && mayStandBy(machine),
     -largest(machine.pods, (pod) => pod.createdAt),
   ]);
 
-  const openCapacity = new Map<Pool | undefined, number>();
+  const openCapacity = new Map<WholePool | undefined, number>();
   for (const { phase, pool, instance } of machines) {
-    if (phase === 'open') tally(openCapacity, pool, instance?.weight ?? 0);
+    if (phase === 'open') tally(openCapacity, pool && wholeOf(pool), instance?.weight ?? 0);
   }
   const reopen = (need: Need, destination: Usable, seat: () => boolean): boolean => {
     const { machine, host } = destination;
     const { node, pool, instance } = machine;
     if (reopened.has(node) || nodeRoom(need.podClass, { ...host, taints: node.taints }) === 0) return false;
-    if (pool && (openCapacity.get(pool) ?? 0) >= pool.ceiling.size) return false;
+    if (pool && (openCapacity.get(wholeOf(pool)) ?? 0) >= wholeOf(pool).ceiling.size) return false;
     const served = layout.trial(() => {
       layout.setTaints(host, node.taints);
       return seat();
     });
     if (!served) return false;
-    tally(openCapacity, pool, instance?.weight ?? 0);
+    tally(openCapacity, pool && wholeOf(pool), instance?.weight ?? 0);
     opened.push(destination);
     const why = whyOpen(need, tier);
     reopened.set(node, { type: 'reopen', node: node.name, uid: node.uid, pool: pool?.name, reason: why });

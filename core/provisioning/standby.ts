@@ -1,3 +1,4 @@
+import { isPartOf } from '../groups/pool.ts';
 import type { Action } from '../model/action.ts';
 import type { Node } from '../model/node.ts';
 import { isLive, isNodeAgent } from '../model/pod.ts';
@@ -23,7 +24,7 @@ export const mayStandBy = (machine: Machine): boolean => isAtHand(machine) && !h
 /** Whether a working node has room for the pool's smaller pods that is no use to the need. */
 export function wouldBeBrokenUp(
   { demand, podClass }: Need,
-  { machines, overrides, pools }: World,
+  { machines, overrides, wholePools: pools }: World,
   hosts: ReadonlyMap<Node, Host>,
   layout: Layout,
 ): boolean {
@@ -31,7 +32,7 @@ export function wouldBeBrokenUp(
   // A pause reopens every node, and a pool above its ceiling must be free to lose any.
   if (!pool || overrides.pause || pool.capacity > pool.ceiling.size) return false;
   const working = machines.filter(
-    (machine) => machine.pool === pool && machine.read && isAtHand(machine) && holdsWork(machine),
+    (machine) => isPartOf(machine.pool, pool) && machine.read && isAtHand(machine) && holdsWork(machine),
   );
   const pods = working.flatMap((machine) => machine.pods.filter((pod) => isLive(pod) && !isNodeAgent(pod)));
   // The lower quartile, so that a stray small pod does not cost every other a reopening.

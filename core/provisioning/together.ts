@@ -14,8 +14,8 @@ import type { Need } from './packing/need.ts';
 const attachesOnce = ({ driver }: SharedClaim) => driver === EBS_DRIVER;
 
 /** A next node of each pool and zone, with its DaemonSets. None is in the layout. */
-function nextHosts({ pools, snapshot }: World, daemons: readonly PodShape[], layout: Layout): Host[] {
-  return pools
+function nextHosts({ pools, unmade, snapshot }: World, daemons: readonly PodShape[], layout: Layout): Host[] {
+  return [...pools, ...unmade()]
     .filter(({ ceiling }) => ceiling.size > 0)
     .flatMap((pool) =>
       newNodes(pool, snapshot).map(({ shape }) => {

@@ -1,5 +1,4 @@
 import type { Reason } from '../model/reason.ts';
-import type { Resources } from '../model/resources.ts';
 
 /** Part of the state: nodes whose successors have been asked for. It is saved before the request is made. */
 export interface Replacement {
@@ -23,12 +22,6 @@ export interface VainSearch {
   readonly at: number;
   readonly turn: number;
   readonly turnsLeft: number;
-}
-
-/** A small node whose pods a full read proved could move to a new, larger one. A light read cannot tell. */
-export interface Mergeable {
-  readonly requests: Resources;
-  readonly price: number;
-  /** What moving its pods counts as, in dollars an hour. */
-  readonly restarts: number;
+  /** By node: a cheaper set that is not worth its restarts, and when it will be if nothing changes. */
+  readonly declined?: Readonly<Record<string, { readonly savesPerHour: number; readonly worthAt?: number }>>;
 }

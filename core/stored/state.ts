@@ -6,7 +6,7 @@ import type { Resources } from '../model/resources.ts';
 import { own } from '../support/collections.ts';
 import type { Attempt } from './attempt.ts';
 import type { LearnedShape } from './learned-shape.ts';
-import type { Mergeable, Replacement, VainSearch } from './replacement.ts';
+import type { Replacement, VainSearch } from './replacement.ts';
 import type { SleepMemory } from './sleep.ts';
 import type { Unjoined } from './unjoined.ts';
 import type { WaitMemory } from './waits.ts';
@@ -68,6 +68,8 @@ export interface NodeMemory {
   progress?: { remaining: number; at: number };
   emptySince?: number;
   reopenedAt?: number;
+  /** Under `cheaper`: what its pods request, and since when. */
+  load?: { cpu: number; memory: number; since: number };
   /** How often its replacement was given up, and when it may be tried again. */
   replacement?: { tries: number; after: number };
 }
@@ -113,8 +115,7 @@ export interface State {
   attempts: Record<string, Attempt>;
   replacements?: Replacement[];
   searchedInVain?: VainSearch;
-  /** By the pool of the larger node. */
-  mergeable?: Record<string, Mergeable[]>;
+
   /** The node at which the search for removals ran out of effort, and goes on. */
   proveFrom?: string;
   /** By reservation or Spark driver: fingerprints of the pods that have used it up. */

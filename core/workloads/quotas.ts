@@ -1,5 +1,6 @@
 import { daemonShapes, newNodes, usableOf } from '../groups/new-node.ts';
 import { type Pool, unitOf } from '../groups/pool.ts';
+import { vcpusOf } from '../groups/prepaid.ts';
 import type { Action } from '../model/action.ts';
 import type { Editable } from '../model/objects.ts';
 import { qualifiedName } from '../model/pod.ts';
@@ -20,7 +21,9 @@ export const REQUEST_KEYS = { cpu: 'cpu', 'requests.cpu': 'cpu', memory: 'memory
 export function holdsAtCeiling(pool: Pool, snapshot: Snapshot): Resources | undefined {
   const [node] = newNodes(pool, snapshot);
   if (!node) return undefined;
-  const nodes = Math.floor(pool.ceiling.size / unitOf(pool));
+  // A family's usual node stands for whichever it will have.
+  const byCpus = pool.family ? pool.family.maxCpu / vcpusOf(pool, snapshot.catalog) : Infinity;
+  const nodes = Math.min(byCpus, Math.floor(pool.ceiling.size / unitOf(pool)));
   const usable = Object.entries(usableOf(node.shape, daemonShapes(snapshot)));
   return Object.fromEntries(usable.map(([name, amount]) => [name, amount * nodes]));
 }
@@ -41,7 +44,7 @@ function changesTo(quota: Editable, holds: Resources, percent: number): Record<s
 }
 
 /** The share is of the ceiling and not of the current size, so a quota never refuses the pod that would grow the pool. */
-export function planQuotas({ snapshot, config, pools }: World): { actions: Action[]; warnings: Reason[] } {
+export function planQuotas({ snapshot, config, wholePools: pools }: World): { actions: Action[]; warnings: Reason[] } {
   const actions: Action[] = [];
   const warnings: Reason[] = [];
   for (const { name, pool: poolName, percent } of config.quotas) {
@@ -53,7 +56,7 @@ export function planQuotas({ snapshot, config, pools }: World): { actions: Actio
     const changes = changesTo(quota, holds.reduce(addResources), percent);
     const shown = Object.entries(changes).map(([key, value]) => `${key} ${value}`);
     const parts = followed.map(
-      ({ name, ceiling }) => `${name} holds at its ceiling of ${ceiling.size} (${ceiling.source})`,
+      ({ title, ceiling }) => `${title} holds at its ceiling of ${ceiling.size} (${ceiling.source})`,
     );
     const message = `${percent}% of what ${parts.join(' and ')} is ${shown.join(', ')}.`;
     if (shown.length) actions.push(edit(quota, changes, reason('QuotaFollowsPool', message)));

@@ -3,6 +3,7 @@ import { sh } from '../../core/support/quoting.ts';
 import { type AwsApi, AwsError } from '../adapters/aws/api.ts';
 import type { Connection } from '../adapters/kubernetes/connection.ts';
 import { parameterConnection } from '../adapters/kubernetes/token-kubeconfig.ts';
+import { checkChoices } from './preflight-choose.ts';
 import { type Checked, checkRbac } from './preflight-rbac.ts';
 import type { Deployment } from './service.ts';
 
@@ -63,9 +64,13 @@ export async function preflight(deployment: Deployment, surroundings: Surroundin
   const closing = 'Nothing was deployed. --skip-checks deploys without these checks.';
   const parameter = deployment.params.kubeconfigParameter;
   const checking = parameter ? checkToken(deployment, parameter, surroundings) : checkEks(deployment, surroundings);
-  const { problems, notes } = await checking.catch((error) => {
+  const [{ problems: found, notes }, choices] = await Promise.all([
+    checking,
+    checkChoices(deployment, surroundings.aws),
+  ]).catch((error) => {
     throw new (error instanceof InputError ? InputError : Error)(`${messageOf(error)}\n${closing}`);
   });
+  const problems = [...found, ...choices];
   if (problems.length) throw new InputError([...problems, closing].join('\n'));
   return notes;
 }

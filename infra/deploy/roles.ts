@@ -1,5 +1,6 @@
 import { mapValues } from 'es-toolkit';
 import type { Config } from '../../core/config/config.ts';
+import { choosingPools } from '../../core/config/config.ts';
 import { mayReplace } from '../../core/groups/settings.ts';
 import { allow, arn, attribute, deny, type Fragment, role, type Statement, sub } from './cloudformation.ts';
 import { groupWrites } from './group-writes.ts';
@@ -54,9 +55,13 @@ const NETWORK_INTERFACES = [
 ];
 
 /** Lambda attaches a function to the VPC with the function's role. The key is only there when its code calls. */
-const JOIN_VPC = [
+const joinVpc = (readsSubnets: boolean) => [
   allow(NETWORK_INTERFACES, '*'),
-  deny(NETWORK_INTERFACES, '*', { Null: { 'lambda:SourceFunctionArn': 'false' } }),
+  deny(
+    NETWORK_INTERFACES.filter((it) => !readsSubnets || it !== 'ec2:DescribeSubnets'),
+    '*',
+    { Null: { 'lambda:SourceFunctionArn': 'false' } },
+  ),
 ];
 
 function connect(cluster: string, { kubeconfigParameter, kubeconfigKey }: Params): Statement[] {
@@ -71,6 +76,7 @@ function connect(cluster: string, { kubeconfigParameter, kubeconfigKey }: Params
 /** By role: the calls that its function makes, and no others. */
 export function statementsByRole(config: Config, params: Params) {
   const { cluster } = config;
+  const chooses = choosingPools(config).length > 0;
   const partition = (key: string, ...operations: string[]) =>
     allow(
       operations.map((operation) => `dynamodb:${operation}`),
@@ -82,19 +88,20 @@ export function statementsByRole(config: Config, params: Params) {
       ['logs:CreateLogStream', 'logs:PutLogEvents'],
       arn('logs', `log-group:/aws/lambda/${stackNameOf(cluster)}-${name}:*`),
     ),
-    ...(params.subnets ? JOIN_VPC : []),
+    ...(params.subnets ? joinVpc(chooses) : []),
     ...connect(cluster, params),
     ...statements,
   ];
   const readGroups = [
     READ_ACCOUNT,
-    ...(mayReplace(config, 'outdated') ? READ_IMAGES : []),
+    ...(mayReplace(config, 'outdated') || chooses ? READ_IMAGES : []),
+    ...(chooses ? [allow(['ec2:DescribeInstanceTypeOfferings', 'ec2:DescribeSubnets'], '*')] : []),
     allow(['eks:DescribeNodegroup'], arn('eks', `nodegroup/${cluster}/*`)),
   ];
   return {
     ReconcileRole: forFunction('reconcile', [
       ...readGroups,
-      ...groupWrites(config),
+      ...groupWrites(config, params),
       partition('state', 'GetItem', 'PutItem', 'UpdateItem', 'DeleteItem'),
       partition('inbox', 'Query', 'PutItem'),
       partition('decision', 'BatchWriteItem'),

@@ -8,6 +8,7 @@ import { parseArgs } from 'node:util';
 import installTools, { tool } from '../e2e/support/tools.ts';
 import { autoscalerDriver } from './autoscaler-driver.ts';
 import { bundle } from './bundle.ts';
+import { chosenDecision, chosenServices, swing } from './choose.ts';
 import { ciDay, ciDraws } from './ci-day.ts';
 import { decideBenchmarks } from './decide.ts';
 import { lowtideDriver } from './lowtide-driver.ts';
@@ -26,6 +27,8 @@ const { values, positionals } = parseArgs({
   options: {
     autoscaler: { type: 'string' },
     trace: { type: 'string' },
+    catalogue: { type: 'string' },
+    draws: { type: 'string' },
     speed: { type: 'string', default: '10' },
     here: { type: 'boolean' },
   },
@@ -55,6 +58,9 @@ const ALL = {
   forwarder: forwarderChurn,
   'ci-draws': ciDraws,
   services: () => services(),
+  'choose-services': () => chosenServices({ catalogue: values.catalogue, draws: values.draws?.split(',') }),
+  'choose-decide': () => chosenDecision(values),
+  swing: () => swing(values),
   'ci-reserved': (driver) => ciDay(driver, { ...day, reserved: true }),
   'ci-target': (driver) => ciDay(driver, { ...day, keepsRoom: true }),
   'bursty-target': () => burstyTarget(day),
@@ -70,7 +76,7 @@ const mistakes = [
   ...positionals
     .filter((name) => !Object.hasOwn(ALL, name))
     .map((name) => `There is no benchmark called ${name}. Use any of: ${Object.keys(ALL).join(' ')}`),
-  ...['autoscaler', 'trace'].filter(missing).map((flag) => `--${flag}: there is no file ${values[flag]}`),
+  ...['autoscaler', 'trace', 'catalogue'].filter(missing).map((flag) => `--${flag}: there is no file ${values[flag]}`),
   ...(day.speed >= 1 ? [] : ['--speed: must be a number from 1 up']),
 ];
 if (mistakes.length) {

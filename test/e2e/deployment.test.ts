@@ -2,6 +2,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { CloudFormationClient, GetTemplateCommand, UpdateStackCommand } from '@aws-sdk/client-cloudformation';
 import { DescribeTableCommand } from '@aws-sdk/client-dynamodb';
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -169,6 +170,13 @@ describe('a stack deployed to moto', () => {
   });
 
   test('removal keeps the table, and the next deploy makes a new one', async () => {
+    // moto honours only Retain, which is what the table's policy means once its stack has been created.
+    const stacks = new CloudFormationClient({});
+    const StackName = 'lowtide-demo';
+    const { TemplateBody } = await stacks.send(new GetTemplateCommand({ StackName }));
+    expect(TemplateBody).toContain('RetainExceptOnCreate');
+    const retained = TemplateBody.replace('RetainExceptOnCreate', 'Retain');
+    await stacks.send(new UpdateStackCommand({ StackName, TemplateBody: retained }));
     const { status, stdout, stderr } = await project.run(['remove'], { env: QUICK_POLLING });
     expect(status, stdout + stderr).toBe(0);
     const { Table } = await table.client.send(new DescribeTableCommand({ TableName: table.TableName }));

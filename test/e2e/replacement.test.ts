@@ -65,12 +65,12 @@ test('a new template version reaches a service, a single replica and a build, an
   expect((await stack.kube.get('Deployment', 'default/solo')).metadata.generation).toBe(1);
 });
 
-test('a service that outgrows four small nodes gets one large one, and the scheduler empties them into it', async () => {
+test('four half-used small nodes give way to one large one, and the scheduler empties them into it', async () => {
   const pools = [
     { name: 'small', price: 0.192 },
-    { name: 'large', price: 0.768 },
+    { name: 'large', price: 0.5 },
   ];
-  const config = { profile: 'optimize-utilization', replace: { cheaper: true }, idleAfter: '3s', pools };
+  const config = { profile: 'optimize-utilization', replace: { cheaper: true }, idleAfter: '1s', pools };
   const stack = await startStack({ config });
   await stack.addSystemNode(TAINTED);
   await stack.addPool({ name: 'small', desired: 4 });
@@ -82,15 +82,9 @@ test('a service that outgrows four small nodes gets one large one, and the sched
   const launches = [];
   stack.account.on('launch', (group) => launches.push(group.AutoScalingGroupName));
 
-  const { store } = stack;
-  await stack.passUntil(
-    'all four are known to fit',
-    async () => (await store.readState()).mergeable?.large.length === 4,
-  );
-  await stack.kube.patch('Deployment', 'default/web', { spec: { replicas: 5 } });
   await stack.passUntil('the small nodes have gone', () => stack.desired('small') === 0);
-  const pods = await stack.running('web', 5);
-  expect(pods.map(({ spec }) => spec.nodeName)).toEqual(Array(5).fill(expect.stringMatching(/^large-/)));
+  const pods = await stack.running('web', 4);
+  expect(pods.map(({ spec }) => spec.nodeName)).toEqual(Array(4).fill(expect.stringMatching(/^large-/)));
   expect([launches, stack.kubelets.lost]).toEqual([['large'], []]);
   expect(fewestReady()).toBeGreaterThanOrEqual(3);
 });

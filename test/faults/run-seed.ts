@@ -1,5 +1,6 @@
 import { deploy } from '../../infra/simulator/world/stack.ts';
 import { randomOf } from '../support/random.ts';
+import { runFamilySeed } from './family.ts';
 import { Faults } from './faults.ts';
 import { addGrowingService } from './merges.ts';
 import { randomPlanner } from './random-planner.ts';
@@ -20,6 +21,8 @@ const SETTLE_WITHIN = 200 * MINUTE;
 /** Every tenth seed has a random planner, of which only the gate's promises are asked. */
 export const hasRandomPlanner = (seed) => seed % 10 === 9;
 
+export const hasFamily = (seed) => seed % 11 === 8;
+
 async function settle(world, watcher) {
   const deadline = world.clock.now() + SETTLE_WITHIN;
   do {
@@ -34,6 +37,7 @@ async function settle(world, watcher) {
 
 /** Runs the production pass through a storm of faults and then through calm. Returns the first violation, if any. */
 export async function runSeed(seed) {
+  if (hasFamily(seed)) return runFamilySeed(seed, hasRandomPlanner(seed));
   const random = randomOf(seed);
   const situations = situationsOf(seed);
   const mad = hasRandomPlanner(seed);

@@ -127,7 +127,7 @@ test('a version 1 record gives its report, from a file and from the table', asyn
   expect(await reportTotals(3_600_000, context)).toMatchObject(expected);
 });
 
-test('version 1 of the nodes to merge is acted on', async () => {
+test('a version 1 state with nodes to merge, which no pass needs any more, still serves', async () => {
   const config = {
     replace: { cheaper: true },
     pools: [
@@ -140,7 +140,7 @@ test('version 1 of the nodes to merge is acted on', async () => {
     '{"large":[{"requests":{"cpu":2000,"memory":0,"pods":1},"price":0.4,"restarts":0.012}]}',
   );
   const plan = await scene.pending('web', replica('web')).plan(config, { state: { ...initialState(), mergeable } });
-  expect(plan.done('resize')).toMatchObject([{ pool: 'large' }]);
+  expect(plan.done('resize')).toMatchObject([{ pool: 'small' }]);
 });
 
 test('version 1 of a replacement under way is resumed, with no second launch', async () => {

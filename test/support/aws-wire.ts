@@ -17,6 +17,8 @@ const EC2_OUTPUTS = {
   BlockDeviceMappings: 'blockDeviceMappingSet',
   InstanceTypes: 'instanceTypeSet',
   Images: 'imagesSet',
+  InstanceTypeOfferings: 'instanceTypeOfferingSet',
+  Subnets: 'subnetSet',
   Reservations: 'reservationSet',
   Instances: 'instancesSet',
   SpotPriceHistory: 'spotPriceHistorySet',

@@ -41,6 +41,7 @@ const OPERATORS = {
   Null: (given, [absent]) => String(given.length === 0) === String(absent),
   Bool: (given, [wanted]) => given.some((value) => String(value) === String(wanted)),
   StringEquals: (given, wanted) => given.some((value) => wanted.includes(value)),
+  ArnEquals: (given, wanted) => given.some((value) => wanted.includes(value)),
   StringLike: (given, wanted) => given.some((value) => wanted.some((pattern) => like(pattern, value))),
   // IAM lets a request without the key through. Here it fails, so that a test cannot pass by leaving the key out.
   'ForAllValues:StringEquals': (given, wanted) => given.length > 0 && given.every((value) => wanted.includes(value)),

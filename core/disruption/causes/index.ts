@@ -1,5 +1,6 @@
 import { pick } from 'es-toolkit';
 import { driftOf } from '../../groups/drift.ts';
+import { wholeOf } from '../../groups/pool.ts';
 import { POLICIES } from '../../model/disruption.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { reason } from '../../model/reason.ts';
@@ -41,7 +42,8 @@ const emptyCluster: Cause<Selection> = (candidate, { emptying }) => {
 
 /** A pool above its ceiling shrinks even if its pods then have nowhere to go. */
 const ceiling: Cause<Selection> = (candidate, selection) => {
-  const { pool, instance, wait } = candidate;
+  const { instance, wait } = candidate;
+  const pool = wholeOf(candidate.pool);
   const { size, source } = pool.ceiling;
   const after = selection.capacityWithout(candidate);
   // A weighted group may overshoot a ceiling that it has not asked to pass.
@@ -49,7 +51,7 @@ const ceiling: Cause<Selection> = (candidate, selection) => {
   const hold = selection.holdOnEvictions(candidate, POLICIES.ceiling) ?? selection.holdOnLastNode();
   if (hold) return kept(hold);
   selection.vacate(candidate, { limitFill: false, force: () => true });
-  const message = `${pool.name} is above its ceiling of ${size} (${source}). ${wait?.message ?? ''}`;
+  const message = `${pool.title} is above its ceiling of ${size} (${source}). ${wait?.message ?? ''}`;
   return leaving(candidate, POLICIES.ceiling, reason('AboveCeiling', message.trim()));
 };
 

@@ -20,7 +20,7 @@ import { kept, leaving } from './cause.ts';
 
 function surplusReason({ movable, waited, pool }: Candidate): Reason {
   if (waited.length) {
-    const message = `${pool.name} has room to spare, so it takes no new pods and waits for ${listOf(waited.map(qualifiedName))}.`;
+    const message = `${pool.title} has room to spare, so it takes no new pods and waits for ${listOf(waited.map(qualifiedName))}.`;
     return reason('WaitingForJobs', message);
   }
   if (!movable.length) return reason('Empty', 'It runs no work, and no demand needs its room.');
@@ -44,7 +44,7 @@ function neededAgain({ node, pool, movable, wait }: Candidate, selection: Select
   const wouldServe = ({ podClass: { spec } }: Need) =>
     mayRunOn(spec, node) && Object.entries(spec.requests).every(([name, it]) => it <= (node.allocatable[name] ?? 0));
   const awaited = selection.growingFor(pool).find(wouldServe);
-  return awaited && reason('RoomNeeded', `${pool.name} is getting a node like it for ${awaited.demand.source}.`);
+  return awaited && reason('RoomNeeded', `${pool.title} is getting a node like it for ${awaited.demand.source}.`);
 }
 
 /** The rest of the cluster can hold its pods, and all the demand. */

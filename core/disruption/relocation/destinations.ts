@@ -1,4 +1,4 @@
-import type { Pool } from '../../groups/pool.ts';
+import type { WholePool } from '../../groups/pool.ts';
 import type { Compute } from '../../model/resources.ts';
 import type { Host, PodClass } from '../../scheduling/host.ts';
 import { LabelRange } from '../../scheduling/label-range.ts';
@@ -44,7 +44,7 @@ export function prune<T extends Place>({ moved }: Search<T>): void {
  * cursor remembers how far they are full, and a whole consolidation looks at each node about once a kind.
  */
 export class Destinations<T extends Place> {
-  readonly pool?: Pool;
+  readonly pool?: WholePool;
   readonly nodes: readonly T[];
   private readonly layout: Layout;
   private readonly labels: LabelRange;
@@ -52,7 +52,7 @@ export class Destinations<T extends Place> {
   private readonly suited = new Map<string, readonly T[]>();
   private readonly search: Search<T>;
 
-  constructor(layout: Layout, pool: Pool | undefined, nodes: readonly T[], search: Search<T>) {
+  constructor(layout: Layout, pool: WholePool | undefined, nodes: readonly T[], search: Search<T>) {
     this.layout = layout;
     this.search = search;
     this.pool = pool;

@@ -1,4 +1,4 @@
-import type { Pool } from '../../groups/pool.ts';
+import type { WholePool } from '../../groups/pool.ts';
 import { isFiller, type Pod, type PodSpec } from '../../model/pod.ts';
 import type { Host, PodClass } from '../../scheduling/host.ts';
 import { sortBy } from '../../support/collections.ts';
@@ -16,7 +16,7 @@ export interface Displaced {
   /** Jobs are not moved. They stand for their successors. */
   readonly jobs?: boolean;
   /** The pool in which their room must be. */
-  readonly within?: Pool;
+  readonly within?: WholePool;
 }
 
 /** Running pods that a drain evicts. */

@@ -1,4 +1,4 @@
-import type { Pool } from '../../groups/pool.ts';
+import type { WholePool } from '../../groups/pool.ts';
 import type { Compute, Resources } from '../../model/resources.ts';
 import type { Host } from '../../scheduling/host.ts';
 import type { Layout } from '../../scheduling/layout.ts';
@@ -12,7 +12,7 @@ const timesIn = (left: number, amount = 0) => (amount ? Math.max(0, Math.floor(l
 export class FillLimit {
   readonly share: number;
   private readonly layout: Layout;
-  private readonly totals = new Map<Pool | undefined, Record<'requested' | 'allocatable', Compute>>();
+  private readonly totals = new Map<WholePool | undefined, Record<'requested' | 'allocatable', Compute>>();
 
   constructor(layout: Layout, share: number) {
     this.layout = layout;
@@ -20,12 +20,12 @@ export class FillLimit {
   }
 
   /** Adds the amounts that many times, or with a negative number takes them away. */
-  add(pool: Pool | undefined, to: 'requested' | 'allocatable', amounts: Resources, times: number): void {
+  add(pool: WholePool | undefined, to: 'requested' | 'allocatable', amounts: Resources, times: number): void {
     addCompute(this.layout, this.totalsOf(pool)[to], amounts, times);
   }
 
   /** How many more pods of this size the pool takes, perhaps `without` one of its nodes. */
-  room(pool: Pool | undefined, requests: Resources, without?: { requested: Compute; host: Host }): number {
+  room(pool: WholePool | undefined, requests: Resources, without?: { requested: Compute; host: Host }): number {
     if (!pool || this.share >= 1) return Infinity;
     const { requested, allocatable } = this.totalsOf(pool);
     const { cpu = 0, memory = 0 } = without?.host.allocatable ?? NOTHING;
@@ -36,7 +36,7 @@ export class FillLimit {
     );
   }
 
-  private totalsOf(pool: Pool | undefined) {
+  private totalsOf(pool: WholePool | undefined) {
     return upsert(this.totals, pool, () => ({ requested: { cpu: 0, memory: 0 }, allocatable: { cpu: 0, memory: 0 } }));
   }
 }

@@ -1,5 +1,6 @@
 import { compact, once } from 'es-toolkit';
-import type { Pool } from '../../groups/pool.ts';
+import type { Pool, WholePool } from '../../groups/pool.ts';
+import { wholeOf } from '../../groups/pool.ts';
 import { arrivalOf, isForeign, isKarpenters } from '../../model/node.ts';
 import { type Pod, podRulesOf, qualifiedName } from '../../model/pod.ts';
 import { type Reason, reason } from '../../model/reason.ts';
@@ -30,7 +31,7 @@ const ASK_IN_EACH_POOL = 3;
 
 interface OpenNode {
   readonly host: Host;
-  readonly pool?: Pool;
+  readonly pool?: WholePool;
   readonly arrivedAt: number;
   /** What this pass has planned onto it. */
   readonly planned: Displaced[];
@@ -81,7 +82,14 @@ export class Relocation {
       if (host) for (const pod of fillers) layout.put(host, layout.classOf(pod), 1);
       if (!host || phase !== 'open' || notice || isForeign(node) || isKarpenters(node)) continue;
 
-      const open = { host, pool, arrivedAt: arrivalOf(node), planned: [], requested: { ...requested }, open: true };
+      const open = {
+        host,
+        pool: pool && wholeOf(pool),
+        arrivedAt: arrivalOf(node),
+        planned: [],
+        requested: { ...requested },
+        open: true,
+      };
       this.nodes.set(host, open);
       this.count(open, 1);
     }
@@ -117,13 +125,13 @@ export class Relocation {
       return undefined;
     }
     // The scheduler favours empty nodes, so evicted pods would take a pool's headroom before room elsewhere.
-    const keepsRoom = this.poolsKeepingRoom.has(candidate.pool.name);
+    const keepsRoom = this.poolsKeepingRoom.has(wholeOf(candidate.pool).name);
     const displacedAs = (pod: Pod, count: number, jobs = false): Displaced => ({
       podClass: layout.classOf(pod),
       count,
       pod,
       jobs,
-      within: jobs || keepsRoom ? candidate.pool : undefined,
+      within: jobs || keepsRoom ? wholeOf(candidate.pool) : undefined,
     });
     const rulesOut = (displaced: Displaced | undefined) => displaced && this.rulesOut(displaced, candidate, options);
     const oneOf = (pod: Pod | undefined, jobs = false) => pod && displacedAs(pod, 1, jobs);
@@ -197,7 +205,8 @@ export class Relocation {
 
   /** Adds nodes that are only planned as the last places to try. Call it in a trial, and reserve them before that ends. */
   addPlanned(planned: readonly { host: Host; pool: Pool }[]): void {
-    for (const { host, pool } of planned) {
+    for (const { host, pool: group } of planned) {
+      const pool = wholeOf(group);
       const node = { host, pool, arrivedAt: Infinity, planned: [], requested: { cpu: 0, memory: 0 }, open: true };
       this.layout.add(host);
       this.zones.locate(host);
@@ -233,12 +242,12 @@ export class Relocation {
     { podClass, pod, within }: Displaced,
     from: Candidate,
     limitFill: boolean,
-  ): { full?: Pool } | undefined {
-    let full: Pool | undefined;
+  ): { full?: WholePool } | undefined {
+    let full: WholePool | undefined;
     const own = this.nodes.get(this.hosts.get(from.node) as Host);
     const hasRoom = (inPool: Destinations<OpenNode>) => {
       if (within && inPool.pool !== within) return false;
-      const leaving = own?.open && inPool.pool === from.pool ? own : undefined;
+      const leaving = own?.open && inPool.pool === wholeOf(from.pool) ? own : undefined;
       const isFull = limitFill && pod && this.fillLimit.room(inPool.pool, podClass.spec.requests, leaving) === 0;
       if (isFull && full) return false;
       const { nodes, at } = inPool.cursorFor(podClass);
@@ -355,7 +364,7 @@ export class Relocation {
   private move(displaced: Displaced, count: number, limitFill: boolean) {
     const { podClass, within } = displaced;
     let left = count;
-    let full: Pool | undefined;
+    let full: WholePool | undefined;
     for (let before = Infinity; left > 0 && left < before; ) {
       before = left;
       for (const inPool of this.destinationsFor(podClass)) {
@@ -403,16 +412,16 @@ export class Relocation {
     return moved;
   }
 
-  private explain({ podClass, pod, source, within }: Displaced, full: Pool | undefined): Reason {
+  private explain({ podClass, pod, source, within }: Displaced, full: WholePool | undefined): Reason {
     if (!pod) return reason('RoomNeeded', `Its room is needed for ${source}.`);
     if (full) {
-      const message = `Moving ${qualifiedName(pod)} would fill ${full.name} past the ${this.fillLimit.share * 100}% that the balanced profile allows.`;
+      const message = `Moving ${qualifiedName(pod)} would fill ${full.title} past the ${this.fillLimit.share * 100}% that the balanced profile allows.`;
       return reason('PoolTooFull', message);
     }
     if (within) {
       return reason(
         'RoomNeeded',
-        `The rest of ${within.name} cannot take ${qualifiedName(pod)} and keep its spare room.`,
+        `The rest of ${within.title} cannot take ${qualifiedName(pod)} and keep its spare room.`,
       );
     }
     const objection = upsert(this.objections, podClass, () => {

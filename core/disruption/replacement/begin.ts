@@ -1,12 +1,13 @@
 import type { Launch } from '../../groups/launch.ts';
 import type { Pool } from '../../groups/pool.ts';
 import type { PoolSize } from '../../groups/size.ts';
-import { grownBy, request } from '../../groups/size.ts';
+import { grownBy, request, sizeAsRead } from '../../groups/size.ts';
 import type { Action } from '../../model/action.ts';
 import { hasBegunDrain } from '../../model/closure.ts';
 import { reason } from '../../model/reason.ts';
 import type { World } from '../../observe/world.ts';
 import { isRunning } from '../../observe/world.ts';
+import type { Offering } from '../../provisioning/packing/offering.ts';
 import type { Replacement } from '../../stored/replacement.ts';
 import { groupBy } from '../../support/collections.ts';
 import { listOf, plural } from '../../support/text.ts';
@@ -35,10 +36,11 @@ export function beginReplacements(
       return phase.name === 'idle' && !countInDoubt && !booting && unchanged ? pool : [];
     }),
   );
+  const mayAsk = ({ pool }: Offering) => atRest.has(pool) || !sizes.has(pool);
   const begun = new Map<Proposal, Replacement>();
   for (const proposal of proposals) {
     const { old, bought, cause, savesPerHour } = proposal;
-    if ((busy > 0 && busy + old.length > atOnce(world)) || !bought.every(({ pool }) => atRest.has(pool))) continue;
+    if ((busy > 0 && busy + old.length > atOnce(world)) || !bought.every(mayAsk)) continue;
     busy += old.length;
     const nodes = old.map(({ node }) => node.uid);
     begun.set(proposal, {
@@ -59,7 +61,7 @@ export function beginReplacements(
       const { code, message } = (served[0] as Proposal).reason;
       const names = listOf(served.flatMap(({ old }) => old.map(({ node }) => node.name)));
       const why = reason(code, `${plural(list.length, 'node')} to replace ${names}. ${message}`);
-      const { size, action } = request(pool, grownBy(pool, sizes.get(pool) as PoolSize, list.length), why);
+      const { size, action } = request(pool, grownBy(pool, sizes.get(pool) ?? sizeAsRead(pool), list.length), why);
       sizes.set(pool, size);
       return action;
     },

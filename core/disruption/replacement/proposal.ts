@@ -1,8 +1,11 @@
+import { sumBy } from 'es-toolkit';
 import type { DisruptionPolicy } from '../../model/disruption.ts';
+import { poolNameOf } from '../../model/family-names.ts';
 import type { ReplacementPlan } from '../../model/plan.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
 import type { World } from '../../observe/world.ts';
+import { groupBy } from '../../support/collections.ts';
 import { timestamp } from '../../support/text.ts';
 import type { Candidate } from '../candidates.ts';
 import type { Swap } from './swap.ts';
@@ -26,9 +29,18 @@ export function holdAfterFailure({ machine }: Candidate, { now }: World): Reason
     : undefined;
 }
 
+/** Counts by group, as counts by the pools that people know. */
+export const byWholePools = (launch: Readonly<Record<string, number>>): Record<string, number> =>
+  Object.fromEntries(
+    Array.from(
+      groupBy(Object.entries(launch), ([group]) => poolNameOf(group)),
+      ([pool, its]) => [pool, sumBy(its, ([, count]) => count)],
+    ),
+  );
+
 export const replacementPlan = (proposal: Proposal): ReplacementPlan => ({
   nodes: proposal.old.map(({ node }) => node.name).sort(),
-  launch: launchOf(proposal),
+  launch: byWholePools(launchOf(proposal)),
   savesPerHour: proposal.savesPerHour,
   reason: proposal.reason,
 });

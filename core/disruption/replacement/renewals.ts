@@ -1,6 +1,8 @@
+import { isPartOf, wholeOf } from '../../groups/pool.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Reason, ReasonCode } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
+import { priceOf } from '../../provisioning/packing/ranking.ts';
 import { sortBy } from '../../support/collections.ts';
 import type { Candidate } from '../candidates.ts';
 import { LONGEST_WAIT } from '../candidates.ts';
@@ -31,11 +33,14 @@ const because = (code: ReasonCode, { message }: Reason, more: string) => reason(
 function renew(candidate: Candidate, selection: Selection): Swap | string {
   const { pool } = candidate;
   const offerings = offeringsFor([candidate], selection);
-  const ownOfferings = offerings.filter((it) => it.pool === pool);
+  const ownOfferings = sortBy(
+    offerings.filter((it) => isPartOf(it.pool, pool)),
+    (it) => [priceOf(it)],
+  );
   if (selection.board.market().overall.left === 0) return 'maxNodes leaves no room to launch first.';
   let why = ownOfferings.length
-    ? `No new node of ${pool.name} could take its pods.`
-    : `${pool.name} cannot launch first: it is at its ceiling of ${pool.ceiling.size}, or backed off.`;
+    ? `No new node of ${pool.title} could take its pods.`
+    : `${pool.title} cannot launch first: it is at its ceiling of ${wholeOf(pool).ceiling.size}, or backed off.`;
   for (const tried of [ownOfferings, offerings]) {
     const packed = tried.length ? price([candidate], tried, selection) : undefined;
     // Even if its pods fit elsewhere, something keeps the node, such as a floor or a zone.

@@ -20,6 +20,7 @@ import type { Disposition } from '../causes/cause.ts';
 import { kept, leaving, untouched } from '../causes/cause.ts';
 import { expiryOf } from '../causes/index.ts';
 import type { Selection } from '../selection.ts';
+import { byWholePools } from './proposal.ts';
 import { floorPassedBy, prove, swapOf, takeRoom } from './swap.ts';
 
 /** A replacement's life: asked for, waiting for its new nodes, proved again, and leaving. At any step it may be given up. */
@@ -84,6 +85,8 @@ export function resume(
   const old = record.nodes.flatMap((uid) => all.find(({ node }) => node.uid === uid) ?? []);
   const left = machines.filter(({ node, phase }) => record.nodes.includes(node.uid) && isRunning({ phase }));
   const targets = pools.filter(({ name }) => name in record.launch);
+  // A family's group that was refused is no pool any more.
+  if (!record.proven && targets.length < Object.keys(record.launch).length) return giveUp(old, world);
   const overdue = !record.proven && now - record.at > largest(targets, (it) => it.settings.joinTimeout) + LAUNCH_WITHIN;
   if (!left.length) return { dispositions: [] };
   if (overdue || old.some((it) => objections.get(it) || !isStillWanted(it, cause, world))) return giveUp(old, world);
@@ -121,7 +124,12 @@ export function resume(
     // The room that the proof counted on is kept for these pods, on the new nodes and on the others.
     for (const { node } of spares) selection.relocation.reserve(selection.board.hosts.get(node) as Host);
     takeRoom(old, selection);
-    const plan = { nodes: names, launch: record.launch, savesPerHour: record.savesPerHour, reason: record.reason };
+    const plan = {
+      nodes: names,
+      launch: byWholePools(record.launch),
+      savesPerHour: record.savesPerHour,
+      reason: record.reason,
+    };
     const dispositions = old.map(
       (it) => [it, awaiting(it, cause, record.reason, 'It stays until the new nodes are ready.')] as const,
     );

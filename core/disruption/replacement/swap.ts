@@ -1,13 +1,13 @@
 import { countBy, mean, sumBy } from 'es-toolkit';
 import type { Pool } from '../../groups/pool.ts';
-import { unitOf } from '../../groups/pool.ts';
+import { isPartOf, unitOf, wholeOf } from '../../groups/pool.ts';
 import type { Catalog } from '../../model/catalog.ts';
 import { ZONE } from '../../model/names.ts';
 import type { Reason } from '../../model/reason.ts';
 import type { Need } from '../../provisioning/packing/need.ts';
 import { needOf } from '../../provisioning/packing/need.ts';
 import type { Offering } from '../../provisioning/packing/offering.ts';
-import { hostFrom } from '../../provisioning/packing/offering.ts';
+import { hostFrom, isInStock, takeOne } from '../../provisioning/packing/offering.ts';
 import { Packer } from '../../provisioning/packing/packer.ts';
 import { rankNeeds } from '../../provisioning/packing/ranking.ts';
 import type { Host, PodClass } from '../../scheduling/host.ts';
@@ -43,12 +43,13 @@ export const launchOf = ({ bought }: Swap): Record<string, number> => countBy(bo
 /** The offerings that may take a node's place: of no lower priority, in good health, and where their group would launch next. */
 export function offeringsFor(old: readonly Candidate[], { board, world }: Selection): Offering[] {
   const priority = largest(old, ({ pool }) => pool.settings.priority);
-  const isWell = ({ pool, sample }: Offering) =>
-    !pool.update && !pool.launchRoom && !world.impaired.has(sample.labels[ZONE] ?? '');
-  const isNext = ({ population, siblings }: Offering) => siblings.every((it) => it.population >= population);
+  const isWell = ({ pool, sample, doubtful }: Offering) =>
+    !doubtful && !pool.update && !pool.launchRoom && !world.impaired.has(sample.labels[ZONE] ?? '');
+  const isNext = ({ population, siblings }: Offering) =>
+    siblings.every((it) => it.population.nodes >= population.nodes);
   return board
     .market()
-    .extra.filter((it) => it.stock.left > 0 && it.pool.settings.priority >= priority && isWell(it) && isNext(it));
+    .extra.filter((it) => isInStock(it) && it.pool.settings.priority >= priority && isWell(it) && isNext(it));
 }
 
 const reserve = (old: readonly Candidate[], { relocation, board }: Selection) => {
@@ -101,9 +102,13 @@ export function swapOf(old: readonly Candidate[], bought: readonly Offering[], {
   const { catalog } = world.snapshot;
   const before = sumBy(
     old,
-    ({ pool, instance }) => (priceIn(pool, instance.zone, catalog) * instance.weight) / unitOf(pool),
+    ({ pool, instance }) =>
+      (priceIn(pool, instance.zone, catalog) * instance.weight * (1 - (world.prepaid.shares.get(instance.id) ?? 0))) /
+      unitOf(pool),
   );
-  const after = sumBy(bought, ({ pool, sample }) => priceIn(pool, sample.labels[ZONE] ?? '', catalog));
+  const after = sumBy(bought, ({ pool, sample, prepaid }) =>
+    prepaid ? 0 : priceIn(pool, sample.labels[ZONE] ?? '', catalog),
+  );
   return { old, bought, savesPerHour: Math.round((before - after) * 1e4) / 1e4 };
 }
 
@@ -112,10 +117,10 @@ export const floorPassedBy = ({ old, bought }: Pick<Swap, 'old' | 'bought'>, sel
   old
     .map(({ pool }) => pool)
     .find((pool) => {
-      const leaving = sumBy(old, (it) => (it.pool === pool ? it.instance.weight : 0));
+      const leaving = sumBy(old, (it) => (isPartOf(it.pool, pool) ? it.instance.weight : 0));
       return (
-        selection.capacityOf(pool) - leaving + bought.filter((it) => it.pool === pool).length * unitOf(pool) <
-        pool.floor.size
+        selection.capacityOf(pool) - leaving + bought.filter((it) => isPartOf(it.pool, pool)).length * unitOf(pool) <
+        wholeOf(pool).floor.size
       );
     });
 
@@ -142,10 +147,7 @@ export function prove(
     for (const candidate of old)
       obstacle ??= selection.vacate(candidate, { limitFill: false, rehearse, handsOver: true });
     for (const { host } of planned) relocation.reserve(host);
-    for (const offering of bought) {
-      board.layout.adjust(offering.stock, 'left', -1);
-      board.layout.adjust(board.market().overall, 'left', -1);
-    }
+    for (const offering of bought) takeOne(offering, board.market().overall, board.layout);
     return !obstacle;
   });
   return obstacle?.reason;

@@ -7,7 +7,7 @@ import type { ImageFamily, Setting } from '../../model/user-data.ts';
 import { own } from '../../support/collections.ts';
 import { isSpot } from '../launch-types.ts';
 import { readTemplateTags } from '../tags.ts';
-import { imageFamilyOf, type Given } from './image-family.ts';
+import { type Given, imageFamilyOf } from './image-family.ts';
 import type { Source } from './layer.ts';
 
 /** All that is declared for the nodes of one launch template in one group. */

@@ -1,4 +1,5 @@
 import type { InstanceType } from '../../model/catalog.ts';
+import { memberLabels } from '../family/labels.ts';
 import type { Declaration } from './declaration.ts';
 import { fromTags } from './group-tags.ts';
 import { fromImage } from './image.ts';
@@ -47,6 +48,7 @@ export function layersOf(
     typeLabels(name, type),
     fromUserData(declaration),
     fromNodeGroup(declaration),
+    { from: ['Lowtide'], labels: memberLabels(declaration.group.name, name) },
     { from: ['config'], ...configured, replaces: configured?.taints && 'taints' },
   ];
 }

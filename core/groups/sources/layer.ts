@@ -16,6 +16,7 @@ export type Source =
   | 'nodes'
   | 'user data'
   | 'node group'
+  | 'Lowtide'
   | 'config';
 
 /** What one source says of a new node. An amount that is worked out from several names them all. */

@@ -1,5 +1,6 @@
 import { withWeights } from '../../groups/launch-types.ts';
 import type { Pool } from '../../groups/pool.ts';
+import { poolNameOf } from '../../model/family-names.ts';
 import { type Group, isMember } from '../../model/group.ts';
 import { TEMPLATE_TAG } from '../../model/names.ts';
 import type { Node } from '../../model/node.ts';
@@ -15,7 +16,7 @@ const AUTOSCALER_TAINT = /^(ToBeDeletedByClusterAutoscaler|karpenter\.sh\/disrup
 
 function managedIn({ snapshot, plan }: Sighting): Group[] {
   const names = new Set(plan.pools.map(({ name }) => name));
-  return snapshot.groups.filter(({ name }) => names.has(name));
+  return snapshot.groups.filter(({ name }) => names.has(poolNameOf(name)));
 }
 
 function typesOf({ template, group }: Pool, { catalog }: Snapshot): RecordedType[] {

@@ -1,5 +1,7 @@
+import { wholeOf } from '../../groups/pool.ts';
 import { groupBy, sortBy } from '../../support/collections.ts';
 import type { Offering } from './offering.ts';
+import { isInStock } from './offering.ts';
 import { priceOf, type RankedNeed } from './ranking.ts';
 
 /** Offers that are interchangeable for some needs, such as equal pools in different zones. */
@@ -31,9 +33,7 @@ export function equivalentsAmong(offerings: readonly Offering[], needs: readonly
 
 /** The groups in stock that can hold the need, in groups of equal rank, best first. */
 export function equivalentsByRank(groups: readonly Equivalents[], { fits }: RankedNeed): Equivalents[][] {
-  const stocked = groups.filter(
-    ({ offering, offerings }) => fits.has(offering) && offerings.some(({ stock }) => stock.left > 0),
-  );
+  const stocked = groups.filter(({ offering, offerings }) => fits.has(offering) && offerings.some(isInStock));
   const byRank = groupBy(stocked, ({ offering }) => fits.get(offering)?.rank ?? 0);
   return sortBy(byRank, ([rank]) => [rank]).map(([, group]) => group);
 }
@@ -45,8 +45,9 @@ export function independentSets(needs: readonly RankedNeed[]): RankedNeed[][] {
   for (const ranked of needs) {
     let leader: unknown;
     for (const { pool } of ranked.fits.keys()) {
-      leader ??= leaderOf(pool);
-      if (leaderOf(pool) !== leader) leaders.set(leaderOf(pool), leader);
+      const whole = wholeOf(pool);
+      leader ??= leaderOf(whole);
+      if (leaderOf(whole) !== leader) leaders.set(leaderOf(whole), leader);
     }
     if (leader) leaders.set(ranked, leader);
   }

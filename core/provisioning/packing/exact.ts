@@ -1,6 +1,7 @@
 import { sumBy } from 'es-toolkit';
 import { type Equivalents, equivalentsByRank } from './equivalents.ts';
-import type { Stock } from './offering.ts';
+import type { Offering, Stock } from './offering.ts';
+import { isInStock } from './offering.ts';
 import { type Effort, eachPattern, type Pattern } from './patterns.ts';
 import { priceOf, type RankedNeed } from './ranking.ts';
 
@@ -33,8 +34,19 @@ export function cheapestNodes(
   effort: Effort,
 ): Purchase[] | undefined {
   const pods = sumBy(needs, ({ need }) => need.remaining);
-  const stocks = new Set([overall, ...groups.flatMap(({ offerings }) => offerings.map(({ stock }) => stock))]);
-  const scarce = [...stocks].filter(({ left }) => left < pods);
+  // Counting vCPUs too would multiply the states. If they run out, the packer goes on greedily.
+  const counted = (draws: Offering['draws']) => draws.flatMap(({ stock, amount }) => (amount === 1 ? stock : []));
+  const stocks = new Set([
+    overall,
+    ...groups.flatMap(({ offerings }) => offerings.flatMap(({ stock, draws }) => [stock, ...counted(draws)])),
+  ]);
+  // A family's group holds no more than its maxCpu allows, so its own stock is not counted either.
+  const ofFamilies = new Set(
+    groups.flatMap(({ offerings }) =>
+      offerings.flatMap(({ pool, route, stock }) => (pool.family && route === 'launch' ? stock : [])),
+    ),
+  );
+  const scarce = [...stocks].filter((it) => it.left < pods && !ofFamilies.has(it));
   const solved = new Map<string | number, Solution>();
   const choicesFor = (ranked: RankedNeed) => (overall.left > 0 ? equivalentsByRank(groups, ranked)[0] : undefined);
   // While no stock can run out, each need's choices never change.
@@ -63,16 +75,15 @@ export function cheapestNodes(
       best = { cost: rest.cost + UNPLACED * (wanted[seed] ?? 0), rest };
     }
     for (const group of choices ?? []) {
-      const { stock } = group.offerings.find((offering) => offering.stock.left > 0) ?? group.offering;
-      stock.left--;
-      overall.left--;
+      const { stock, draws } = group.offerings.find(isInStock) ?? group.offering;
+      const used = [overall, stock, ...counted(draws)].filter((it) => !ofFamilies.has(it));
+      for (const it of used) it.left--;
       eachPattern(group.offering, needs, wanted, effort, (pattern) => {
         const rest = solve(wanted.map((count, i) => count - (pattern[i] ?? 0)));
         const cost = priceOf(group.offering) + rest.cost;
         if (cost < best.cost - 1e-7) best = { cost, step: { group, pattern: [...pattern] }, rest };
       });
-      stock.left++;
-      overall.left++;
+      for (const it of used) it.left++;
     }
     solved.set(key, best);
     return best;

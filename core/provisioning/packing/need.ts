@@ -1,4 +1,5 @@
 import type { Demand } from '../../model/demand.ts';
+import { parseMemberName } from '../../model/family-names.ts';
 import type { Reason } from '../../model/reason.ts';
 import type { Host, PodClass } from '../../scheduling/host.ts';
 import { type Layout, nodeRoom } from '../../scheduling/layout.ts';
@@ -36,6 +37,8 @@ export interface Need {
   barred?: Reason;
   /** It is spare room that smaller pods would break up, so the empty nodes that hold it are kept closed. */
   standsBy?: boolean;
+  /** The most of its pods that a family buys one node for, so that losing a node does not take most of a service. */
+  mostOnOne?: number;
   /** It is tied to a zone, and relies on a group that picks its own. */
   zoneUncertain?: boolean;
 }
@@ -46,9 +49,13 @@ export function needOf(demand: Demand, layout: Layout): Need {
   return { demand, podClass, priority, seats: [], remaining: demand.count, podGroups: new Set() };
 }
 
+export const limitOn = ({ mostOnOne }: Need, { route, sample }: { route: Route; sample: Host }): number =>
+  mostOnOne && route === 'launch' && parseMemberName(sample.pool) ? mostOnOne : Infinity;
+
 /** Places up to `most` of the need's pods on one host, and returns how many. */
 export function serve(layout: Layout, need: Need, { host, route }: Destination, most = Infinity): number {
-  const count = layout.place(host, need.podClass, Math.min(most, need.remaining));
+  const allowed = limitOn(need, { route, sample: host }) - (host.pods.get(need.podClass) ?? 0);
+  const count = allowed > 0 ? layout.place(host, need.podClass, Math.min(most, need.remaining, allowed)) : 0;
   if (count === 0) return 0;
   layout.adjust(need, 'remaining', -count);
   need.seats.push({ host, route, count });

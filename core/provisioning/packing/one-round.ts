@@ -4,6 +4,7 @@ import type { Host } from '../../scheduling/host.ts';
 import { sortBy } from '../../support/collections.ts';
 import { independentSets } from './equivalents.ts';
 import type { Offering, Stock } from './offering.ts';
+import { isInStock } from './offering.ts';
 import type { Packer } from './packer.ts';
 import type { Effort } from './patterns.ts';
 import { priceOf, type RankedNeed } from './ranking.ts';
@@ -59,11 +60,12 @@ function tightest(set: readonly RankedNeed[], { packer, offerings, overall, effo
 /** The offerings that may stand in for these nodes, emptiest zone first. Priorities are never traded away. */
 function standInsFor(nodes: Nodes, set: readonly RankedNeed[], offerings: Nodes): Nodes {
   const suits = (offering: Offering) =>
-    offering.stock.left > 0 &&
+    isInStock(offering) &&
+    !offering.doubtful &&
     nodes.every(({ pool }) => pool.settings.priority === offering.pool.settings.priority) &&
     set.some(({ fits }) => fits.has(offering)) &&
     !set.some(({ fits }) => fits.get(offering)?.zoneUncertain);
-  const byPopulation = sortBy(offerings.filter(suits), ({ population }) => [population]);
+  const byPopulation = sortBy(offerings.filter(suits), ({ population }) => [population.nodes]);
   return uniqBy(byPopulation, ({ stock }) => stock);
 }
 

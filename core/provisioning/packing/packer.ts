@@ -8,7 +8,7 @@ import { cheapestNodes, type Purchase, problemSize } from './exact.ts';
 import type { Need } from './need.ts';
 import { type Destination, serve, serveFrom } from './need.ts';
 import type { Offering, Stock } from './offering.ts';
-import { hostFrom } from './offering.ts';
+import { hostFrom, isInStock, takeOne } from './offering.ts';
 import { bestPattern, holdsPattern } from './patterns.ts';
 import { priceOf, type RankedNeed } from './ranking.ts';
 import { seatPodGroup, withoutPodGroups } from './seating.ts';
@@ -97,7 +97,7 @@ export class Packer {
     return layout.trial(() => {
       for (const { stock, count } of withheld) layout.adjust(stock, 'left', -count);
       this.packByPriority(needs, chosen, overall);
-      for (const offering of nodes) if (offering.stock.left > 0) this.addNode(offering, overall, () => true);
+      for (const offering of nodes) if (isInStock(offering)) this.addNode(offering, overall, () => true);
       for (const { stock, count } of withheld) layout.adjust(stock, 'left', count);
       return !needs.some(isWaiting);
     });
@@ -138,8 +138,8 @@ export class Packer {
     const rankOf = (offering: Offering) =>
       largest(needs, (need) => ranks.get(need)?.fits.get(offering)?.rank ?? Infinity);
     if (this.planned.some((node) => seatPodGroup(layout, podGroup, node)) || overall.left <= 0) return;
-    const stocked = offerings.filter((offering) => offering.stock.left > 0 && rankOf(offering) < Infinity);
-    const bought = sortBy(stocked, (offering) => [rankOf(offering), priceOf(offering), offering.population]).find(
+    const stocked = offerings.filter((offering) => isInStock(offering) && rankOf(offering) < Infinity);
+    const bought = sortBy(stocked, (offering) => [rankOf(offering), priceOf(offering), offering.population.nodes]).find(
       (offering) => this.addNode(offering, overall, (node) => seatPodGroup(layout, podGroup, node)),
     );
     for (const need of needs) if (bought && ranks.get(need)?.fits.get(bought)?.zoneUncertain) need.zoneUncertain = true;
@@ -210,9 +210,9 @@ export class Packer {
       used.every(({ fits }) => fits.get(offering)?.rank === fits.get(group.offering)?.rank) &&
       holdsPattern(offering, used, pattern.filter(Boolean));
     const stocked = [...group.offerings, ...group.nearly.filter(isAsGood)].filter(
-      ({ stock }) => stock.left > 0 && overall.left > 0,
+      (offering) => isInStock(offering) && overall.left > 0,
     );
-    return sortBy(stocked, ({ population }) => [population]).some((offering) =>
+    return sortBy(stocked, ({ population }) => [population.nodes]).some((offering) =>
       this.addNode(offering, overall, (node) => {
         for (const [i, { need, fits }] of needs.entries()) {
           const placed = pattern[i] ? serve(layout, need, node, pattern[i]) : 0;
@@ -231,9 +231,8 @@ export class Packer {
       const node = { offering, route: offering.route, host: hostFrom(offering, `(new ${this.planned.length})`) };
       layout.add(node.host);
       if (!fill(node)) return false;
-      layout.adjust(offering.stock, 'left', -1);
-      layout.adjust(overall, 'left', -1);
-      layout.adjust(offering, 'population', 1);
+      takeOne(offering, overall, layout);
+      layout.adjust(offering.population, 'nodes', 1);
       this.planned.push(node);
       layout.onUndo(() => this.planned.pop());
       return true;

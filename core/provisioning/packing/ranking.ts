@@ -1,3 +1,4 @@
+import { wholeOf } from '../../groups/pool.ts';
 import { HOSTNAME } from '../../model/names.ts';
 import { hasAccelerator } from '../../model/resources.ts';
 import type { PodCounter } from '../../scheduling/host.ts';
@@ -6,6 +7,7 @@ import { portsClash } from '../../scheduling/predicates/host-ports.ts';
 import type { TopologyRules } from '../../scheduling/topology.ts';
 import { largest, sortBy } from '../../support/collections.ts';
 import type { Need } from './need.ts';
+import { limitOn } from './need.ts';
 import type { Market, Offering } from './offering.ts';
 
 /** Worse than any priority can make up for. */
@@ -14,7 +16,11 @@ const UNCERTAIN_ZONE = 2 ** 40;
 /** Makes the fewest nodes win among plans of equal cost. */
 const NODE_SURCHARGE = 1e-5;
 
-export const priceOf = ({ pool }: Offering): number => (pool.template?.price ?? 0) + NODE_SURCHARGE;
+/** What is paid for anyway still has a token price, so that no more of it is used than is needed. */
+const PREPAID_SHARE = 0.01;
+
+export const priceOf = ({ pool, prepaid }: Offering): number =>
+  (pool.template?.price ?? 0) * (prepaid ? PREPAID_SHARE : 1) + NODE_SURCHARGE;
 
 export interface Fit {
   /** Lower is tried first. */
@@ -60,12 +66,16 @@ function rankNeed(need: Need, { upcoming, extra }: Market, layout: Layout) {
   const avoidsGpus =
     !hasAccelerator(podClass.spec.requests) && extra.some((offering) => !hasGpus(offering) && holds(offering));
   const offerings = [...upcoming, ...extra].filter((offering) => holds(offering) && !(avoidsGpus && hasGpus(offering)));
+  const chosen = offerings.filter(({ pool, route }) => pool.family && route === 'launch');
+  // A service that fits on the smallest node is not worth a second one.
+  if (need.mostOnOne && chosen.length)
+    need.mostOnOne = Math.max(need.mostOnOne, -largest(chosen, ({ sample }) => -nodeRoom(podClass, sample)));
   const fits = new Map<Offering, Fit>();
   for (const offering of offerings) {
     const zoneUncertain = offering.siblings.length > 1 && (mindsZones || !offering.siblings.every(holds));
-    const most = Math.min(nodeRoom(podClass, offering.sample), mostPerNode(rules));
+    const most = Math.min(nodeRoom(podClass, offering.sample), mostPerNode(rules), limitOn(need, offering));
     fits.set(offering, {
-      rank: (zoneUncertain ? UNCERTAIN_ZONE : 0) - offering.pool.settings.priority,
+      rank: (zoneUncertain ? UNCERTAIN_ZONE : 0) - offering.pool.settings.priority + (offering.doubtful ? 0.5 : 0),
       most,
       zoneUncertain,
     });
@@ -86,7 +96,7 @@ function rankNeed(need: Need, { upcoming, extra }: Market, layout: Layout) {
     follows,
     rules,
     conflicts: new Set<Need>(),
-    pools: new Set(own.map(({ pool }) => pool)).size,
+    pools: new Set(own.map(({ pool }) => wholeOf(pool))).size,
   };
 }
 

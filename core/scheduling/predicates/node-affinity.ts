@@ -1,3 +1,4 @@
+import { isInPool } from '../../model/family-names.ts';
 import { selectsNode } from '../../model/node.ts';
 import { formatSelector } from '../../model/selector.ts';
 import type { Host, PodClass } from '../host.ts';
@@ -7,7 +8,7 @@ const unmet = ({ spec }: PodClass, host: Host) =>
   spec.nodeSelectors.find((terms) => !selectsNode(terms, host, host.name, 'every'));
 
 export const nodeAffinity: Predicate = {
-  room: (podClass, host) => allowIf((!podClass.pool || podClass.pool === host.pool) && !unmet(podClass, host)),
+  room: (podClass, host) => allowIf((!podClass.pool || isInPool(host.pool, podClass.pool)) && !unmet(podClass, host)),
   explain(podClass, host) {
     const terms = unmet(podClass, host);
     return terms

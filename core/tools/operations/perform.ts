@@ -83,7 +83,7 @@ export async function perform(request: Request, context: RequestContext): Promis
     const { sources, config } = await context.live();
     const { plan, snapshot, state: next, now } = await readAndDecide(sources, config, state, { inbox: store.inbox() });
     if (request.action === 'plan') return planView(plan);
-    return explain(request, plan, snapshot, observe(snapshot, state, config, now).pools, next);
+    return explain(request, plan, snapshot, observe(snapshot, state, config, now).wholePools, next);
   }
   const pools = 'pool' in request && request.pool ? poolsNamed(request.pool, state) : [];
   const parts = request.action === 'scale' ? pools.map((pool) => ({ ...request, pool })) : [request];

@@ -15,6 +15,8 @@ export interface Operations {
   ];
   DescribeWarmPool: [autoscaling.DescribeWarmPoolType, autoscaling.DescribeWarmPoolAnswer];
   DescribePolicies: [autoscaling.DescribePoliciesType, autoscaling.PoliciesType];
+  CreateAutoScalingGroup: [autoscaling.CreateAutoScalingGroupType, object];
+  DeleteAutoScalingGroup: [autoscaling.DeleteAutoScalingGroupType, object];
   SetDesiredCapacity: [autoscaling.SetDesiredCapacityType, object];
   TerminateInstanceInAutoScalingGroup: [autoscaling.TerminateInstanceInAutoScalingGroupType, object];
   SetInstanceProtection: [autoscaling.SetInstanceProtectionQuery, object];
@@ -26,6 +28,8 @@ export interface Operations {
     ec2.GetInstanceTypesFromInstanceRequirementsRequest,
     ec2.GetInstanceTypesFromInstanceRequirementsResult,
   ];
+  DescribeInstanceTypeOfferings: [ec2.DescribeInstanceTypeOfferingsRequest, ec2.DescribeInstanceTypeOfferingsResult];
+  DescribeSubnets: [ec2.DescribeSubnetsRequest, ec2.DescribeSubnetsResult];
   DescribeInstances: [ec2.DescribeInstancesRequest, ec2.DescribeInstancesResult];
   DescribeImages: [ec2.DescribeImagesRequest, ec2.DescribeImagesResult];
   DescribeSpotPriceHistory: [ec2.DescribeSpotPriceHistoryRequest, ec2.DescribeSpotPriceHistoryResult];

@@ -72,6 +72,7 @@ export const CATALOG_RECORDS = {
     LaunchTemplateId: z.string(),
     LaunchTemplateName: text,
     VersionNumber: z.number(),
+    VersionDescription: text,
     DefaultVersion: z.boolean().optional(),
     LaunchTemplateData: part({
       InstanceType: text,
@@ -101,6 +102,8 @@ export const CATALOG_RECORDS = {
       NetworkCards: listOf({ NetworkCardIndex: number, MaximumNetworkInterfaces: number }),
     }),
   }),
+  InstanceTypeOfferings: z.object({ InstanceType: z.string(), Location: z.string() }),
+  Subnets: z.object({ SubnetId: z.string(), AvailabilityZone: z.string(), AvailableIpAddressCount: number }),
   Images: z.object({
     ImageId: z.string(),
     Architecture: text,

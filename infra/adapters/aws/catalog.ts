@@ -1,16 +1,20 @@
 import type { _InstanceType, ArchitectureType } from '@aws-sdk/client-ec2';
-import { chunk, mapAsync, mapValues, mean } from 'es-toolkit';
+import { chunk, mapAsync, mapValues, mean, uniq } from 'es-toolkit';
 import { isSpot, launchTypesOf } from '../../../core/groups/launch-types.ts';
 import type { Catalog, Image, LaunchTemplate } from '../../../core/model/catalog.ts';
 import { CATALOG_FORMAT, requirementsKey } from '../../../core/model/catalog.ts';
 import { HOUR } from '../../../core/model/duration.ts';
 import type { Group } from '../../../core/model/group.ts';
 import { NODEGROUP_TAG } from '../../../core/model/names.ts';
+import type { RangeQuery } from '../../../core/ports.ts';
 import { groupBy, own, pickBy } from '../../../core/support/collections.ts';
 import { messageOf } from '../../../core/support/errors.ts';
+import type { Input } from './api.ts';
 import { type AwsApi, allPages } from './api.ts';
-import { fromLaunchConfiguration, toImage, toInstanceType, toLaunchTemplate, toNodegroup } from './convert-catalog.ts';
+import { fromLaunchConfiguration, toImage, toLaunchTemplate, toNodegroup } from './convert-catalog.ts';
 import { BY_NAME, CONFIGURATION } from './convert-groups.ts';
+import type { Attempt } from './ranges.ts';
+import { readInstanceTypes, readRange } from './ranges.ts';
 
 const AT_ONCE = 10;
 const PRICES_FRESH_FOR = HOUR;
@@ -20,17 +24,20 @@ export async function describeNodegroup(api: AwsApi, { tags }: Group) {
   return nodegroupName ? (await api.call('DescribeNodegroup', { clusterName, nodegroupName })).nodegroup : undefined;
 }
 
+export function versionQuery(reference: string): Input<'DescribeLaunchTemplateVersions'> {
+  const [id = '', version = ''] = reference.split(':');
+  const template = id.startsWith(BY_NAME) ? { LaunchTemplateName: id.slice(BY_NAME.length) } : { LaunchTemplateId: id };
+  return { ...template, Versions: [version] };
+}
+
 async function readTemplate(api: AwsApi, reference: string): Promise<LaunchTemplate | undefined> {
   if (reference.startsWith(CONFIGURATION)) {
     const names = { LaunchConfigurationNames: [reference.slice(CONFIGURATION.length)] };
     const [found] = (await api.call('DescribeLaunchConfigurations', names)).LaunchConfigurations ?? [];
     return found && fromLaunchConfiguration(found);
   }
-  const [id = '', version = ''] = reference.split(':');
-  const template = id.startsWith(BY_NAME) ? { LaunchTemplateName: id.slice(BY_NAME.length) } : { LaunchTemplateId: id };
   const [found] =
-    (await api.call('DescribeLaunchTemplateVersions', { ...template, Versions: [version] })).LaunchTemplateVersions ??
-    [];
+    (await api.call('DescribeLaunchTemplateVersions', versionQuery(reference))).LaunchTemplateVersions ?? [];
   return found && toLaunchTemplate(found);
 }
 
@@ -58,17 +65,6 @@ async function readMatchingTypes(api: AwsApi, { image }: LaunchTemplate, require
   return pages.flatMap((page) => page.InstanceTypes ?? []).flatMap(({ InstanceType }) => InstanceType ?? []);
 }
 
-/** A filter, because one unknown name in `InstanceTypes` would fail the whole call. */
-async function readInstanceTypes(api: AwsApi, names: string[]): Promise<Catalog['instanceTypes']> {
-  const pages = await allPages(api, 'DescribeInstanceTypes', {
-    Filters: [{ Name: 'instance-type', Values: names }],
-    MaxResults: 100,
-  });
-  return Object.fromEntries(
-    pages.flatMap((page) => page.InstanceTypes ?? []).map((it) => [it.InstanceType, toInstanceType(it)]),
-  );
-}
-
 async function readSpotPrices(api: AwsApi, names: string[], now: number): Promise<Catalog['zonalSpotPrices']> {
   const pages = await allPages(api, 'DescribeSpotPriceHistory', {
     InstanceTypes: names as _InstanceType[],
@@ -90,12 +86,14 @@ async function readSpotPrices(api: AwsApi, names: string[], now: number): Promis
 /** Reads what can have changed since `known`. Where a read fails, what was known stays, and the failure is reported. */
 export async function readCatalog(
   api: AwsApi,
-  groups: readonly Group[],
+  managed: readonly Group[],
   known: Catalog,
   now: number,
+  queries: readonly RangeQuery[] = [],
 ): Promise<Catalog> {
+  const groups = uniq([...managed, ...queries.map(({ source }) => source)]);
   const problems = new Set<string>();
-  const attempt = <T>(read: Promise<T>) => read.catch((error) => void problems.add(messageOf(error)));
+  const attempt: Attempt = (read) => read.catch((error) => void problems.add(messageOf(error)));
   async function table<T>(reads: Map<string, () => Promise<T | undefined>>, before: Readonly<Record<string, T>>) {
     const entries = await mapAsync(
       [...reads],
@@ -105,18 +103,27 @@ export async function readCatalog(
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Record<string, T>;
   }
 
-  const references = groups.flatMap(({ options }) => options.map(({ template }) => template));
+  const references = [...groups.flatMap(({ options }) => options), ...queries].map(({ template }) => template);
   // A numbered version never changes.
   const templateOf = async (it: string) =>
     (it.includes('$') ? undefined : current(known.templates, it)) ?? readTemplate(api, it);
   const nodegroupOf = async (group: Group) => describeNodegroup(api, group).then((it) => it && toNodegroup(it));
   const zonesKnown = groups.every(({ zones }) => zones.every((zone) => zone in known.zoneIds));
-  const [templates, nodegroups, zones] = await Promise.all([
+  const [ranges, read, nodegroups, zones] = await Promise.all([
+    Promise.all(queries.map((it) => readRange(api, it, known, now, attempt))),
     table(new Map(references.map((it) => [it, () => templateOf(it)])), known.templates),
     table(new Map(groups.map((group) => [group.name, () => nodegroupOf(group)])), known.nodegroups),
     zonesKnown ? undefined : attempt(api.call('DescribeAvailabilityZones', {})),
   ]);
 
+  // A family's groups name by number the version that its source may name by an alias.
+  const numbered = queries.flatMap(({ template }) => own(read, template) ?? []).map((it) => [it.id, it] as const);
+  const templates = { ...read, ...Object.fromEntries(numbered) };
+  const described: Catalog['instanceTypes'] = Object.assign(
+    {},
+    known.instanceTypes,
+    ...ranges.map((it) => it.described),
+  );
   const pricesStale = now - known.pricesReadAt >= PRICES_FRESH_FOR;
   const searches = groups.flatMap(({ options }) =>
     options.flatMap((option) => {
@@ -142,11 +149,20 @@ export async function readCatalog(
     for (const launch of launchTypesOf(group, partial)) {
       if (typeof launch === 'string') continue;
       names.add(launch.name);
-      if (isSpot(group, launch.template, partial)) spot.add(launch.name);
+      if (group.spotShare || isSpot(group, launch.template, partial)) spot.add(launch.name);
     }
   }
-  const unknown = [...names].filter((name) => !current(known.instanceTypes, name));
-  const unpriced = [...spot].filter((name) => pricesStale || !own(known.spotPrices, name));
+  // A type that Spot does not sell never gets a price, and is asked about only with the rest of its range.
+  const askedBefore = new Set<string>();
+  for (const [i, { range, described: isNew }] of ranges.entries()) {
+    for (const name of range?.types ?? []) {
+      names.add(name);
+      if (queries[i]?.spot) spot.add(name);
+      if (!isNew && range?.types.some((it) => own(known.spotPrices, it))) askedBefore.add(name);
+    }
+  }
+  const unknown = [...names].filter((name) => !current(described, name));
+  const unpriced = [...spot].filter((name) => pricesStale || !(own(known.spotPrices, name) || askedBefore.has(name)));
   const knownImages = known.images ?? {};
   const imageIds = Object.values(templates).flatMap(({ image }) => image ?? []);
   const [images, types, prices] = await Promise.all([
@@ -160,11 +176,14 @@ export async function readCatalog(
   const fresh: NonNullable<Catalog['zonalSpotPrices']> = Object.assign({}, ...prices);
   return {
     ...partial,
+    ranges: ranges.length
+      ? Object.fromEntries(ranges.flatMap(({ pool, range }) => (range ? [[pool, range]] : [])))
+      : undefined,
     images,
     readAt: now,
     pricesReadAt: pricesStale && prices.every(Boolean) ? now : known.pricesReadAt,
     instanceTypes: Object.assign(
-      pickBy(known.instanceTypes, (_, name) => names.has(name)),
+      pickBy(described, (_, name) => names.has(name)),
       ...types,
     ),
     spotPrices: Object.assign(

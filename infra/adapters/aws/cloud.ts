@@ -10,15 +10,16 @@ import type { Output } from './api.ts';
 import { type AwsApi, AwsError, allPages, type Input, type Operation } from './api.ts';
 import { describeNodegroup, readCatalog } from './catalog.ts';
 import { toLaunchFailure } from './convert-activities.ts';
-import { toGroup } from './convert-groups.ts';
+import { creationOf, toGroup } from './convert-groups.ts';
 import { readInstanceImages, resolveImage } from './images.ts';
 import { readListPrices } from './price-list.ts';
 
 const REFRESHING = /^(Pending|InProgress|Baking|Cancelling|RollbackInProgress)$/;
 const ACTIVITIES = 50;
-const REFUSED = /AccessDenied|Unauthorized|ValidationError/;
+const REFUSED = /AccessDenied|Unauthorized|ValidationError|^LimitExceeded|ServiceLinkedRoleFailure/;
 /** Refusals that pass by themselves. */
-const THROTTLED = /Throttling|RequestLimitExceeded|ScalingActivityInProgress|ResourceContention|NotSent/;
+const THROTTLED =
+  /Throttling|RequestLimitExceeded|ScalingActivityInProgress|ResourceContention|ResourceInUse|AlreadyExists|NotSent/;
 
 /** The Cloud port over any `AwsApi`. */
 export function awsCloud(api: AwsApi): Cloud {
@@ -49,7 +50,7 @@ export function awsCloud(api: AwsApi): Cloud {
       return groups;
     },
 
-    catalog: (groups, known, now) => readCatalog(api, groups, known, now),
+    catalog: (groups, known, now, ranges) => readCatalog(api, groups, known, now, ranges),
 
     listPrices: (location, types) => readListPrices(api, location, types),
 
@@ -85,6 +86,8 @@ export function awsCloud(api: AwsApi): Cloud {
     setDesiredCapacity: (AutoScalingGroupName, DesiredCapacity) =>
       write('SetDesiredCapacity', { AutoScalingGroupName, DesiredCapacity, HonorCooldown: false }),
 
+    createGroup: (group, desired) => write('CreateAutoScalingGroup', creationOf(group, desired)),
+    deleteGroup: (AutoScalingGroupName) => write('DeleteAutoScalingGroup', { AutoScalingGroupName }),
     async terminate(InstanceId, ShouldDecrementDesiredCapacity) {
       try {
         await write('TerminateInstanceInAutoScalingGroup', { InstanceId, ShouldDecrementDesiredCapacity });

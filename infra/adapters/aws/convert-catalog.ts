@@ -30,6 +30,7 @@ export const toLaunchTemplate = async (version: ec2.LaunchTemplateVersion): Prom
     format: CATALOG_FORMAT,
     id: `${version.LaunchTemplateId}:${version.VersionNumber}`,
     type: data.InstanceType,
+    copiedFrom: /^Lowtide's copy of (\S+)$/.exec(version.VersionDescription ?? '')?.[1],
     requirements: data.InstanceRequirements && JSON.stringify(data.InstanceRequirements),
     image: data.ImageId,
     ...disksOf(data.BlockDeviceMappings),
@@ -54,7 +55,20 @@ export const fromLaunchConfiguration = async (
 });
 
 /** `Name` may also be the path of the SSM parameter that stands for an image. */
-export function toImage({ Name = '', Platform, PlatformDetails, BlockDeviceMappings }: ec2.Image): Image {
+export function toImage(image: ec2.Image): Image {
+  const { Name = '', Architecture = /x86_64|arm64|aarch64/.exec(Name)?.[0] } = image;
+  const kind = kindOfImage(image);
+  return {
+    ...kind,
+    ...(Architecture && { arch: Architecture === 'x86_64' ? 'amd64' : 'arm64' }),
+    // Only AWS's own images say so in their names.
+    ...(/^amazon-eks-|^bottlerocket-|\/aws\/service\/(eks|bottlerocket)/.test(Name) && {
+      accelerated: /nvidia|neuron|gpu/.test(Name),
+    }),
+  };
+}
+
+function kindOfImage({ Name = '', Platform, PlatformDetails, BlockDeviceMappings }: ec2.Image): Image {
   const { diskGiB } = disksOf(BlockDeviceMappings);
   if (/windows/i.test(`${Platform} ${PlatformDetails}`) || /Windows_Server-/.test(Name)) {
     return { family: 'windows', release: /Windows_Server-(\d{4})/.exec(Name)?.[1], diskGiB };

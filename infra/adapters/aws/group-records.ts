@@ -5,7 +5,8 @@ const template = part({ LaunchTemplateId: text, LaunchTemplateName: text, Versio
 const weight = z.coerce.string().optional();
 
 /** Other tags keep their keys, which Cluster Autoscaler's discovery may use, and lose their values. */
-const READ_TAGS = /^(k8s\.io\/|kubernetes\.io\/|kops\.k8s\.io\/|eks:|(alpha\.)?eksctl\.io\/|KubernetesCluster$)/;
+const READ_TAGS =
+  /^(lowtide\/|k8s\.io\/|kubernetes\.io\/|kops\.k8s\.io\/|eks:|(alpha\.)?eksctl\.io\/|KubernetesCluster$)/;
 
 const group = z
   .object({
@@ -23,6 +24,7 @@ const group = z
     }),
     WarmPoolSize: number,
     AvailabilityZones: z.array(z.string()),
+    VPCZoneIdentifier: text,
     LaunchConfigurationName: text,
     LaunchTemplate: template,
     MixedInstancesPolicy: part({
@@ -36,7 +38,7 @@ const group = z
           ImageId: text,
         }),
       }),
-      InstancesDistribution: part({ OnDemandPercentageAboveBaseCapacity: number }),
+      InstancesDistribution: part({ OnDemandPercentageAboveBaseCapacity: number, OnDemandAllocationStrategy: text }),
     }),
     Instances: listOf({
       InstanceId: z.string(),

@@ -29,9 +29,7 @@ function queryFor(regionCode: string, types: readonly string[]): Input<'GetProdu
   };
 }
 
-/** Each product is a JSON document in a string. */
-function hourlyRates(document: unknown) {
-  const { product, terms }: AwsRecord<'PriceList'> = JSON.parse(String(document));
+export function hourlyRates({ product, terms }: AwsRecord<'PriceList'>) {
   return Object.values(terms?.OnDemand ?? {})
     .flatMap(({ priceDimensions }) => Object.values(priceDimensions))
     .filter(({ unit }) => unit === 'Hrs')
@@ -42,7 +40,10 @@ function hourlyRates(document: unknown) {
 export async function readListPrices(api: AwsApi, location: string, types: readonly string[]) {
   if (UNLISTED.test(location)) return {};
   const pages = await allPages(api, 'GetProducts', queryFor(location, types), ({ length }) => length >= MOST_PAGES);
-  const rates = pages.flatMap(({ PriceList = [] }) => Array.from<unknown>(PriceList)).flatMap(hourlyRates);
+  // Each product is a JSON document in a string.
+  const rates = pages
+    .flatMap(({ PriceList = [] }) => Array.from<unknown>(PriceList))
+    .flatMap((it) => hourlyRates(JSON.parse(String(it))));
   const byType = groupBy(
     rates.filter(({ price }) => Number.isFinite(price) && price > 0),
     ({ type }) => type,

@@ -2,6 +2,7 @@ import type { InstanceRequirementsRequest } from '@aws-sdk/client-ec2';
 import { sumBy } from 'es-toolkit';
 import { parameterOf } from '../../../core/model/catalog.ts';
 import { NODEGROUP_TAG } from '../../../core/model/names.ts';
+import { matchesPattern } from '../../../core/model/pool-names.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { type AwsApi, AwsError, type Input, type Operation, type Output } from './api.ts';
 import type { AwsRecord, AwsRecords } from './records.ts';
@@ -100,7 +101,13 @@ export function readHandlers(records: AwsRecords): Handlers {
       return { Reservations: all.filter(({ InstanceId }) => ids.has(InstanceId)).map((it) => ({ Instances: [it] })) };
     },
     DescribeInstanceTypes: ({ Filters }) => ({
-      InstanceTypes: records.InstanceTypes.filter((it) => Filters?.[0]?.Values?.includes(it.InstanceType)),
+      InstanceTypes: records.InstanceTypes.filter((it) =>
+        Filters?.[0]?.Values?.some((pattern) => matchesPattern(pattern, it.InstanceType)),
+      ),
+    }),
+    DescribeInstanceTypeOfferings: () => ({ InstanceTypeOfferings: records.InstanceTypeOfferings }),
+    DescribeSubnets: ({ Filters }) => ({
+      Subnets: records.Subnets.filter((it) => Filters?.[0]?.Values?.includes(it.SubnetId)),
     }),
     GetInstanceTypesFromInstanceRequirements: ({ InstanceRequirements, ArchitectureTypes = [] }) => ({
       InstanceTypes: records.InstanceTypes.filter(

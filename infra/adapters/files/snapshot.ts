@@ -1,5 +1,7 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
+import { rangeQueries } from '../../../core/groups/family/blueprint.ts';
+import { groupsToPrice } from '../../../core/groups/family/possible-groups.ts';
 import { groupQuery, managedGroups } from '../../../core/groups/managed.ts';
 import { type Catalog, EMPTY_CATALOG, parameterOf } from '../../../core/model/catalog.ts';
 import { keptUpToDate, withParameterImages } from '../../../core/pass/read-images.ts';
@@ -57,11 +59,12 @@ async function readAccount(api: AwsApi, config: Config, now: number, gaps: strin
     },
   };
   const cloud = awsCloud(recording);
-  const groups = managedGroups(await cloud.groups(groupQuery(config)), config);
-  const catalog = await cloud.catalog(groups, EMPTY_CATALOG, now);
+  const all = await cloud.groups(groupQuery(config));
+  const groups = managedGroups(all, config);
+  const catalog = await cloud.catalog(groups, EMPTY_CATALOG, now, rangeQueries(all, config));
   gaps.push(...catalog.problems);
   // Also for pools that this config prices, since the snapshot may be tried with another.
-  await withListPrices(cloud, groups, catalog, now);
+  await withListPrices(cloud, [...groups, ...groupsToPrice({ groups: all, catalog }, config)], catalog, now);
   const sources = { cloud, clock: { now: () => now } };
   records.Parameters = parametersIn(await withParameterImages(sources, keptUpToDate(groups, config), catalog));
   await mapAsync(

@@ -4,6 +4,7 @@ import { EXCLUDE_FROM_LOAD_BALANCERS, TEMPLATE_HASH } from '../../../core/model/
 import type { Handover } from '../../../core/model/pod.ts';
 import type { Reason } from '../../../core/model/reason.ts';
 import { formatReason } from '../../../core/model/reason.ts';
+import type { Labels } from '../../../core/model/selector.ts';
 import type { Clock, Cluster, Listing, ListQuery, PodQuery } from '../../../core/ports.ts';
 import type { ClusterObjects } from '../../../core/snapshot.ts';
 import * as marks from '../../../core/stored/marks.ts';
@@ -100,6 +101,11 @@ export class KubernetesCluster implements Cluster {
         if (!hasStatus(error, 409) || attempt === CONFLICT_RETRIES) throw error;
       }
     }
+  }
+
+  async labelNode({ node: name, uid }: NodeRef, labels: Labels): Promise<void> {
+    // With its UID in the patch, another node that has taken over the name refuses it.
+    await unless([404, 409, 422], this.api.patch('Node', { name }, { metadata: { uid, labels } }));
   }
 
   async setNodeReason({ node: name }: NodeRef, reason: Reason | undefined): Promise<void> {

@@ -27,6 +27,9 @@ export class Ledger {
   private readonly series: Series = { nodes: [], demand: [], waiting: [] };
   /** The time of the instances that have stopped. */
   private spent = 0;
+  /** For a family, whose instances each have a price of their own. */
+  private readonly prices = new Map<string, number>();
+  private paid = 0;
 
   constructor(name: string, shape: NodeShape, usable: Resources) {
     this.name = name;
@@ -34,13 +37,16 @@ export class Ledger {
     this.usable = usable;
   }
 
-  start(instanceId: string, now: number): void {
+  start(instanceId: string, now: number, price?: number): void {
+    if (price !== undefined) this.prices.set(instanceId, price);
     this.running.set(instanceId, now);
     this.counts.peakNodes = Math.max(this.counts.peakNodes, this.running.size);
   }
 
   stop(instanceId: string, now: number): void {
-    this.spent += now - (this.running.get(instanceId) ?? now);
+    const ran = now - (this.running.get(instanceId) ?? now);
+    this.spent += ran;
+    this.paid += ran * (this.prices.get(instanceId) ?? 0);
     this.running.delete(instanceId);
   }
 
@@ -51,14 +57,16 @@ export class Ledger {
     this.series.waiting.push(pods.filter(({ nodeName }) => !nodeName).length);
   }
 
-  result({ price, priceSource }: Price, neverStarted: number, now: number): PoolResult {
+  result({ price: stated, priceSource }: Price, neverStarted: number, now: number): PoolResult {
     const { name, running, spent, counts, waits, series } = this;
     const nodeMinutes = (spent + sumBy([...running.values()], (since) => now - since)) / MINUTE;
+    const paid = this.paid + sumBy([...running], ([id, since]) => (now - since) * (this.prices.get(id) ?? 0));
+    const price = paid ? paid / (nodeMinutes * MINUTE) : stated;
     return {
       name,
       nodeMinutes: rounded(nodeMinutes, 1),
       cost: rounded((nodeMinutes / 60) * price, 4),
-      price,
+      price: paid ? rounded(price, 4) : price,
       priceSource,
       ...counts,
       finalNodes: running.size,
@@ -78,8 +86,12 @@ export class Ledger {
 }
 
 /** An empty ledger that counts demand in nodes like the next one that the group would launch. */
-export function openLedger(group: GroupRecord, { cluster, nodeOf, account }: SimulatedWorld): Ledger {
-  const { AutoScalingGroupName: name, LaunchTemplate, AvailabilityZones } = group;
+export function openLedger(
+  group: GroupRecord,
+  { cluster, nodeOf, account }: SimulatedWorld,
+  name = group.AutoScalingGroupName,
+): Ledger {
+  const { LaunchTemplate, AvailabilityZones } = group;
   const template = account.records.LaunchTemplateVersions.find(
     (it) => it.LaunchTemplateId === LaunchTemplate?.LaunchTemplateId,
   );

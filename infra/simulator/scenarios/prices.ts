@@ -1,8 +1,7 @@
 import type { Config } from '../../../core/config/config.ts';
-import { estimatePrice } from '../../../core/groups/estimate.ts';
 import type { Plan } from '../../../core/model/plan.ts';
 import { entryFor } from '../../../core/model/pool-names.ts';
-import { toInstanceType } from '../../adapters/aws/convert-catalog.ts';
+import { estimateOf } from '../world/instance-types.ts';
 import type { SimulatedWorld } from '../world/world.ts';
 import type { PoolResult } from './results.ts';
 
@@ -17,8 +16,7 @@ export function priceOf(pool: string, plan: Plan | undefined, config: Config, { 
     config.pools.map((it) => [it.name, it]),
   )?.price;
   if (stated !== undefined) return { price: stated, priceSource: 'config' };
-  const typeName = account.group(pool).Instances?.[0]?.InstanceType ?? '';
-  const record = account.records.InstanceTypes.find((it) => it.InstanceType === typeName);
-  const type = record && toInstanceType(record as Parameters<typeof toInstanceType>[0]);
-  return { price: type ? estimatePrice(typeName, type, false) : 0, priceSource: 'estimate' };
+  const group = account.records.AutoScalingGroups.find((it) => it.AutoScalingGroupName === pool);
+  const price = estimateOf(group?.Instances?.[0]?.InstanceType ?? '', false, account.records);
+  return { price, priceSource: planned?.priceSource ?? 'estimate' };
 }

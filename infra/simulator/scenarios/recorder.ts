@@ -1,14 +1,19 @@
 import { sumBy } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
+import { choosingPools } from '../../../core/config/config.ts';
 import { mayRunOn } from '../../../core/model/admission.ts';
 import { SECOND } from '../../../core/model/duration.ts';
+import { parseMemberName } from '../../../core/model/family-names.ts';
 import type { Plan } from '../../../core/model/plan.ts';
 import { hasReplacingOwner, isLive, isNodeAgent, type Pod } from '../../../core/model/pod.ts';
+import { answersTo, namesOf } from '../../../core/model/pool-names.ts';
 import type { Reason } from '../../../core/model/reason.ts';
 import type { PassReport } from '../../../core/pass/pass.ts';
 import { groupBy, sortBy } from '../../../core/support/collections.ts';
+import { toGroup } from '../../adapters/aws/convert-groups.ts';
 import type { GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
 import type { Ending } from '../world/cluster.ts';
+import { priceOfType } from '../world/instance-types.ts';
 import { cachedPod } from '../world/pod-cache.ts';
 import type { SimulatedWorld } from '../world/world.ts';
 import { Ledger, openLedger } from './ledger.ts';
@@ -38,13 +43,21 @@ export class Recorder {
   private readonly outages: Outages;
   private peakNodes = 0;
 
-  constructor(world: SimulatedWorld, pools: readonly string[], sampleEvery: number) {
+  constructor(world: SimulatedWorld, pools: readonly string[], sampleEvery: number, config: Config) {
     const { account, cluster, clock } = world;
     this.world = world;
     this.start = clock.now();
     this.replacements = new ReplacementLog(world);
     this.outages = new Outages(world);
-    for (const name of pools) this.open(account.group(name));
+    const { AutoScalingGroups: groups } = account.records;
+    for (const { name, choose } of choosingPools(config)) {
+      const source = groups.find((it) => answersTo(namesOf(toGroup(it as Parameters<typeof toGroup>[0])), choose.like));
+      if (source) this.ledgers.set(name, openLedger(source, world, name));
+    }
+    for (const name of pools) this.ledgers.set(name, openLedger(account.group(name), world));
+    for (const group of groups)
+      for (const instance of group.Instances ?? [])
+        if (/^(Pending|InService)/.test(instance.LifecycleState)) this.track(group, instance);
     account.on('launch', (group, instance) => {
       const ledger = this.track(group, instance);
       if (ledger) ledger.counts.launches++;
@@ -117,18 +130,20 @@ export class Recorder {
     };
   }
 
-  private open(group: GroupRecord): void {
-    this.ledgers.set(group.AutoScalingGroupName, openLedger(group, this.world));
-    for (const instance of group.Instances ?? []) {
-      if (/^(Pending|InService)/.test(instance.LifecycleState)) this.track(group, instance);
-    }
-  }
-
-  private track(group: GroupRecord, { InstanceId }: InstanceRecord): Ledger | undefined {
-    const ledger = this.ledgers.get(group.AutoScalingGroupName);
+  private track(
+    { AutoScalingGroupName: name }: GroupRecord,
+    { InstanceId, InstanceType = '' }: InstanceRecord,
+  ): Ledger | undefined {
+    const { clock, account } = this.world;
+    const member = this.ledgers.has(name) ? undefined : parseMemberName(name);
+    const ledger = this.ledgers.get(member?.family ?? name);
     if (!ledger) return undefined;
     this.byInstance.set(InstanceId, ledger);
-    ledger.start(InstanceId, this.world.clock.now());
+    ledger.start(
+      InstanceId,
+      clock.now(),
+      member && priceOfType(InstanceType, member.market === 'spot', account.records),
+    );
     this.peakNodes = Math.max(
       this.peakNodes,
       sumBy([...this.ledgers.values()], ({ running }) => running.size),

@@ -1,12 +1,16 @@
 import type { Config } from '../../../core/config/config.ts';
+import { COMMON_TYPES } from '../../../core/groups/family/common-types.ts';
 import { inZone } from '../../../core/groups/template.ts';
+import { poolNameOf } from '../../../core/model/family-names.ts';
 import { HOSTNAME } from '../../../core/model/names.ts';
 import { observe } from '../../../core/observe/observe.ts';
 import { readSnapshot } from '../../../core/pass/read.ts';
 import { initialState } from '../../../core/stored/state.ts';
 import { timestamp } from '../../../core/support/text.ts';
+import type { GroupRecord } from '../../adapters/aws/records.ts';
 import { isAutoscaler } from '../../adapters/kubernetes/convert/command-lines.ts';
 import { AUTOSCALER_STATUS } from '../../adapters/kubernetes/listers.ts';
+import { addTypesToChoose } from '../world/instance-types.ts';
 import { condition, nodeNameOf, toQuantities } from '../world/objects.ts';
 import { SimulatedWorld } from '../world/world.ts';
 import type { Scenario } from './scenario.ts';
@@ -26,14 +30,22 @@ export async function replay({ dump, bootTime }: NonNullable<Scenario['replay']>
   const { account, clock, cluster } = world;
   copyObjects(dump.kube, cluster);
   removeLeftovers(world);
+  // A dump that was taken without `choose` has only the types of its groups.
+  if (account.records.InstanceTypes.length < Object.keys(COMMON_TYPES).length)
+    addTypesToChoose(account.records, config);
 
   const state = initialState();
-  const { pools, snapshot } = observe(await readSnapshot(world.ports, config, state), state, config, start);
+  const { pools, unmade, snapshot } = observe(await readSnapshot(world.ports, config, state), state, config, start);
   const templates = new Map(pools.map(({ name, template }) => [name, template]));
-  world.bootTime = (group) => (templates.get(group.AutoScalingGroupName) ? bootTime : Infinity);
+  const ofFamilies = unmade().flatMap(({ name, template }) => (template ? { name, template } : []));
+  const templateOf = ({ AutoScalingGroupName: name }: GroupRecord, type = '') =>
+    templates.get(name) ??
+    ofFamilies.find((it) => poolNameOf(it.name) === poolNameOf(name) && (!type || it.template.byType.has(type)))
+      ?.template;
+  world.bootTime = (group) => (templateOf(group) ? bootTime : Infinity);
   world.nodeOf = (group, instance) => {
     const { InstanceId: id, InstanceType: type = '', AvailabilityZone: zone = '' } = instance;
-    const template = templates.get(group.AutoScalingGroupName);
+    const template = templateOf(group, type);
     const shape = template?.byType.get(type) ?? template?.shape ?? { labels: {}, taints: [], allocatable: {} };
     const name = nodeNameOf(group, instance);
     const labels = { ...inZone(shape, zone, snapshot.catalog.zoneIds).labels, [HOSTNAME]: name };
@@ -55,5 +67,5 @@ export async function replay({ dump, bootTime }: NonNullable<Scenario['replay']>
     }
     account.react(group);
   }
-  return { world, pools: pools.map(({ name }) => name) };
+  return { world, pools: pools.flatMap(({ name, family }) => (family ? [] : name)) };
 }

@@ -2,6 +2,7 @@ import type { Resources } from '../../../core/model/resources.ts';
 import type { Labels } from '../../../core/model/selector.ts';
 import type { Entry } from '../../../core/stored/record.ts';
 import type { ReservationRequest } from '../../../core/tools/operations/reserve.ts';
+import type { AwsRecords } from '../../adapters/aws/records.ts';
 import type { Dump } from '../../adapters/files/dump.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
@@ -58,6 +59,8 @@ export interface Scenario {
   readonly reservations?: readonly (ReservationRequest & { readonly at: number })[];
   /** Applied at the start. Deployments and StatefulSets get their pods. */
   readonly objects?: MemoryApi;
+  /** EC2's types and prices, for pools that choose. Without it they have the common types, at estimated prices. */
+  readonly catalogue?: Partial<Pick<AwsRecords, 'InstanceTypes' | 'PriceList' | 'SpotPriceHistory'>>;
   readonly spark?: readonly SparkRun[];
   readonly loads?: readonly Load[];
   /** Each puts an HPA's minReplicas back to what `objects` says, as `kubectl apply` does. */

@@ -55,7 +55,7 @@ class Run {
   constructor(scenario: Scenario, config: Config, world: SimulatedWorld, pools: readonly string[]) {
     this.world = world;
     this.config = config;
-    this.recorder = new Recorder(world, pools, sampleInterval(scenario.duration ?? spanOf(scenario)));
+    this.recorder = new Recorder(world, pools, sampleInterval(scenario.duration ?? spanOf(scenario)), config);
     // Each Spark application that is under way listens for its own pods.
     world.cluster.events.setMaxListeners(0);
     const services = new Services(world);

@@ -1,9 +1,13 @@
 import type { Config } from '../../../core/config/config.ts';
+import { choosingPools } from '../../../core/config/config.ts';
+import { poolNameOf } from '../../../core/model/family-names.ts';
 import { HOSTNAME } from '../../../core/model/names.ts';
 import { timestamp } from '../../../core/support/text.ts';
+import type { RecordKind } from '../../adapters/aws/records.ts';
 import { RESOURCES } from '../../adapters/kubernetes/api.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Kind } from '../../adapters/kubernetes/schema/index.ts';
+import { addTypesToChoose } from '../world/instance-types.ts';
 import { condition, standardDaemonSets } from '../world/objects.ts';
 import { SimulatedWorld } from '../world/world.ts';
 import type { Scenario } from './scenario.ts';
@@ -32,7 +36,13 @@ export function stage(scenario: Scenario, config: Config): SimulatedWorld {
   for (const daemonSet of standardDaemonSets()) world.cluster.put('DaemonSet', daemonSet);
   if (scenario.objects) copyObjects(scenario.objects, world.cluster);
   const bootTimes = new Map(scenario.pools.map(({ name, bootTime }) => [name, bootTime]));
-  world.bootTime = (group) => bootTimes.get(group.AutoScalingGroupName) ?? Infinity;
+  for (const { name, choose } of choosingPools(config)) bootTimes.set(name, bootTimes.get(choose.like) ?? Infinity);
+  world.bootTime = (group) => bootTimes.get(poolNameOf(group.AutoScalingGroupName)) ?? Infinity;
+  const { records } = world.account;
+  if (scenario.catalogue)
+    for (const [kind, its] of Object.entries(scenario.catalogue))
+      (records[kind as RecordKind] as unknown[]).push(...its);
+  else addTypesToChoose(records, config);
   forgetOldLaunches(world);
   for (const pool of scenario.pools) world.addGroup(pool);
   if (scenario.systemNode !== false) addSystemNode(world);

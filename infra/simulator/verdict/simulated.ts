@@ -48,7 +48,7 @@ function begin(stretch: Stretch, given: Config, bootTimes: ReadonlyMap<string, n
   const { world, names } = restage(stretch, given.cluster, bootTimes);
   const { config, unmanaged } = replayConfig(given, stretch, world.account.records.AutoScalingGroups);
   const player = new Player(world, stretch, names);
-  const recorder = new Recorder(world, [...stretch.pools.keys()], sampleEvery);
+  const recorder = new Recorder(world, [...stretch.pools.keys()], sampleEvery, config);
   const errors: unknown[] = [];
   const shortcuts = shortcutsIn(world);
   const wake = deploy(world, {

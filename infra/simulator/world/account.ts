@@ -1,10 +1,13 @@
 import { EventEmitter } from 'node:events';
-import { sumBy } from 'es-toolkit';
+import { minBy, pull, sumBy } from 'es-toolkit';
 import { MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { sortBy } from '../../../core/support/collections.ts';
+import type { Input } from '../../adapters/aws/api.ts';
 import { AwsError } from '../../adapters/aws/api.ts';
 import { type Handlers, imageOf, readHandlers } from '../../adapters/aws/recorded-api.ts';
 import type { AwsRecords, GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
+import { RECORDS } from '../../adapters/aws/records.ts';
+import { priceOfType } from './instance-types.ts';
 import { WarmPool } from './warm-pool.ts';
 
 export type StopCause = 'requested' | 'scale-in' | 'az-rebalance' | 'reclaimed';
@@ -33,6 +36,9 @@ export class SimulatedAccount extends EventEmitter<{
   readonly failures = new Map<string, string>();
   /** By zone: the same. A group tries its other zones next. */
   readonly zoneFailures = new Map<string, string>();
+  /** Where a message is set for a group that does not exist yet. */
+  failureOf = ({ AutoScalingGroupName }: GroupRecord): string | undefined => this.failures.get(AutoScalingGroupName);
+  mostGroups = 500;
   readonly delays = {
     react: SECOND,
     nextZone: 5 * SECOND,
@@ -59,6 +65,8 @@ export class SimulatedAccount extends EventEmitter<{
       DescribeWarmPool: (input) => ({
         Instances: [...(this.warmPools.get(this.group(input.AutoScalingGroupName))?.parked ?? [])],
       }),
+      CreateAutoScalingGroup: (input) => this.create(input),
+      DeleteAutoScalingGroup: (input) => this.delete(input.AutoScalingGroupName, input.ForceDelete),
       SetDesiredCapacity: ({ AutoScalingGroupName, DesiredCapacity = 0 }) =>
         this.resize(AutoScalingGroupName, DesiredCapacity),
       TerminateInstanceInAutoScalingGroup: (input) =>
@@ -74,6 +82,62 @@ export class SimulatedAccount extends EventEmitter<{
     const group = this.records.AutoScalingGroups.find((it) => it.AutoScalingGroupName === name);
     if (!group) throw new AwsError(operation, 'ValidationError', `AutoScalingGroup name not found - ${name}`);
     return group;
+  }
+
+  private create(input: Input<'CreateAutoScalingGroup'>): object {
+    const refuse = (code: string, message: string) => new AwsError('CreateAutoScalingGroup', code, message);
+    const { AutoScalingGroups: groups, LaunchTemplateVersions, Subnets } = this.records;
+    // Requests over the wire have every number as text.
+    const [MinSize, MaxSize, DesiredCapacity] = [input.MinSize, input.MaxSize, input.DesiredCapacity].map(Number);
+    const { LaunchTemplate, InstancesDistribution: mix } = input.MixedInstancesPolicy ?? {};
+    const InstancesDistribution = {
+      ...mix,
+      OnDemandPercentageAboveBaseCapacity: Number(mix?.OnDemandPercentageAboveBaseCapacity ?? 100),
+    };
+    const sized = {
+      ...input,
+      MinSize,
+      MaxSize,
+      DesiredCapacity,
+      MixedInstancesPolicy: { LaunchTemplate, InstancesDistribution },
+    };
+    const group = RECORDS.AutoScalingGroups.parse({ ...sized, Instances: [], SuspendedProcesses: [] });
+    const { LaunchTemplateId, Version } = LaunchTemplate?.LaunchTemplateSpecification ?? {};
+    const subnets = Subnets.filter(({ SubnetId }) => group.VPCZoneIdentifier?.split(',').includes(SubnetId));
+    if (groups.some((it) => it.AutoScalingGroupName === group.AutoScalingGroupName))
+      throw refuse('AlreadyExists', 'AutoScalingGroup by this name already exists');
+    if (groups.length >= this.mostGroups)
+      throw refuse('LimitExceeded', `You may not have more than ${this.mostGroups} groups`);
+    if (
+      !LaunchTemplateVersions.some(
+        (it) => it.LaunchTemplateId === LaunchTemplateId && String(it.VersionNumber) === Version,
+      )
+    )
+      throw refuse('ValidationError', 'You must use a valid fully-formed launch template');
+    if (group.DesiredCapacity > group.MaxSize || (LaunchTemplate?.Overrides?.length ?? 0) > 40)
+      throw refuse('ValidationError', 'The desired capacity or the number of overrides is out of bounds');
+    if (subnets.some(({ AvailabilityZone }) => !group.AvailabilityZones.includes(AvailabilityZone)))
+      throw refuse(
+        'ValidationError',
+        'The availability zones of the specified subnets and the Auto Scaling group do not match',
+      );
+    groups.push(group);
+    this.react(group);
+    return {};
+  }
+
+  private delete(name: string | undefined, force = false): object {
+    const group = this.group(name, 'DeleteAutoScalingGroup');
+    if (group.Instances?.length && !force)
+      throw new AwsError(
+        'DeleteAutoScalingGroup',
+        'ResourceInUse',
+        'You cannot delete an AutoScalingGroup while there are instances',
+      );
+    group.DesiredCapacity = 0;
+    for (const instance of liveIn(group)) this.stop(group, instance, 'scale-in');
+    pull(this.records.AutoScalingGroups, [group]);
+    return {};
   }
 
   resize(name: string | undefined, desired: number): object {
@@ -118,7 +182,13 @@ export class SimulatedAccount extends EventEmitter<{
       (it) => it.LaunchTemplateId === specification?.LaunchTemplateId,
     );
     const template = versions.find((it) => String(it.VersionNumber) === specification?.Version) ?? versions.at(-1);
-    const override = mixed?.Overrides?.[this.launched % mixed.Overrides.length];
+    const mix = group.MixedInstancesPolicy?.InstancesDistribution;
+    const takesCheapest =
+      mix?.OnDemandAllocationStrategy === 'lowest-price' && mix.OnDemandPercentageAboveBaseCapacity === 100;
+    const { Overrides: overrides = [] } = mixed ?? {};
+    const override = takesCheapest
+      ? minBy(overrides, ({ InstanceType = '' }) => priceOfType(InstanceType, false, this.records))
+      : overrides[this.launched % overrides.length];
     const zones = this.zonesOf(group);
     const InstanceId = `i-${(++this.launched).toString(16).padStart(17, '0')}`;
     const ImageId = override?.ImageId ?? (template && imageOf(this.records, template));
@@ -186,9 +256,8 @@ export class SimulatedAccount extends EventEmitter<{
     const isSuspended = (process: string) =>
       group.SuspendedProcesses?.some(({ ProcessName }) => ProcessName === process);
     const [first = '', ...rest] = this.zonesOf(group);
-    const elsewhere =
-      !this.failures.has(group.AutoScalingGroupName) && rest.some((zone) => !this.zoneFailures.has(zone));
-    const failure = this.failures.get(group.AutoScalingGroupName) ?? this.zoneFailures.get(first);
+    const elsewhere = !this.failureOf(group) && rest.some((zone) => !this.zoneFailures.has(zone));
+    const failure = this.failureOf(group) ?? this.zoneFailures.get(first);
     if (failure && surplus() < 0 && !(triedFirstZone && elsewhere)) {
       this.note(group, 'Failed', 'Launching a new EC2 instance.', failure);
       this.emit('launchFailed', group, failure);

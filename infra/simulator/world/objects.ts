@@ -1,5 +1,6 @@
 import { estimateAllocatable } from '../../../core/groups/estimate.ts';
 import { readTemplateTags } from '../../../core/groups/tags.ts';
+import { poolNameOf } from '../../../core/model/family-names.ts';
 import { HOSTNAME, INSTANCE_TYPE, ZONE_LABELS } from '../../../core/model/names.ts';
 import { MiB } from '../../../core/model/quantity.ts';
 import type { Resources } from '../../../core/model/resources.ts';
@@ -27,7 +28,7 @@ export const condition = (type: string, status: boolean, now: number) => ({
 });
 
 export const nodeNameOf = (group: GroupRecord, { InstanceId }: InstanceRecord): string =>
-  `${group.AutoScalingGroupName.toLowerCase()}-${Number.parseInt(InstanceId.slice(-8), 16)}`;
+  `${poolNameOf(group.AutoScalingGroupName).toLowerCase()}-${Number.parseInt(InstanceId.slice(-8), 16)}`;
 
 /** The Node that an instance's kubelet registers, with the labels and taints that its group's tags describe. */
 export function nodeOf(records: AwsRecords, group: GroupRecord, instance: InstanceRecord, now: number): Raw<'Node'> {

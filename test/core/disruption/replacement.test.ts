@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { initialState } from '../../../core/stored/state.ts';
 import { avoids, NOW, replica, Scene, STOCK_OUT, ZONE } from '../../support/builders.ts';
 import { publishVersion } from '../../support/launch-templates.ts';
 import { Simulation } from '../../support/simulation.ts';
@@ -103,18 +102,25 @@ describe('cheaper', () => {
     expect([await after(4), await after(5)]).toEqual([[], [[['big-1'], { small: 1 }]]]);
   });
 
-  test('takes a smaller node for many pods only an hour after the last removal, but a cheaper like one at once', async () => {
-    const after = async (minutes, type) => {
-      const scene = new Scene()
+  test('takes a smaller node once the load has lasted long enough to pay for the restarts, but a cheaper like one at once', async () => {
+    const after = (minutes, type) =>
+      new Scene()
         .pool('big', { type: 'm5.4xlarge', nodes: 1 })
         .pool('small', { type })
-        .running('web', 'big-1', replica('web', { ...cpu('250m'), count: 25 }));
-      const state = { ...initialState(), pools: { big: { shrankAt: NOW - minutes * 60_000 } } };
-      return (await scene.plan(config({}, { price: 0.384 }), { state })).replacements.length;
-    };
-    expect([await after(59, 'm5.2xlarge'), await after(60, 'm5.2xlarge'), await after(1, 'm5.4xlarge')]).toEqual([
-      0, 1, 1,
-    ]);
+        .running('web', 'big-1', replica('web', { ...cpu('250m'), count: 25, createdAt: NOW - minutes * 60_000 }))
+        .plan(config({}, { price: 0.384 }));
+    // $0.384 an hour pays for 25 restarts and a boot of two minutes in 41 minutes.
+    const plans = [await after(40, 'm5.2xlarge'), await after(43, 'm5.2xlarge'), await after(1, 'm5.4xlarge')];
+    expect(plans.map(({ replacements }) => replacements.length)).toEqual([0, 1, 1]);
+    expect(plans[0].node('big-1').reason.message).toContain('would save $0.384 an hour, which has not yet lasted');
+  });
+
+  test('merges six small Spot nodes for a third off, though that is only cents', async () => {
+    const scene = new Scene().pool('small', { type: 'm5.large', nodes: 6 }).pool('big', { type: 'm5.2xlarge' });
+    for (let i = 1; i <= 6; i++)
+      scene.running(`web-${i}`, `small-${i}`, replica('web', { ...cpu('1'), createdAt: NOW - 3 * 3_600_000 }));
+    const plan = await scene.plan(config({ price: 0.14 }, { price: 0.035 }));
+    expect(plan.replacements).toMatchObject([{ nodes: { length: 6 }, launch: { big: 1 } }]);
   });
 
   const pinned = (amount) => replica('db', { ...cpu(amount), annotations: { 'karpenter.sh/do-not-disrupt': 'true' } });

@@ -137,7 +137,7 @@ describe('pods that launch nothing', () => {
       .pending('agent', cpu('4'))
       .plan();
     expect(plan.pod('agent').reason.message).toBe(
-      "No pool can take it. agents: on a new node, it needs 4 cpu and 3795m is free. full: at its ceiling of 0 (the group's MaxSize). theirs: on a new node, it does not tolerate the taint team=ml:NoSchedule.",
+      "No pool can take it. full: at its ceiling of 0 (the group's MaxSize). agents: on a new node, it needs 4 cpu and 3795m is free. theirs: on a new node, it does not tolerate the taint team=ml:NoSchedule.",
     );
     expect(plan.actions).toEqual([]);
   });

@@ -33,6 +33,12 @@ function requestOf({ service, operation, input }, account) {
     };
   }
   if (/^(Describe|Get)/.test(operation)) return { resource: '*' };
+  if (operation === 'CreateAutoScalingGroup') {
+    return {
+      resource: arn(service, `autoScalingGroup:id:autoScalingGroupName/${input.AutoScalingGroupName}`),
+      context: Object.fromEntries(input.Tags.map(({ Key, Value }) => [`aws:RequestTag/${Key}`, Value])),
+    };
+  }
   const group = account.records.AutoScalingGroups.find(
     (it) =>
       it.AutoScalingGroupName === input.AutoScalingGroupName ||
@@ -47,6 +53,21 @@ function requestOf({ service, operation, input }, account) {
   };
 }
 
+export const NODE_ROLE = 'arn:aws:iam::123456789012:role/nodes';
+
+/** Creating a group tries a launch as the caller, with the template and its role. */
+function dryRunOf({ operation, input }, nodeRole) {
+  if (operation !== 'CreateAutoScalingGroup') return [];
+  const { LaunchTemplateId } = input.MixedInstancesPolicy.LaunchTemplate.LaunchTemplateSpecification;
+  return [
+    {
+      action: 'ec2:RunInstances',
+      context: { 'ec2:LaunchTemplate': arn('ec2', `launch-template/${LaunchTemplateId}`) },
+    },
+    { action: 'iam:PassRole', resource: nodeRole, context: { 'iam:PassedToService': 'ec2.amazonaws.com' } },
+  ];
+}
+
 /** Refuses each call of a function that its packaged role does not allow. Returns the list of those, as it grows. */
 export function enforceRoles(stack) {
   const denied = [];
@@ -54,7 +75,9 @@ export function enforceRoles(stack) {
     const action = `${call.service}:${call.operation}`;
     if (
       call.caller in GROUPS &&
-      !roleOf(stack.template, call.caller).allows({ action, context: {}, ...requestOf(call, stack.account) })
+      ![{ action, ...requestOf(call, stack.account) }, ...dryRunOf(call, stack.nodeRole ?? NODE_ROLE)].every((it) =>
+        roleOf(stack.template, call.caller).allows(it),
+      )
     ) {
       denied.push(`${call.caller} ${action}`);
       throw new AwsError(call.operation, 'AccessDenied', `${call.caller} is not authorized to perform ${action}`);

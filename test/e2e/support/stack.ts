@@ -25,8 +25,11 @@ const templateFor = memoize((observeOnly) => packagedTemplate({ config: { cluste
 
 /** A deployment on loopback: the real control plane, AWS stand-ins that enforce the packaged roles, and the bundles. */
 export class Stack {
-  static async start({ config = {}, daemonSets = standardDaemonSets(), env = {}, speed = 1, ...options } = {}) {
-    const packaged = templateFor(config.observeOnly === true);
+  static async start({ config = {}, daemonSets = standardDaemonSets(), env = {}, speed = 1, params, ...options } = {}) {
+    // Only with params do the roles depend on more of the config than whether it observes.
+    const packaged = params
+      ? packagedTemplate({ config: { cluster: 'demo', ...config, params } })
+      : templateFor(config.observeOnly === true);
     const stack = new Stack();
     [stack.plane, stack.aws, stack.template] = await Promise.all([startControlPlane(options), startAws(), packaged]);
     const { plane, aws } = stack;

@@ -1,5 +1,7 @@
 import {
   AutoScalingClient,
+  CreateAutoScalingGroupCommand,
+  DeleteAutoScalingGroupCommand,
   DescribeAutoScalingGroupsCommand,
   DescribeInstanceRefreshesCommand,
   DescribeLaunchConfigurationsCommand,
@@ -31,6 +33,10 @@ export const senders: Partial<Senders> = {
   SetInstanceProtection: (input, options) => client.send(new SetInstanceProtectionCommand(input), options),
   SuspendProcesses: (input, options) => client.send(new SuspendProcessesCommand(input), options),
   ResumeProcesses: (input, options) => client.send(new ResumeProcessesCommand(input), options),
+  CreateAutoScalingGroup: (input, options) =>
+    atMostOnce(() => once.send(new CreateAutoScalingGroupCommand(input), options)),
+  DeleteAutoScalingGroup: (input, options) =>
+    atMostOnce(() => once.send(new DeleteAutoScalingGroupCommand(input), options)),
   SetDesiredCapacity: (input, options) => atMostOnce(() => once.send(new SetDesiredCapacityCommand(input), options)),
   TerminateInstanceInAutoScalingGroup: (input, options) =>
     atMostOnce(() => once.send(new TerminateInstanceInAutoScalingGroupCommand(input), options)),

@@ -2,9 +2,11 @@ import {
   DescribeAvailabilityZonesCommand,
   DescribeImagesCommand,
   DescribeInstancesCommand,
+  DescribeInstanceTypeOfferingsCommand,
   DescribeInstanceTypesCommand,
   DescribeLaunchTemplateVersionsCommand,
   DescribeSpotPriceHistoryCommand,
+  DescribeSubnetsCommand,
   EC2Client,
   GetInstanceTypesFromInstanceRequirementsCommand,
 } from '@aws-sdk/client-ec2';
@@ -19,6 +21,9 @@ export const senders: Partial<Senders> = {
   DescribeInstanceTypes: (input, options) => client.send(new DescribeInstanceTypesCommand(input), options),
   GetInstanceTypesFromInstanceRequirements: (input, options) =>
     client.send(new GetInstanceTypesFromInstanceRequirementsCommand(input), options),
+  DescribeInstanceTypeOfferings: (input, options) =>
+    client.send(new DescribeInstanceTypeOfferingsCommand(input), options),
+  DescribeSubnets: (input, options) => client.send(new DescribeSubnetsCommand(input), options),
   DescribeInstances: (input, options) => client.send(new DescribeInstancesCommand(input), options),
   DescribeImages: (input, options) => client.send(new DescribeImagesCommand(input), options),
   DescribeSpotPriceHistory: (input, options) => client.send(new DescribeSpotPriceHistoryCommand(input), options),
