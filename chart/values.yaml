@@ -1,16 +1,4 @@
-# Install with `--values lowtide.yaml`. These are the keys of that file that the chart reads, with the same defaults.
-cluster: ""
-observeOnly: false
-allowEmptyCluster: false
-relaxDnsAutoscaler: false
-startBeforeEvict: false
-pools: []
-schedules: []
-quotas: []
-params:
-  region: ""
-  forwarder: lambda
-  kubeconfigParameter: ""
+# Install with `--values lowtide.yaml`. That file's keys have no defaults here, since the chart copies them to a ConfigMap.
 
 # For `params.forwarder: pod`. These are not keys of lowtide.yaml, so give them with --set or in a second file.
 forwarder:

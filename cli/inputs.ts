@@ -108,5 +108,9 @@ export async function planFor(files: readonly string[], options: InputOptions) {
     ? { ...(await openApis([], options)), config: deployed.config }
     : await openInputs(files, options);
   const { state = initialState(), store } = deployed ?? {};
-  return { ...inputs, ...(await readAndDecide(sourcesOf(inputs), inputs.config, state, { inbox: store?.inbox() })) };
+  return {
+    ...inputs,
+    store,
+    ...(await readAndDecide(sourcesOf(inputs), inputs.config, state, { inbox: store?.inbox() })),
+  };
 }

@@ -1,11 +1,28 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import wrapAnsi from 'wrap-ansi';
 import { InputError, messageOf } from '../core/support/errors.ts';
 
 /** Names and messages come from a cluster, and must not reach a terminal as escape sequences. */
 export const printable = (text: string): string => text.replace(/\p{Cc}/gu, ' ');
 
-export function print(lines: readonly string[]): void {
+/** Output that is piped has none, unless COLUMNS gives one. */
+export const terminalWidth = (): number | undefined =>
+  process.stdout.columns || Number(process.env.COLUMNS) || undefined;
+
+function wrapped(line: string, width = Infinity): string[] {
+  if (line.length <= width) return [line];
+  const indent = /^ {0,8}/.exec(line)?.[0] ?? '';
+  const parts = wrapAnsi(line.trimStart(), Math.max(20, width - indent.length - 2), { hard: true }).split('\n');
+  return parts.map((part, i) => (i ? `${indent}  ` : indent) + part);
+}
+
+/** Prose, wrapped to the terminal. */
+export const print = (lines: readonly string[]): void =>
+  printAsIs(lines.flatMap((line) => wrapped(printable(line), terminalWidth())));
+
+/** For what people paste. */
+export function printAsIs(lines: readonly string[]): void {
   process.stdout.write(`${lines.map(printable).join('\n')}\n`);
 }
 

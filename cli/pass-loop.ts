@@ -11,7 +11,12 @@ import { stopSignal } from './signals.ts';
 export type Pass = (light: boolean) => Promise<PassReport | undefined>;
 
 /** Stands in for EventBridge: a full pass each `interval`, and one whenever the watch or the last plan asks. */
-export async function runUntilStopped(pass: Pass, connection: Connection, interval: number): Promise<void> {
+export async function runUntilStopped(
+  pass: Pass,
+  connection: Connection,
+  interval: number,
+  configMap?: string,
+): Promise<void> {
   const failed = new AbortController();
   const signal = AbortSignal.any([stopSignal(), failed.signal]);
   let due = { full: 0, light: Infinity };
@@ -21,7 +26,13 @@ export async function runUntilStopped(pass: Pass, connection: Connection, interv
     alarm.abort();
   };
   signal.addEventListener('abort', () => alarm.abort());
-  const forwarding = forward({ connection, signal, send: async (causes) => ask(isLight(causes), 0), onError: warn });
+  const forwarding = forward({
+    connection,
+    signal,
+    configMap,
+    send: async (causes) => ask(isLight(causes), 0),
+    onError: warn,
+  });
   try {
     while (!signal.aborted) {
       alarm = new AbortController();

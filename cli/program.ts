@@ -10,7 +10,8 @@ export const program = new Command('lowtide')
 
 const config = () => new Option('-c, --config <file>', 'the configuration (default: lowtide.yaml, if there is one)');
 const kubeconfig = () => new Option('--kubeconfig <file>', 'the kubeconfig (default: as kubectl finds it)');
-const table = () => new Option('--table <name>', "the stack's DynamoDB table").env('LOWTIDE_TABLE');
+const table = () =>
+  new Option('--table <name>', "the stack's DynamoDB table (default: found from the cluster)").env('LOWTIDE_TABLE');
 const now = () => new Option('--now <time>', 'decide as if it were this ISO 8601 time');
 const json = () => new Option('--json', 'print JSON');
 const page = () =>
@@ -23,8 +24,7 @@ const command = (usage: string, description: string, ...options: Option[]) =>
 /** Reads files if it is given any, and otherwise the live cluster and account. */
 const reading = (usage: string, description: string) => command(usage, description, config(), kubeconfig(), now());
 
-const onTable = (usage: string, description: string) =>
-  command(usage, description, table().makeOptionMandatory(), json());
+const onTable = (usage: string, description: string) => command(usage, description, table(), config(), json());
 
 reading('plan [files...]', 'Show what a pass would do, and change nothing.')
   .addOption(table())
@@ -98,6 +98,10 @@ command(
   config(),
   table(),
 )
+  .option('--by <what>', 'share out the cost by "namespace", or by this label of the namespace')
+  .option('--namespaces <file>', "for a label: kubectl's list of the namespaces (default: the live cluster's)")
+  .option('--csv', 'with --by: print CSV')
+  .addOption(kubeconfig())
   .addOption(page())
   .addOption(json())
   .action(async (file, options) => (await import('./commands/report.ts')).report(file, options));
@@ -136,6 +140,7 @@ command(
   .option('--record <file>', 'only observe, with no table, and keep the record in this file')
   .option('--create-table', 'create the table if it is missing')
   .option('--interval <duration>', 'time between full passes', '60s')
+  .option('--listen <host:port>', 'serve Prometheus metrics here')
   .option('--once', 'run one pass and exit')
   .option('--dry-run', 'record decisions and change nothing')
   .action(async (options) => (await import('./commands/run.ts')).run(options));
@@ -143,12 +148,28 @@ command(
 const request = async (action: string, fields: object) =>
   (await import('./commands/request.ts')).request(action, fields);
 
-onTable('status', 'Show the pools, pauses, holds and warnings as of the last pass.').action((options) =>
-  request('status', options),
-);
+const all = () => new Option('--all', 'every Lowtide in the account and region');
+const listen = () => new Option('--listen <host:port>', 'serve Prometheus metrics here');
+
+onTable('status', 'Show the pools, pauses, holds and warnings as of the last pass.')
+  .addOption(all())
+  .action(async (options) =>
+    options.all ? (await import('./commands/status-all.ts')).statusOfAll(options) : request('status', options),
+  );
+
+command(
+  'metrics',
+  'Give Prometheus text for the last pass. --table takes several, with commas.',
+  table(),
+  config(),
+  all(),
+  listen(),
+).action(async (options) => (await import('./commands/metrics.ts')).metricsCommand(options));
 
 onTable('history', 'Show the latest decisions.')
   .option('--pool <name>', 'only this pool')
+  .option('--namespace <name>', "only what concerns this namespace's pods and workloads")
+  .option('--node <name>', 'only this node')
   .option('--since <duration>', 'how far back (default: 24h)')
   .option('--limit <count>', 'how many at most (default: 50)', Number)
   .action((options) => request('history', options));
@@ -184,7 +205,6 @@ for (const [action, does] of Object.entries({ wake: 'Keep a namespace awake', sl
 onTable('resume [scope]', 'End a pause.').action((scope, options) => request('resume', { ...options, scope }));
 
 onTable('drill <pool>', 'Have the deployed stack launch and remove one node for a test pod, and time each step.')
-  .addOption(config())
   .addOption(kubeconfig())
   .option('--namespace <name>', "the test pod's namespace", 'default')
   .option('--yes', 'do not ask first')
@@ -196,7 +216,7 @@ command(
   config(),
   kubeconfig(),
 )
-  .addOption(table().makeOptionMandatory())
+  .addOption(table())
   .action(async (options) => (await import('./commands/release.ts')).releaseCommand(options));
 
 const onStack = (usage: string, description: string) =>
@@ -234,3 +254,24 @@ command(
 )
   .addOption(new Option('--cluster <name>', "the stack's cluster").env('LOWTIDE_CLUSTER').makeOptionMandatory())
   .action(async (options) => (await import('./commands/forward.ts')).forwardCommand(options));
+
+/** With files these need no stack. The first two use one only if it is named, since they also try a local config. */
+const OPTIONAL_STACK = ['plan', 'explain'];
+const STACK_WITHOUT_FILES = ['report', 'tune'];
+
+for (const each of program.commands) {
+  const has = (flag: string) => each.options.some(({ long }) => long === flag);
+  if (has('--kubeconfig')) each.option('--context <name>', "the kubeconfig's context (default: its current one)");
+  if (has('--table')) each.option('--cluster <name>', "the cluster whose stack to use (default: the config's)");
+  each.hook('preAction', async () => {
+    const options = each.opts();
+    if (options.context) (await import('../infra/adapters/kubernetes/local-kubeconfig.ts')).useContext(options.context);
+
+    const named = options.cluster !== undefined && each.getOptionValueSource('table') !== 'cli';
+    const isLocal =
+      OPTIONAL_STACK.includes(each.name()) || (STACK_WITHOUT_FILES.includes(each.name()) && each.args.length > 0);
+    const isNeeded = !options.table && !options.all && options.record === undefined && !isLocal;
+    if (has('--table') && (named || isNeeded))
+      each.setOptionValue('table', await (await import('./stacks.ts')).findTable(options));
+  });
+}

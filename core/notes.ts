@@ -1,8 +1,11 @@
+import type { Pool } from './groups/pool.ts';
 import type { Note } from './model/action.ts';
+import { formatDuration, SECOND } from './model/duration.ts';
 import type { NodePlan } from './model/plan.ts';
 import type { Pod } from './model/pod.ts';
-import { formatReason } from './model/reason.ts';
-import type { Machine } from './observe/world.ts';
+import type { Reason } from './model/reason.ts';
+import { formatReason, reason } from './model/reason.ts';
+import type { Machine, World } from './observe/world.ts';
 import type { PodPlacement } from './provisioning/outcomes.ts';
 import { REASON_ANNOTATION } from './stored/marks.ts';
 import type { State } from './stored/state.ts';
@@ -11,15 +14,38 @@ import { own } from './support/collections.ts';
 /** Each kind of note gets this many writes a pass. The rest follow in later passes. */
 const NOTES_PER_PASS = 50;
 
-/** An Event for each unplaceable pod, once for each reason code. */
-export function podNotes(placements: ReadonlyMap<Pod, PodPlacement>, told: State['notified']) {
+/** Of the pods that wait at one time, so many are told that their node is coming, and so many that none can. */
+const MOST_TOLD = { coming: 50, unplaceable: 200 };
+
+function whenComing({ pool: name, reason: why }: PodPlacement, pools: readonly Pool[]): Reason {
+  const pool = pools.find((it) => it.name === name);
+  const wait = pool?.memory.bootTime;
+  const usual =
+    wait === undefined
+      ? 'A boot usually takes a minute or two.'
+      : `Its nodes usually take ${formatDuration(Math.round(wait / SECOND) * SECOND)}.`;
+  return reason(why.code, `A node${pool ? ` of ${pool.title}` : ''} is on its way. ${usual}`);
+}
+
+/** An Event for each pod whose node is coming, once, and for each unplaceable one, once for each reason code. */
+export function podNotes(placements: ReadonlyMap<Pod, PodPlacement>, { state, wholePools }: World) {
   const notes: Note[] = [];
   const notified: State['notified'] = {};
-  for (const [{ namespace, name, uid }, { outcome, reason }] of placements) {
-    const before = own(told, uid);
-    if (before) notified[uid] = before;
-    if (outcome !== 'unplaceable' || before === reason.code || notes.length === NOTES_PER_PASS) continue;
-    notes.push({ type: 'pod', pod: { namespace, name, uid }, reason });
+  const isComing = (code?: string) => code === 'Launching' || code === 'NodeArriving';
+  const left = { ...MOST_TOLD };
+  for (const { uid } of placements.keys()) {
+    const before = own(state.notified, uid);
+    if (!before) continue;
+    notified[uid] = before;
+    left[isComing(before) ? 'coming' : 'unplaceable']--;
+  }
+  for (const [{ namespace, name, uid }, placement] of placements) {
+    const { outcome, reason: why } = placement;
+    const [before, isWarning] = [own(notified, uid), outcome === 'unplaceable'];
+    const isNews = isWarning ? before !== why.code : isComing(why.code) && !isComing(before);
+    if (!isNews || notes.length === NOTES_PER_PASS || left[isWarning ? 'unplaceable' : 'coming']-- <= 0) continue;
+    const object = { kind: 'Pod', namespace, name, uid };
+    notes.push({ type: 'event', object, isWarning, reason: isWarning ? why : whenComing(placement, wholePools) });
   }
   return { notes, notified };
 }

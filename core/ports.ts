@@ -1,4 +1,12 @@
-import type { Edit, NodeRef, PodRef, SetHpaMinimum, SleepWorkload, WakeWorkload } from './model/action.ts';
+import type {
+  Edit,
+  EventSubject,
+  NodeRef,
+  PodRef,
+  SetHpaMinimum,
+  SleepWorkload,
+  WakeWorkload,
+} from './model/action.ts';
 import type { Catalog, InstanceImage } from './model/catalog.ts';
 import type { Closure } from './model/closure.ts';
 import type { Group, GroupUpdate, LaunchFailure } from './model/group.ts';
@@ -45,7 +53,11 @@ export interface Cluster {
   /** Takes a pod out of its ReplicaSet, or puts it back. The label and the mark change in one write. */
   setHandover(pod: PodRef, handover: Handover, begin: boolean): Promise<void>;
   deletePod(pod: PodRef): Promise<void>;
-  recordEvent(pod: PodRef, reason: Reason): Promise<void>;
+  /** A repeat raises the count of the Event that is there. */
+  recordEvent(object: EventSubject, reason: Reason, isWarning?: boolean): Promise<void>;
+  configMap(ref: { namespace: string; name: string }): Promise<Labels | undefined>;
+  /** Creates it if it is missing. */
+  putConfigMap(ref: { namespace: string; name: string }, data: Labels): Promise<void>;
   /** False if the object has changed since it was read. */
   setHpaMinimum(change: SetHpaMinimum): Promise<boolean>;
   edit(change: Edit): Promise<boolean>;
@@ -105,6 +117,9 @@ export interface Decision {
   readonly type: string;
   readonly subject: string;
   readonly pool?: string;
+  readonly node?: string;
+  /** The pods or the workload that it acts on, each as `namespace/name`. */
+  readonly objects?: readonly string[];
   readonly reason: Reason;
   readonly outcome: Outcome;
   readonly detail?: string;

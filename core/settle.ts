@@ -14,7 +14,7 @@ import { nodeNotes, podNotes } from './notes.ts';
 import { karpenterWarning } from './observe/karpenter.ts';
 import type { World } from './observe/world.ts';
 import { podPlan } from './provisioning/outcomes.ts';
-import { launchPlan, poolPlan } from './provisioning/pool-plans.ts';
+import { launchPlan, poolPlan, withProgress, withWaits } from './provisioning/pool-plans.ts';
 import type { Growth } from './provisioning/provision.ts';
 import { isFullRead } from './snapshot.ts';
 import { copyState, type State } from './stored/state.ts';
@@ -108,7 +108,7 @@ export function settle(world: World, wanted: Wanted, growth: Growth, disruption:
   const unused = launches.map((it) => deleteIfUnused(it, now));
   const placements = new Map(growth.placements);
   for (const [pod, why] of wanted.ignored) placements.set(pod, { outcome: 'ignored', reason: why });
-  const { notes, notified } = podNotes(placements, world.state.notified);
+  const { notes, notified } = podNotes(placements, world);
   const cleared = {
     actions: unused.flatMap(({ action }) => action ?? []),
     timers: unused.flatMap(({ dueAt }) => dueAt ?? []),
@@ -116,13 +116,18 @@ export function settle(world: World, wanted: Wanted, growth: Growth, disruption:
   const timers = [world.overrides, wanted, growth, disruption, kept, cleared].flatMap((stage) => stage.timers);
   const [machinesOf, launchesOf] = [byWholePool(growth.machines), byWholePool(launches)];
 
+  const pods = sortBy(
+    Array.from(placements, ([pod, placement]) => podPlan(pod, placement, now)),
+    ({ name }) => [name],
+  );
+  const rows = world.wholePools.map((pool) => {
+    const row = poolPlan(pool, launchesOf(pool), machinesOf(pool), now);
+    return withProgress(withWaits(row, pods), launchesOf(pool), disruption.nodes, world);
+  });
   const plan: Plan = {
-    pools: world.wholePools.map((pool) => poolPlan(pool, launchesOf(pool), machinesOf(pool), now)),
+    pools: rows.map(({ row }) => row),
     launches: launches.flatMap(launchPlan),
-    pods: sortBy(
-      Array.from(placements, ([pod, placement]) => podPlan(pod, placement, now)),
-      ({ name }) => [name],
-    ),
+    pods,
     nodes: disruption.nodes,
     replacements: disruption.replacements,
     hpas: kept.hpas,
@@ -133,7 +138,10 @@ export function settle(world: World, wanted: Wanted, growth: Growth, disruption:
       ({ type }) => [ORDER.indexOf(type)],
     ),
     notes: [...notes, ...nodeNotes(disruption.nodes, world.machines)],
-    warnings: [...[world, wanted, kept, former].flatMap(({ warnings }) => warnings), ...karpenterWarning(world)],
+    warnings: [
+      ...[world, wanted, kept, former, ...rows].flatMap(({ warnings }) => warnings),
+      ...karpenterWarning(world),
+    ],
     withheld,
     nextLook: withheld ? undefined : nextLook(timers, launches, !wanted.anticipated.length, now),
   };

@@ -18,6 +18,7 @@ export type Cause =
   | 'node-failed'
   | 'hpa-changed'
   | 'spark-submitted'
+  | 'config-changed'
   | 'requested'
   | typeof DENIED;
 

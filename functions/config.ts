@@ -1,4 +1,5 @@
 import { fileURLToPath } from 'node:url';
+import type { Config } from '../core/config/config.ts';
 import { InputError } from '../core/support/errors.ts';
 import { readText } from '../infra/adapters/files/text.ts';
 import type { ConfigSource } from '../infra/deploy/config-source.ts';
@@ -26,6 +27,14 @@ async function packagedConfig(): Promise<Source> {
   const file = beside('lowtide.yaml');
   const text = readText(file);
   return text === parsed.text ? parsed : parse(text, file);
+}
+
+let policy: Source | undefined;
+
+/** For the text of a ConfigMap, which seldom changes. */
+export async function parsePolicy(text: string, file: string): Promise<Config> {
+  if (policy?.text !== text) policy = await parse(text, file);
+  return policy.config;
 }
 
 let loaded: Source | undefined;

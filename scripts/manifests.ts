@@ -24,6 +24,10 @@ const MANIFESTS = {
     templates: ['reader', 'watcher'],
   },
   'rbac-start-before-evict.yaml': { about: 'Apply rbac.yaml too.', templates: ['start-before-evict'] },
+  'rbac-config-map.yaml': {
+    about: 'Apply rbac.yaml too, and keep the ConfigMap kube-system/lowtide yourself.',
+    templates: ['config-map-rbac'],
+  },
   'rbac-sleep.yaml': { about: 'Apply rbac.yaml too.', templates: ['sleep'] },
   'service-account.yaml': {
     about: 'For clusters without access entries. It holds whichever roles rbac.yaml or rbac-observe.yaml has made.',
@@ -37,7 +41,10 @@ const MANIFESTS = {
 
 function render(templates: readonly string[]): string {
   const only = templates.flatMap((name) => ['--show-only', `templates/${name}.yaml`]);
-  const input = JSON.stringify(EVERY_FEATURE);
+  const input = JSON.stringify({
+    ...EVERY_FEATURE,
+    ...(templates.includes('config-map-rbac') && { configMap: 'kube-system/lowtide' }),
+  });
   return execFileSync('helm', ['template', 'chart', '--values', '-', ...only], { input, encoding: 'utf8' })
     .replace(/^(# Source: .*)?\n/gm, '')
     .replace(/^---\n/, '');

@@ -23,7 +23,21 @@ function* rowsOf({ properties = {}, required = [] }: Schema, prefix: string): Ge
 }
 
 const table = ['| Key | Default | Meaning |', '| --- | --- | --- |', ...rowsOf(schema, '')].join('\n');
+/** The chart refuses only unknown keys. Helm reads `off` and empty values its own way, so values are left to Lowtide. */
+function keysOf({ properties, items, additionalProperties: others }: Schema): object {
+  return {
+    ...(properties && {
+      properties: Object.fromEntries(Object.entries(properties).map(([key, it]) => [key, keysOf(it as Schema)])),
+    }),
+    ...(items && { items: keysOf(items as Schema) }),
+    ...(others !== undefined && { additionalProperties: typeof others === 'object' ? keysOf(others) : others }),
+  };
+}
+
+const forChart = keysOf({ ...schema, properties: { ...schema.properties, forwarder: {}, global: {} } });
+
 const files = {
+  'chart/values.schema.json': `${JSON.stringify(forChart, null, 2)}\n`,
   'lowtide.schema.json': `${JSON.stringify(schema, null, 2)}\n`,
   [PAGE]: readFileSync(PAGE, 'utf8').replace(GENERATED, (_, start, end) => `${start}${table}\n${end}`),
 };

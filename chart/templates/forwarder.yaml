@@ -51,6 +51,9 @@ spec:
           env:
             - { name: LOWTIDE_CLUSTER, value: {{ required "The forwarder pod needs cluster" .Values.cluster | quote }} }
             - { name: AWS_REGION, value: {{ required "The forwarder pod needs params.region" .Values.params.region | quote }} }
+            {{- with .Values.configMap }}
+            - { name: LOWTIDE_CONFIG_MAP, value: {{ quote . }} }
+            {{- end }}
             # Without its own identity it should fail, and not borrow the node's.
             - { name: AWS_EC2_METADATA_DISABLED, value: "true" }
           resources:

@@ -10,6 +10,7 @@ export async function forwardCommand({ cluster, kubeconfig }: { cluster: string;
     signal: stopSignal(),
     send: (causes) => publishWake(cluster, causes),
     onError: warn,
+    configMap: process.env.LOWTIDE_CONFIG_MAP,
     onReady: () => print([`Watching ${cluster}.`]),
   });
 }

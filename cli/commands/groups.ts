@@ -17,7 +17,7 @@ import { asIfLoosened, suggestFor, withTrials } from '../../core/tools/suggest-g
 import { addTypesToChoose } from '../../infra/simulator/world/instance-types.ts';
 import type { InputOptions } from '../inputs.ts';
 import { openInputs, sourcesOf } from '../inputs.ts';
-import { print, printJson } from '../output.ts';
+import { printAsIs, printJson } from '../output.ts';
 
 /** Room to grow, over what the work needs today. */
 const ceilingOf = ({ nodes }: SuggestedGroup) => Math.max(10, 3 * nodes);
@@ -118,7 +118,7 @@ export async function groupsCommand(
   const worthwhile = all.filter((it) => it.suggested < it.today);
   const savesPerMonth = sumBy(worthwhile, (it) => it.today - it.suggested);
   if (options.json) return printJson({ savesPerMonth, pools: all.map(({ source, ...rest }) => rest) });
-  print([
+  printAsIs([
     `# These groups would save $${savesPerMonth} a month, were the load to stay as it is and be packed afresh.`,
     ...all.flatMap(summary),
     ...(worthwhile.length ? (options.format === 'eksctl' ? eksctl : terraform)(worthwhile, config.cluster) : []),

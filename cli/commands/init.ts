@@ -90,8 +90,8 @@ export async function init(files: string[], options: InitOptions): Promise<void>
 
   const sleep = importDownscaler(annotated);
   const draft = { ...draftConfig(parseValue(name, cluster, '--cluster'), groups, autoscaler), sleep };
-  if (output === '-') return void process.stdout.write(renderDraft(draft));
-  saveFile(output, [renderDraft(draft)]);
+  if (output === '-') return void process.stdout.write(renderDraft(draft, groups));
+  saveFile(output, [renderDraft(draft, groups)]);
   print([
     `Wrote ${output} for ${cluster}, with ${plural(managedPools(draft).length, 'pool')}. It only observes.`,
     autoscaler ? "Imported Cluster Autoscaler's settings." : 'Found no Cluster Autoscaler to import from.',

@@ -1,6 +1,6 @@
 import { published, summarize } from '../../core/model/action.ts';
 import type { Plan, PoolPlan } from '../../core/model/plan.ts';
-import { labelOf } from '../../core/model/pool-names.ts';
+import { titleOf, withTitles } from '../../core/model/pool-names.ts';
 import { formatReason } from '../../core/model/reason.ts';
 import { groupBy } from '../../core/support/collections.ts';
 import { listOf } from '../../core/support/text.ts';
@@ -42,12 +42,16 @@ function render({
   warnings,
   withheld,
 }: Plan): string[] {
+  const titled = withTitles(pools);
   const floors = hpas.filter(({ reason }) => reason.code !== 'OwnerMinimum');
   return [
     ...table(
       ['POOL', 'TYPES', 'PRICE', 'MIN', 'MAX', 'DESIRED', 'TARGET'],
-      pools.map((it) => [labelOf(it), listOf(it.instanceTypes, 2), priceOf(it), it.min, it.max, it.desired, it.target]),
+      pools.map((it) => [titleOf(it), listOf(it.instanceTypes, 2), priceOf(it), it.min, it.max, it.desired, it.target]),
     ),
+    ...pools
+      .filter(({ reason }) => reason.code === 'Outdated')
+      .flatMap((it) => [`${titleOf(it)}: ${it.reason.message}`, '']),
     ...(pools.length ? [] : ['No Auto Scaling group is managed. Check the cluster name and the discovery tags.', '']),
     ...table(
       ['LAUNCH IN', 'NODES', 'MARKET', 'ZONE', 'PRICE', 'TYPES'],
@@ -63,11 +67,16 @@ function render({
     ),
     ...table(
       ['NODE', 'POOL', 'REMOVABLE', 'WHY'],
-      grouped(nodes, (it) => [it.pool ?? '-', it.removable ? 'yes' : 'no', formatReason(it.reason)]),
+      grouped(nodes, (it) => [titled(it.pool ?? '-'), it.removable ? 'yes' : 'no', formatReason(it.reason)]),
     ),
     ...table(
       ['REPLACE', 'WITH', 'SAVES/H', 'WHY'],
-      replacements.map((it) => [listOf(it.nodes), launchLine(it), it.savesPerHour.toFixed(3), formatReason(it.reason)]),
+      replacements.map((it) => [
+        listOf(it.nodes),
+        titled(launchLine(it)),
+        it.savesPerHour.toFixed(3),
+        formatReason(it.reason),
+      ]),
     ),
     ...table(
       ['HPA', 'MIN', 'TARGET', 'WHY'],
@@ -79,11 +88,11 @@ function render({
     ),
     ...table(
       ['WARNING', 'WHY'],
-      warnings.map(({ code, message }) => [code, message]),
+      warnings.map(({ code, message }) => [code, code === 'LeftBehind' ? message : titled(message)]),
     ),
     ...table(
       ['ACTION', 'ON', 'WHY'],
-      actions.map(published).map((it) => [it.type, summarize(it), formatReason(it.reason)]),
+      actions.map(published).map((it) => [it.type, titled(summarize(it)), formatReason(it.reason)]),
     ),
     ...(actions.length ? [] : ['Nothing to do.']),
     ...(withheld ? [`A pass would not act. ${formatReason(withheld)}`] : []),

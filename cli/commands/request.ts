@@ -8,6 +8,7 @@ import { print, printJson } from '../output.ts';
 
 function render(answer: object): string[] {
   return Object.entries(answer).flatMap(([key, value]) => {
+    if (key === 'details') return [];
     if (Array.isArray(value)) return value.length ? [`${key}:`, ...value.map((line) => `  ${line}`)] : [`${key}: none`];
     if (typeof value !== 'object') return value === undefined ? [] : [key === 'done' ? value : `${key}: ${value}`];
     const counts = Object.entries(value).map(([name, count]) => `${count} ${name}`);
@@ -18,15 +19,15 @@ function render(answer: object): string[] {
 /** The console function's actions that need only the table. */
 export async function request(
   action: string,
-  options: { table?: string; json?: boolean; labels?: string },
+  options: { table?: string; json?: boolean; labels?: string; cluster?: string; config?: string },
 ): Promise<void> {
-  const { table = '', json, labels, ...fields } = options;
+  const { table = '', json, labels, cluster, config, ...fields } = options;
   const parsed = parseRequest({ action, ...fields, ...(labels && { labels: parseLabels(labels) }) });
   const answer = await perform(parsed, {
     store: await openStore(table),
     clock,
     author: 'the command line',
-    wake: (cluster) => publishWake(cluster, ['requested']),
+    wake: (name) => publishWake(name, ['requested']),
   });
   if (json) printJson(answer);
   else print(render(answer));

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { parseValue } from '../../core/config/check.ts';
+import { parseConfig } from '../../core/config/config.ts';
 import { duration } from '../../core/config/fields.ts';
 import { MINUTE, SECOND } from '../../core/model/duration.ts';
 import { formatReason } from '../../core/model/reason.ts';
@@ -31,6 +32,7 @@ interface RunOptions extends InputOptions {
   readonly interval: string;
   readonly createTable?: boolean;
   readonly once?: boolean;
+  readonly listen?: string;
   readonly dryRun?: boolean;
 }
 
@@ -48,7 +50,7 @@ function reporter(): (report: PassReport) => void {
 /** A dry run keeps its lease and state to itself, so that it cannot take a deployed stack's wake-ups or timers. */
 async function shadowOf(store: Store): Promise<Store> {
   const shadow = new MemoryStore(await store.readState());
-  return { ...store, acquire: (...args) => shadow.acquire(...args) };
+  return { ...store, acquire: (...args) => shadow.acquire(...args), readState: () => shadow.readState() };
 }
 
 /** With a file for the record, nothing else is written anywhere. */
@@ -81,7 +83,8 @@ export async function run(options: RunOptions): Promise<void> {
     throw new InputError('Give the table with --table <name> or LOWTIDE_TABLE. To only observe, give --record <file>.');
   const { config: loaded, text: configText } = loadSource(options.config);
   const observes = options.dryRun === true || options.record !== undefined;
-  const config = { ...loaded, observeOnly: loaded.observeOnly || observes };
+  // A dry run tries the file that it was given, and not the cluster's config.
+  const config = observes ? { ...loaded, observeOnly: true, configMap: undefined } : loaded;
   const connection = await localConnection(options.kubeconfig);
   const { store, append } = await openStorage(options, config.cluster);
   // If the cluster cannot be read now, the passes say so, and each checks again.
@@ -103,9 +106,20 @@ export async function run(options: RunOptions): Promise<void> {
       onPass,
       recordWriter,
       configText,
+      publishes: true,
+      parseConfig: async (text, file) => parseConfig(text, file),
     });
   };
-  await (options.once ? runOnce(pass) : runUntilStopped(pass, connection, interval)).finally(() =>
-    recordWriter.flush(),
-  );
+  const server =
+    options.listen === undefined
+      ? undefined
+      : await (await import('../metrics-server.ts')).serveMetrics(options.listen, async () => [
+          await store.readState(),
+        ]);
+  try {
+    await (options.once ? runOnce(pass) : runUntilStopped(pass, connection, interval, config.configMap));
+  } finally {
+    server?.close();
+    await recordWriter.flush();
+  }
 }

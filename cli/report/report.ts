@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { formatDuration, SECOND } from '../../core/model/duration.ts';
+import { withTitles } from '../../core/model/pool-names.ts';
 import { timestamp } from '../../core/support/text.ts';
 import { clockOf, FIGURES, type Figure, type NamedResult, POOL_FIGURES, priceNote } from './figures.ts';
 import { Html, head, html, scriptJson, textTable } from './html.ts';
@@ -49,7 +50,7 @@ function poolSection(name: string, index: number, runs: readonly NamedResult[]):
   // Its figures are then those at the top of the page.
   const isOnlyPool = runs.every(({ pools }) => pools.every((pool) => pool.name === name));
   return html`<section class="pool">
-<h2>Pool ${name}</h2>
+<h2>Pool ${withTitles(runs.flatMap(({ pools }) => pools))(name)}</h2>
 <h3>Nodes against demand</h3><div id="nodes-${index}"></div>
 <h3>Pods waiting for a node</h3><div id="waiting-${index}"></div>
 ${isOnlyPool ? '' : html`<div class="scroll"><table><tr><th></th>${labels}</tr>${rows}</table></div>`}
@@ -107,8 +108,8 @@ ${head(title, POLICY, [fromUplot('uPlot.min.css'), new Html(STYLE)])}
 <p>${formatDuration(end - start)} from ${timestamp(start).slice(0, 16).replace('T', ' ')} UTC. ${priceNote(runs)}</p>
 </header>
 <main>
-<div class="runs">${runs.map(card)}</div>
 ${findings}
+<div class="runs">${runs.map(card)}</div>
 ${pools.map((name, i) => poolSection(name, i, runs))}
 <p class="hint">Demand is the nodes that a pool's running and waiting pods would fill. Drag across a chart to zoom, and double-click to go back.</p>
 ${replacementSection(runs)}

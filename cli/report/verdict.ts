@@ -1,3 +1,4 @@
+import { HOUR } from '../../core/model/duration.ts';
 import { formatReason } from '../../core/model/reason.ts';
 import type { Verdict } from '../../infra/simulator/verdict/verdict.ts';
 import { clockOf, type NamedResult } from './figures.ts';
@@ -29,7 +30,15 @@ export const evictionTable = ({ evictions, actual }: Verdict) => ({
 const list = (title: string, lines: readonly string[]) =>
   lines.length ? html`<h3>${title}</h3>${lines.map((line) => html`<p class="warning">${line}</p>`)}` : '';
 
-export function renderVerdict(title: string, verdict: Verdict): string {
+function monthly({ actual, simulated, covered }: Verdict): string {
+  const [was, would] = [actual, simulated].map(({ cost }) => Math.round((cost * 730 * HOUR) / covered)) as [
+    number,
+    number,
+  ];
+  return `At this rate the nodes cost $${was} a month, and under this config $${would}: $${Math.abs(was - would)} ${would > was ? 'more' : 'less'}.`;
+}
+
+export function renderVerdict(title: string, verdict: Verdict, spent?: { header: string[]; rows: string[][] }): string {
   const table = evictionTable(verdict);
   const evictions = html`<section id="evictions">
 <h2>${EVICTIONS_TITLE}</h2>
@@ -39,9 +48,11 @@ ${textTable(table)}
     brand: 'Lowtide report',
     findings: html`<section id="verdict">
 <h2>${verdict.summary}</h2>
+<p>${monthly(verdict)}</p>
 ${list(WORSE_TITLE, verdict.worse)}
 <h3>${NOTES_TITLE}</h3>${verdict.notes.map((note) => html`<p class="hint">${note}</p>`)}
 </section>
+${spent ? html`<section id="spent"><h2>Who spent it</h2>${textTable(spent)}</section>` : ''}
 ${table.rows.length ? evictions : ''}`,
   });
 }

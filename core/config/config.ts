@@ -119,6 +119,9 @@ function uniquelyNamed<T extends { name: string }>(item: z.ZodType<T>) {
 export const configSchema = strict({
   $schema: z.string().optional().describe('For editors. Ignored.'),
   cluster: name.describe('The EKS or kops name.'),
+  configMap: namespacedName
+    .optional()
+    .describe("Follow this ConfigMap's key `lowtide.yaml`, within what was deployed."),
   discovery: z.boolean().default(true).describe("Manage the groups that have Cluster Autoscaler's discovery tags."),
   observeOnly: z.boolean().default(false).describe('Record decisions and change nothing.'),
   profile: z.enum(['balanced', 'optimize-utilization']).default('balanced').describe('How eagerly to shrink.'),

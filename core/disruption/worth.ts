@@ -3,16 +3,14 @@ import type { Pool } from '../groups/pool.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.ts';
 import { arrivalOf } from '../model/node.ts';
 import { isFiller } from '../model/pod.ts';
-import type { Compute } from '../model/resources.ts';
 import { largest } from '../support/collections.ts';
 import type { Candidate } from './candidates.ts';
 import type { Swap } from './replacement/swap.ts';
 
 /**
- * Whether a saving is worth its restarts. What has lasted for a time is likely to last as long again. So the part of a
- * saving that comes of a lower rate counts for as long as the old nodes have run, and the part that comes of giving up
- * room for as long as their load has stayed the same. Together they must pay for the restarts, and for the new nodes
- * while they boot beside the old.
+ * Whether a saving is worth its restarts. What has lasted for a time is likely to last as long again. So a lower
+ * price for the same room counts for as long as the old nodes have run, and one that gives up room for as long as their
+ * load has stayed the same. That must pay for the restarts, and for the new nodes while they boot beside the old.
  */
 
 /** The share of the old nodes' price that must be saved. An estimate may be wrong, and a Spot price may swing back. */
@@ -20,6 +18,8 @@ const MARGIN = { firm: 0.1, loose: 0.25 };
 /** What a restart counts as, in dollars. A pool with a shorter `idleAfter` than this minds one less, in proportion. */
 const RESTART = { cost: 0.01, from: 2 * MINUTE };
 
+/** Types of one size differ by what the kubelet reserves. */
+const SAME_ROOM = 0.9;
 /** No forecast reaches further. */
 const HORIZON = DAY;
 const USUAL_BOOT_TIME = 2 * MINUTE;
@@ -47,15 +47,16 @@ export function worthOf({ old, bought, savesPerHour }: Swap, now: number): Worth
   const margin = [...old, ...bought].some(isLoose) ? MARGIN.loose : MARGIN.firm;
   if (!bought.length || savesPerHour <= 0 || savesPerHour < margin * before) return undefined;
 
-  // Room is of the resource that the pods are shortest of.
-  const had = (name: string) => sumBy(old, ({ node }) => node.allocatable[name] ?? 0);
-  const usedOf = (name: keyof Compute) => sumBy(old, ({ machine }) => machine.requested[name]) / had(name);
-  const tightest = usedOf('memory') > usedOf('cpu') ? 'memory' : 'cpu';
-  const kept = Math.min(1, sumBy(bought, ({ sample }) => sample.allocatable[tightest] ?? 0) / had(tightest));
-  const ofRate = Math.max(0, before - after / kept);
+  const keptOf = (name: string) =>
+    sumBy(bought, ({ sample }) => sample.allocatable[name] ?? 0) /
+    sumBy(old, ({ node }) => node.allocatable[name] ?? 0);
+  const kept = Math.min(1, keptOf('cpu'), keptOf('memory'));
+
   const hoursSince = (time: number) => Math.min(HORIZON, now - time) / HOUR;
   const ran = hoursSince(largest(old, ({ node }) => arrivalOf(node)));
   const steady = hoursSince(largest(old, ({ machine }) => machine.memory?.load?.since ?? now));
+
+  const lasts = kept >= SAME_ROOM ? ran : steady;
 
   const boot =
     largest([...old, ...bought], ({ pool }) => pool.memory.bootTime ?? 0) ||
@@ -64,7 +65,7 @@ export function worthOf({ old, bought, savesPerHour }: Swap, now: number): Worth
       largest(old, ({ pool }) => pool.settings.idleAfter),
     );
   const restarts = sumBy(old, restartsOf);
-  const gain = ofRate * ran + (savesPerHour - ofRate) * steady - restarts - (after * boot) / HOUR;
+  const gain = savesPerHour * lasts - restarts - (after * boot) / HOUR;
   const wait = Math.ceil((-gain / savesPerHour) * HOUR);
-  return { gain, worthAt: gain <= 0 && steady * HOUR + wait < HORIZON ? now + wait + SECOND : undefined };
+  return { gain, worthAt: gain <= 0 && lasts * HOUR + wait < HORIZON ? now + wait + SECOND : undefined };
 }

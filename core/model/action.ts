@@ -177,10 +177,17 @@ export const published = (action: Action): Action =>
     ? { type: 'resize', pool: action.pool, from: action.desired, to: action.desired, reason: action.reason }
     : action;
 
-/** A reason left on a pod or node for `kubectl describe`. It changes nothing else, so it is not a decision. */
+export interface EventSubject {
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+  readonly uid?: string;
+}
+
+/** A node's annotation or an Event, for `kubectl describe`. It changes nothing else, so it is not a decision. */
 export type Note = { readonly reason: Reason } & (
   | ({ readonly type: 'node' } & NodeRef)
-  | { readonly type: 'pod'; readonly pod: PodRef }
+  | { readonly type: 'event'; readonly object: EventSubject; readonly isWarning?: boolean }
 );
 
 /** What the action changes, in a few words. */

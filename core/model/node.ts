@@ -59,3 +59,6 @@ export const isKarpenters = ({ labels }: Node): boolean =>
 
 /** A Node that is back from a warm pool is as old as its first life, and ready only since now. */
 export const arrivalOf = ({ createdAt, readySince }: Node): number => Math.max(createdAt, readySince);
+
+/** People leave out the domain of a name such as `ip-10-0-1-7.ec2.internal`. */
+export const isNodeCalled = (name: string, wanted: string): boolean => name === wanted || name.startsWith(`${wanted}.`);

@@ -19,6 +19,11 @@ export interface PoolPlan extends PoolNames {
   readonly costPerHour?: number;
   /** The share of its nodes' CPU that pods request, as of a full read. */
   readonly requestedShare?: number;
+  /** The pods that wait for its nodes, and the longest such wait in seconds. */
+  readonly pending?: number;
+  readonly longestWait?: number;
+  /** Its instances that are not what it would launch today. */
+  readonly outdated?: number;
   /** Why its launches are backed off. */
   readonly backoff?: string;
   readonly reason: Reason;

@@ -62,3 +62,10 @@ export function poolsCalled<T extends PoolNames>(wanted: string, pools: readonly
   const exact = pools.filter(({ name }) => name === wanted);
   return exact.length ? exact : pools.filter((pool) => answersTo(pool, wanted));
 }
+
+/** Rewrites text for people, with each pool's title in place of its group's generated name. */
+export function withTitles(pools: readonly PoolNames[]): (text: string) => string {
+  const named = pools.filter((it) => it.nodeGroup && it.name.length > it.nodeGroup.length);
+  const titles = new Map(named.map((it) => [it.name, titleOf(it)]));
+  return (text) => (titles.size ? text.replace(/[\w.-]*\w/g, (word) => titles.get(word) ?? word) : text);
+}

@@ -134,6 +134,8 @@ export const REASON_CODES = [
   'NodesMissing',
   'ShrunkFromOutside',
   'Requested',
+  'ConfigChanged',
+  'ConfigRefused',
 ] as const;
 
 export type ReasonCode = (typeof REASON_CODES)[number];

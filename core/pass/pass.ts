@@ -1,7 +1,6 @@
-import { difference, mapAsync, partition } from 'es-toolkit';
+import { difference, partition, pick } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
 import type { decide } from '../decide.ts';
-import type { Note } from '../model/action.ts';
 import { ACTION_RULES, isAllowed } from '../model/action-rules.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan } from '../model/plan.ts';
@@ -9,37 +8,20 @@ import type { Decision, Lease, Ports, Wake } from '../ports.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { State, Summary } from '../stored/state.ts';
 import { groupBy } from '../support/collections.ts';
-import { InputError, messageOf } from '../support/errors.ts';
+import { InputError } from '../support/errors.ts';
 import { Actor } from './actor.ts';
 import type { Result } from './carry-out.ts';
 import { concluded } from './decisions.ts';
-import { WRITES_AT_ONCE } from './execution.ts';
 import { rememberOutcome } from './intents.ts';
 import { Journal, keyOf } from './journal.ts';
 import type { Draft } from './planning.ts';
 import { Planning } from './planning.ts';
-import { readSnapshot } from './read.ts';
+import type { ParseConfig } from './policy.ts';
+import { followPolicy, refusalOf, tellOfPolicy } from './policy.ts';
+import { isFullReadDue, readSnapshot } from './read.ts';
 import type { RecordWriter } from './record/writer.ts';
-
-/** Notes are a courtesy, so one that cannot be written is tried again in the next pass. Returns the errors. */
-async function leaveNotes(notes: readonly Note[], { cluster, clock }: Ports, state: State, stopAt: number) {
-  const errors: string[] = [];
-  await mapAsync(
-    notes,
-    async (note) => {
-      if (clock.now() >= stopAt) return;
-      try {
-        if (note.type === 'node') return await cluster.setNodeReason(note, note.reason);
-        await cluster.recordEvent(note.pod, note.reason);
-        state.notified[note.pod.uid] = note.reason.code;
-      } catch (error) {
-        errors.push(messageOf(error));
-      }
-    },
-    { concurrency: WRITES_AT_ONCE },
-  );
-  return errors;
-}
+import { eventsFor, leaveNotes, publishStatus } from './telling.ts';
+import { newBackoffs, totalsAfter } from './totals.ts';
 
 /** Longer than one request can take, with time left to save the outcomes. */
 export const STOP_BEFORE_DEADLINE = 15 * SECOND;
@@ -56,6 +38,9 @@ export interface Invocation extends Wake {
   readonly planner?: typeof decide;
   /** The config as it was written, which the state keeps for `plan --table`. */
   readonly configText?: string;
+  readonly parseConfig?: ParseConfig;
+  /** Whether to keep the status ConfigMap. */
+  readonly publishes?: boolean;
   /** Keeps the record that `report` reads. */
   readonly recordWriter?: Pick<RecordWriter, 'note'>;
   onPass?(report: PassReport): void;
@@ -88,16 +73,24 @@ export function afterGrowth(grown: Draft, final: Draft): { plan: Plan; state: St
   return { plan: { ...plan, actions: [...grown.urgent, ...rest] }, state };
 }
 
-function summaryOf({ withheld, pools, pods, warnings }: Plan, { cluster }: Config): Summary {
+function summaryOf({ withheld, pools: rows, pods, warnings }: Plan, { cluster }: Config, last?: Summary): Summary {
+  // A light read cannot tell these.
+  const pools = rows.map((it) => {
+    const before = it.outdated === undefined && last?.pools.find(({ name }) => name === it.name);
+    return before ? { ...it, ...pick(before, ['outdated', 'requestedShare']) } : it;
+  });
   const counts = [...groupBy(pods, ({ outcome }) => outcome)].map(([outcome, { length }]) => [outcome, length]);
   return { cluster, withheld, pools, pods: Object.fromEntries(counts), warnings: warnings.slice(0, 20) };
 }
 
 /** Read, grow, act, disrupt, act. */
-async function runPass(ports: Ports, config: Config, lease: Lease, previous: State, invocation: Invocation) {
+async function runPass(ports: Ports, grants: Config, lease: Lease, previous: State, invocation: Invocation) {
   const { store } = ports;
   const startedAt = ports.clock.now();
   const stopAt = invocation.deadline - STOP_BEFORE_DEADLINE;
+  const staysLight = invocation.light && !isFullReadDue(previous, startedAt);
+  const policy = await followPolicy(ports, grants, previous, staysLight, invocation.parseConfig);
+  const { config } = policy;
   const actor = new Actor({ ports, config, lease, previous, stopAt });
   const author = `${invocation.owner} ${previous.lastPassAt}`;
 
@@ -115,16 +108,19 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
 
   const final = await planning.disrupt(grown, { acts: true });
   const { snapshot } = final;
-  const { plan, state } = afterGrowth(grown, final);
+  const { plan: decided, state } = afterGrowth(grown, final);
+  const plan = { ...decided, warnings: [...refusalOf(policy.memory), ...decided.warnings] };
   if (plan.withheld?.code === 'WrongCluster') throw new InputError(plan.withheld.message);
-  state.summary = summaryOf(plan, config);
-  state.configText = invocation.configText;
+  state.summary = summaryOf(plan, config, previous.summary);
+  state.policy = policy.memory;
+  state.configText = policy.memory?.text ?? invocation.configText;
   const [actions, withheld] = partition(plan.actions, (action) => isAllowed(action, plan.withheld));
   const light = !isFullRead(snapshot);
   const took = ports.clock.now() - startedAt;
   if (!light) state.slowPass = took > SLOW_AFTER ? took : undefined;
   const journal = new Journal(state, now, author);
-  const observed = journal.observe(withheld, plan.withheld?.message, light);
+  const told = policy.news && tellOfPolicy(policy.news, grants, now, author);
+  const observed = [...(told ? [told.decision] : []), ...journal.observe(withheld, plan.withheld?.message, light)];
   const intended = journal.intend(actions);
   const results = await actor.act(actions, { snapshot, state, now }, [...observed, ...intended]);
   const decisions = concluded(intended, actions, results);
@@ -133,12 +129,15 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
     rememberOutcome(state, action, result, snapshot, ports.clock.now());
     return journal.conclude(action, intended[i] as Decision, result) ? [result] : [];
   });
-  const errors = plan.withheld ? [] : await leaveNotes(plan.notes, ports, state, stopAt);
+  const done = actions.filter((it) => results.get(it)?.outcome === 'done');
+  state.totals = totalsAfter(previous, state, plan, done);
+  const notes = [...(told ? [told.note] : []), ...eventsFor(done, snapshot), ...(plan.withheld ? [] : plan.notes)];
+  const errors = config.observeOnly ? [] : await leaveNotes(notes, ports, state, stopAt);
+  if (invocation.publishes && !light && !config.observeOnly && ports.clock.now() < stopAt)
+    errors.push(...(await publishStatus(ports, state, snapshot.inbox)));
   await lease.save(state);
   await store.record(decisions);
-  const terminated = actions.flatMap((it) =>
-    it.type === 'terminate' && results.get(it)?.outcome === 'done' ? it.instance : [],
-  );
+  const terminated = done.flatMap((it) => (it.type === 'terminate' ? it.instance : []));
   invocation.recordWriter?.note({ snapshot, config, state, plan, now, terminated });
 
   // What has only just gone wrong deserves a second look at once. The same failure again can wait for the schedule.
@@ -150,9 +149,7 @@ async function runPass(ports: Ports, config: Config, lease: Lease, previous: Sta
     plan: { ...plan, nextLook: stuck ? undefined : soon },
     decisions: [...observed, ...decisions],
     errors,
-    failedLaunches: Object.entries(state.pools).filter(
-      ([name, { backoff }]) => backoff && backoff.failedAt !== previous.pools[name]?.backoff?.failedAt,
-    ).length,
+    failedLaunches: newBackoffs(previous, state).length,
   };
   return { state, report };
 }

@@ -28,6 +28,9 @@ const CATALOG_FRESH_FOR = 30 * SECOND;
 
 const REPLACEMENTS_LOOK_EVERY = MINUTE;
 
+export const isFullReadDue = ({ lastFullReadAt = 0 }: State, now: number): boolean =>
+  now - lastFullReadAt >= FULL_READ_EVERY;
+
 const replaces = (config: Config) => mayReplace(config, 'cheaper') || mayReplace(config, 'outdated');
 
 export interface Sources {
@@ -81,7 +84,7 @@ export async function readSnapshot(sources: Sources, config: Config, state: Stat
     poolConfigOf(config, group)?.waitTarget !== undefined ||
     config.schedules.some(({ pools }) => entryFor(namesOf(group), Object.entries(pools))?.headroom);
   const readCluster = async () => {
-    if (!options.light || now - (state.lastFullReadAt ?? 0) >= FULL_READ_EVERY) return readFully(cluster, config);
+    if (!options.light || isFullReadDue(state, now)) return readFully(cluster, config);
     const inputs = { config, state, now, groups: allGroups, hasHeadroom };
     // A light read is only a shortcut. If the cluster cannot be read at all, the full read says so.
     return (await readLightly(cluster, inputs).catch(() => undefined)) ?? readFully(cluster, config);

@@ -1,16 +1,19 @@
 import { round, sumBy, uniq } from 'es-toolkit';
 import { activeBackoff } from '../groups/backoff.ts';
+import { driftOf } from '../groups/drift.ts';
 import type { Launch } from '../groups/launch.ts';
 import type { Pool } from '../groups/pool.ts';
 import { unitOf } from '../groups/pool.ts';
 import { sizeAsRead, unlaunched } from '../groups/size.ts';
 import { parseMemberName } from '../model/family-names.ts';
-import type { LaunchPlan, PoolPlan } from '../model/plan.ts';
+import type { LaunchPlan, NodePlan, PodPlan, PoolPlan } from '../model/plan.ts';
+import { titleOf } from '../model/pool-names.ts';
 import type { Reason } from '../model/reason.ts';
 import { reason } from '../model/reason.ts';
-import type { Machine } from '../observe/world.ts';
+import type { Machine, World } from '../observe/world.ts';
 import { isClosed, isRunning } from '../observe/world.ts';
-import { sortBy } from '../support/collections.ts';
+import { isFullRead } from '../snapshot.ts';
+import { largest, sortBy } from '../support/collections.ts';
 
 function poolReason({ pool, size, phase: { hindrance } }: Launch): Reason | undefined {
   if (size.reason || !hindrance) return size.reason;
@@ -72,4 +75,45 @@ export function launchPlan({ pool, size }: Launch): LaunchPlan[] {
       price: template.price,
     },
   ];
+}
+
+export function withWaits(row: PoolPlan, pods: readonly PodPlan[]): PoolPlan {
+  const waiting = pods.filter(({ pool, outcome }) => pool === row.name && outcome !== 'ignored');
+  return {
+    ...row,
+    pending: waiting.length,
+    longestWait: Math.max(
+      0,
+      largest(waiting, (it) => it.pendingSeconds),
+    ),
+  };
+}
+
+/** Counts the pool's outdated nodes. Where they are to be replaced, it says how far that has got. */
+export function withProgress(
+  row: PoolPlan,
+  launches: readonly Launch[],
+  nodes: readonly NodePlan[],
+  { snapshot }: World,
+) {
+  if (!isFullRead(snapshot)) return { row, warnings: [] };
+  const members = launches.flatMap(({ pool }) => pool.members.map((member) => ({ pool, ...member })));
+  const outdated = members.filter(({ instance, pool }) => driftOf(instance, pool, snapshot.catalog));
+  const counted = { ...row, outdated: outdated.length };
+  if (!outdated[0]?.pool.settings.replace.outdated) return { row: counted, warnings: [] };
+  const names = new Set(outdated.map(({ node }) => node?.name));
+  const blocked = nodes.filter((it) => names.has(it.name) && it.reason.code === 'ReplacementBlocked');
+  const progress = `${members.length - outdated.length} of ${members.length} updated${blocked.length ? `, ${blocked.length} blocked` : ''}.`;
+  const stuck = blocked[0] && blocked.length === outdated.length;
+  return {
+    row: row.reason.code === 'Steady' ? { ...counted, reason: reason('Outdated', progress) } : counted,
+    warnings: stuck
+      ? [
+          reason(
+            'ReplacementBlocked',
+            `${titleOf(row)}: ${progress} ${blocked[0]?.name}: ${blocked[0]?.reason.message}`,
+          ),
+        ]
+      : [],
+  };
 }

@@ -90,6 +90,14 @@ export interface Summary {
   warnings: readonly Reason[];
 }
 
+export interface PoolTotals {
+  launches: number;
+  /** By cause. */
+  backoffs: Record<string, number>;
+  /** Nodes that were terminated, by reason code. */
+  disruptions: Record<string, number>;
+}
+
 export interface State {
   version: typeof STATE_VERSION;
   clusterUid?: string;
@@ -139,6 +147,12 @@ export interface State {
   /** The config that the last pass ran with, as written, so that a later release fills in its own defaults. */
   configText?: string;
   catalog?: Catalog;
+  /** Under `configMap`: the last good text, a fingerprint of the deployed config that it is within, and what is wrong now. */
+  policy?: { grants: string; text?: string; fault?: string };
+  /** By pool: counts since the table was made, for metrics. */
+  totals?: Record<string, PoolTotals>;
+  /** When the status ConfigMap was last refused. */
+  statusRefusedAt?: number;
 }
 
 export const initialState = (): State => ({

@@ -8,7 +8,7 @@ import { Transport } from '../../infra/adapters/kubernetes/transport.ts';
 import { type Cause, DENIED } from '../contract.ts';
 import { AwaitedNamespaces } from './awaited.ts';
 import { Coalescer } from './coalescer.ts';
-import { successorsIn, WATCHES, type Watch } from './watches.ts';
+import { configWatch, successorsIn, WATCHES, type Watch } from './watches.ts';
 
 const LONGEST_RETRY = 30_000;
 /** How often to see whether a missing CRD has been installed. */
@@ -21,6 +21,8 @@ const PAGE_SIZE = 100;
 export interface ForwarderOptions {
   readonly connection: Connection;
   readonly signal: AbortSignal;
+  /** The config's ConfigMap, as `namespace/name`. */
+  readonly configMap?: string;
   send(causes: Cause[]): Promise<void>;
   onError(error: unknown): void;
   /** Called once every kind is being watched, or is known not to exist. */
@@ -96,12 +98,13 @@ export async function forward(options: ForwarderOptions): Promise<void> {
     deniedAt = clock.now();
     notify(DENIED);
   };
-  const starting = new Set(WATCHES);
+  const watches = [...WATCHES, ...(options.configMap ? [configWatch(options.configMap) as Watch<Kind>] : [])];
+  const starting = new Set(watches);
   const readyFor = (watch: Watch<Kind>) => () => {
     if (starting.delete(watch) && !starting.size) options.onReady?.();
   };
   await Promise.all(
-    WATCHES.map((watch) => follow(watch, notify, { ...options, onError: onWatchError, onReady: readyFor(watch) })),
+    watches.map((watch) => follow(watch, notify, { ...options, onError: onWatchError, onReady: readyFor(watch) })),
   );
   await Promise.all([...coalescers.values()].map((coalescer) => coalescer.close()));
 }

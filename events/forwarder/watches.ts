@@ -78,4 +78,15 @@ const sparkApplications: Watch<'SparkApplication'> = {
   causeOf: (_, after) => (['', 'NEW', 'SUBMITTED', 'PENDING_RERUN'].includes(after) ? 'spark-submitted' : undefined),
 };
 
+/** `configMap` is `namespace/name`. Watching it by name needs no right to any other. */
+export function configWatch(configMap: string): Watch<'ConfigMap'> {
+  const [namespace, name = ''] = configMap.split('/');
+  return {
+    kind: 'ConfigMap',
+    options: { namespace, fields: { 'metadata.name': name } },
+    markOf: ({ metadata }) => metadata.resourceVersion ?? '',
+    causeOf: () => 'config-changed',
+  };
+}
+
 export const WATCHES = [pods, nodes, hpas, sparkApplications] as readonly Watch<Kind>[];

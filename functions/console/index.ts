@@ -8,15 +8,18 @@ import { publishWake } from '../../events/publisher.ts';
 import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';
 import { liveSources } from '../../infra/adapters/live.ts';
-import { deployedConfig } from '../config.ts';
+import { deployedConfig, parsePolicy } from '../config.ts';
 import { logger, table, withConnection } from '../environment.ts';
 
 async function answer(event: unknown, context: Context): Promise<object> {
   const deadline = clock.now() + context.getRemainingTimeInMillis();
-  const { config } = await deployedConfig();
+  const { config: grants } = await deployedConfig();
+  const store = dynamoStore(table());
+  const followed = grants.configMap && (await store.readState()).policy?.text;
+  const config = followed ? await parsePolicy(followed, 'the last good config') : grants;
   try {
     return await perform(parseRequest(event), {
-      store: dynamoStore(table()),
+      store,
       clock,
       author: `the console (request ${context.awsRequestId})`,
       wake: (cluster) => publishWake(cluster, ['requested']),

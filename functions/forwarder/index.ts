@@ -22,7 +22,11 @@ async function holdWatch(_: unknown, context: Context) {
   };
   const onError = (error: unknown) => logger.warn(messageOf(error));
   await withConnection(cluster, (connection) =>
-    forwardUntilRelieved({ connection, signal, send, onError }, watchHolder(table()), randomUUID()),
+    forwardUntilRelieved(
+      { connection, signal, send, onError, configMap: process.env.LOWTIDE_CONFIG_MAP },
+      watchHolder(table()),
+      randomUUID(),
+    ),
   );
   return { sent, relieved: !signal.aborted };
 }

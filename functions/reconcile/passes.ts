@@ -9,6 +9,7 @@ import { systemClock as clock } from '../../infra/adapters/clock.ts';
 import { appendEntry } from '../../infra/adapters/dynamodb/record.ts';
 import type { Connection } from '../../infra/adapters/kubernetes/connection.ts';
 import { liveSources } from '../../infra/adapters/live.ts';
+import { parsePolicy } from '../config.ts';
 import { logger, table } from '../environment.ts';
 import { reportBrokenPools, reportPass } from './telemetry.ts';
 
@@ -42,7 +43,17 @@ export async function runPasses(inputs: {
   };
   const passOn = async () => (await import('../../events/publisher.ts')).publishWake(config.cluster, ['requested']);
   // Not the request id, which Lambda gives to a duplicate delivery too.
-  const invocation = { ...wake, owner: randomUUID(), deadline, onPass, passOn, recordWriter, configText };
+  const invocation = {
+    ...wake,
+    owner: randomUUID(),
+    deadline,
+    onPass,
+    passOn,
+    recordWriter,
+    configText,
+    parseConfig: parsePolicy,
+    publishes: true,
+  };
   try {
     await reconcileAndFollowUp({ ...liveSources(connection, deadline), store, clock }, config, invocation);
   } finally {

@@ -1,6 +1,7 @@
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import { sumBy } from 'es-toolkit';
 import { activeBackoff } from '../../core/groups/backoff.ts';
+import { titleOf } from '../../core/model/pool-names.ts';
 import type { PassReport } from '../../core/pass/pass.ts';
 import type { State } from '../../core/stored/state.ts';
 import { largest } from '../../core/support/collections.ts';
@@ -17,6 +18,14 @@ export function reportPass({ plan, decisions, errors, light, failedLaunches }: P
   const waiting = plan.pods.filter(({ outcome }) => outcome !== 'ignored');
   logger.info('Pass', { light, pending: waiting.length, decisions: decisions.length, withheld: plan.withheld });
 
+  // The dashboard draws each pool from these lines, which costs less than a metric for each.
+  for (const pool of light ? [] : plan.pools.filter(({ nodes, target }) => nodes + target > 0))
+    logger.info('Pool', {
+      pool: titleOf(pool),
+      nodes: pool.nodes,
+      costPerHour: pool.costPerHour,
+      pending: pool.pending,
+    });
   // Standing back for Cluster Autoscaler outside observe-only mode is not a success: someone has to choose.
   const succeeded =
     plan.withheld?.code !== 'ClusterAutoscalerActive' && decisions.every(({ outcome }) => outcome !== 'failed');
@@ -41,6 +50,8 @@ export function reportPass({ plan, decisions, errors, light, failedLaunches }: P
   const inCharge = plan.withheld?.code !== 'ObserveOnly' && plan.withheld?.code !== 'ClusterAutoscalerActive';
   const shrinks = inCharge ? plan.warnings.filter(({ code }) => code === 'ShrunkFromOutside') : [];
   metrics.addMetric('OutsideShrinks', MetricUnit.Count, shrinks.length);
+  if (plan.warnings.some(({ code }) => code === 'ConfigRefused'))
+    metrics.addMetric('ConfigRefused', MetricUnit.Count, 1);
   metrics.publishStoredMetrics();
 }
 

@@ -3,7 +3,7 @@ import { attribute, type Fragment } from './cloudformation.ts';
 import { stackNameOf } from './names.ts';
 import type { Params } from './params.ts';
 
-export function alarms(cluster: string, { alarmTopic, pendingAlarm }: Params): Fragment {
+export function alarms(cluster: string, { alarmTopic, pendingAlarm }: Params, followsConfigMap = false): Fragment {
   const ours = (MetricName: string) => ({
     Namespace: 'Lowtide',
     MetricName,
@@ -64,6 +64,13 @@ export function alarms(cluster: string, { alarmTopic, pendingAlarm }: Params): F
         // Two periods, so that the moment between a deploy and its RBAC wakes nobody.
         { ...ours('ForwarderDenials'), EvaluationPeriods: 2 },
       ),
+      ...(followsConfigMap && {
+        ConfigRefusedAlarm: alarm(
+          'config-refused',
+          'The ConfigMap is refused, and the last good config stays. `lowtide status` names the line and the cause.',
+          ours('ConfigRefused'),
+        ),
+      }),
       DeadLettersAlarm: alarm('dead-letters', 'Events have failed. Read the dead-letter queue, then purge it.', {
         Namespace: 'AWS/SQS',
         MetricName: 'ApproximateNumberOfMessagesVisible',

@@ -45,6 +45,12 @@ export function dashboard(cluster: string, alarmIds: readonly string[]): Fragmen
       lambda('Errors', 'forwarder'),
       ours('ForwarderDenials'),
     ),
+    ...Object.entries({ nodes: 'Nodes', costPerHour: 'Dollars an hour', pending: 'Pending pods' }).map(
+      ([field, title]) => {
+        const query = `SOURCE '/aws/lambda/${stack}-reconcile' | filter message = 'Pool' | stats max(${field}) by bin(5m), pool`;
+        return widget('log', 8, 6, { title: `${title} by pool`, region, view: 'timeSeries', query });
+      },
+    ),
     widget('log', 24, 8, { title: 'Decisions', region, view: 'table', query: decisions.join(' | ') }),
   ];
   // Dashboards are global, and two regions may each have a cluster of this name.

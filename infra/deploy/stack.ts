@@ -27,7 +27,7 @@ const FUNCTIONS: Fragment = {
 export function describeStack(config: Config, params: Params, digest?: string) {
   const { cluster } = config;
   const { subnets, securityGroups, kubeconfigParameter } = params;
-  const alarming = alarms(cluster, params);
+  const alarming = alarms(cluster, params, config.configMap !== undefined);
   const fragments = [
     FUNCTIONS,
     table(params),
@@ -49,6 +49,7 @@ export function describeStack(config: Config, params: Params, digest?: string) {
     ...(subnets && { vpc: { subnetIds: subnets, securityGroupIds: securityGroups } }),
     environment: {
       LOWTIDE_CLUSTER: cluster,
+      ...(config.configMap && { LOWTIDE_CONFIG_MAP: config.configMap }),
       ...(digest && { LOWTIDE_CONFIG_DIGEST: digest }),
       LOWTIDE_TABLE: tableName(params),
       ...(kubeconfigParameter && { LOWTIDE_KUBECONFIG_PARAMETER: kubeconfigParameter }),

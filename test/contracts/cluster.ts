@@ -78,7 +78,10 @@ export function clusterContract(open) {
     for (const kind of ['sparkApplications', 'dnsAutoscalers'])
       expect(await cluster.list(kind)).toEqual({ items: [], problems: [] });
     const record = () =>
-      cluster.recordEvent({ namespace: 'default', name: 'p', uid: 'u' }, { code: 'NoPoolFits', message: 'm' });
+      cluster.recordEvent(
+        { kind: 'Pod', namespace: 'default', name: 'p', uid: 'u' },
+        { code: 'NoPoolFits', message: 'm' },
+      );
     await record();
     await expect(record()).resolves.toBeUndefined();
   });

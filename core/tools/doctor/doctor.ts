@@ -1,4 +1,5 @@
 import { uniqBy } from 'es-toolkit';
+import { withTitles } from '../../model/pool-names.ts';
 import { budgetNeverAllows, twoBudgets } from './checks/budgets.ts';
 import { cronJobPatchesHpa } from './checks/cron-jobs.ts';
 import { nodesDisagree } from './checks/declarations.ts';
@@ -14,7 +15,7 @@ import { noPools, poolNotFound, unknownShape, unreadable } from './checks/readin
 import { otherAutoscaler, scalingPolicy } from './checks/rivals.ts';
 import { cheaperNodes } from './checks/savings.ts';
 import { singletonOnShrinkingPool } from './checks/singletons.ts';
-import { limitRangeTooLarge, podTooLarge } from './checks/sizes.ts';
+import { limitRangeTooLarge, podFitsNoPool, podTooLarge } from './checks/sizes.ts';
 import { dnsAutoscaler, lastNode, systemPodStranded, webhookBlocksWakeUp } from './checks/system.ts';
 import type { Check, Examination } from './examination.ts';
 import type { Finding } from './finding.ts';
@@ -46,6 +47,7 @@ const CHECKS: readonly Check[] = [
   lastNode,
   webhookBlocksWakeUp,
   podTooLarge,
+  podFitsNoPool,
   limitRangeTooLarge,
   quotaBelowCeiling,
   selectorMatchesNoPool,
@@ -62,5 +64,9 @@ const CHECKS: readonly Check[] = [
 /** Replicas share their faults, so findings with one object and one fix count once. */
 export function diagnose(examination: Examination): Finding[] {
   const findings = CHECKS.flatMap((check) => check(examination));
-  return uniqBy(findings, ({ code, object, fix }) => [code, object, fix].join('\n'));
+  const titled = withTitles(examination.pools);
+  return uniqBy(findings, ({ code, object, fix }) => [code, object, fix].join('\n')).map((it) => ({
+    ...it,
+    consequence: titled(it.consequence),
+  }));
 }

@@ -72,6 +72,10 @@ export interface Examination extends Extras, Omit<World, 'pools'>, Pick<RuleCont
 export type Check = (examination: Examination) => Finding[];
 
 export const shrinks = ({ least, most }: PoolRange): boolean => least < most;
+/** What a node that cannot go costs the pool, to follow "It keeps". */
+export const keptFrom = ({ title, least }: PoolRange): string =>
+  `${title} from ${least ? `shrinking to ${least}` : 'zero'}`;
+
 export const shouldReachZero = (pool: PoolRange): boolean => pool.least === 0 && shrinks(pool);
 
 function withRange(pool: Pool, config: Config): PoolRange {
@@ -97,7 +101,9 @@ export function examinationOf(read: Snapshot, plan: Plan, extras: Extras, config
   const pools = world.pools.map((pool) => withRange(pool, config));
   const daemons = daemonShapes(snapshot);
   const places = [
-    ...pools.flatMap((pool) => newNodes(pool, snapshot).map(({ shape }) => ({ pool, shape }))),
+    ...[...pools, ...world.unmade().map((it) => withRange(it, config))].flatMap((pool) =>
+      newNodes(pool, snapshot).map(({ shape }) => ({ pool, shape })),
+    ),
     ...machines.filter(({ pool }) => !pool?.template).map(({ node }) => ({ shape: node })),
   ].map((place) => ({ ...place, usable: usableOf(place.shape, daemons) }));
 

@@ -33,6 +33,7 @@ export const FINDING_CODES = [
   'WebhookBlocksWakeUp',
   // What cannot fit
   'PodTooLarge',
+  'PodFitsNoPool',
   'LimitRangeTooLarge',
   'QuotaBelowCeiling',
   'SelectorMatchesNoPool',

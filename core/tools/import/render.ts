@@ -1,3 +1,7 @@
+import { belongsTo } from '../../groups/managed.ts';
+import type { Group } from '../../model/group.ts';
+import { namesOf, titleOf } from '../../model/pool-names.ts';
+import { groupBy } from '../../support/collections.ts';
 import { yamlText } from '../../support/quoting.ts';
 import type { Draft, Setting, SleepSchedule } from './draft.ts';
 
@@ -17,7 +21,20 @@ const scheduleLines = ({ timeZone, start, end, namespaces, from }: SleepSchedule
   `    sleep: { namespaces: [${namespaces.map(yamlText).join(', ')}] }`,
 ];
 
-export function renderDraft({ cluster, settings, pools, discovered, needless, leftOut, sleep }: Draft): string {
+/** A node group keeps its name when its Auto Scaling group is made again, so the config uses that where it can. */
+function stableNames(groups: readonly Group[], cluster: string): (name: string) => string {
+  const byTitle = groupBy(groups.filter((it) => belongsTo(it, cluster)).map(namesOf), titleOf);
+  const titles = new Map(
+    [...byTitle].flatMap(([title, [only, second]]) => (only && !second ? [[only.name, title]] : [])),
+  );
+  return (name) => titles.get(name) ?? name;
+}
+
+export function renderDraft(draft: Draft, groups: readonly Group[] = []): string {
+  const { cluster, settings, needless, leftOut, sleep } = draft;
+  const stable = stableNames(groups, cluster);
+  const pools = new Map(Array.from(draft.pools, ([name, its]) => [stable(name), its]));
+  const discovered = new Map(Array.from(draft.discovered, ([name, about]) => [stable(name), about]));
   const entries = [...pools].flatMap(([name, its]) => [`  - name: ${yamlText(name)}`, ...linesOf(its, '    ')]);
   const lines = [
     comment('Written by lowtide init. Try it with lowtide doctor, plan and simulate.'),
@@ -26,6 +43,9 @@ export function renderDraft({ cluster, settings, pools, discovered, needless, le
     '',
     comment('Record decisions and change nothing. Set it to false once you agree with what Lowtide would do.'),
     'observeOnly: true',
+    '',
+    comment('The chart copies this file there, and passes follow it. Most changes then need no deploy.'),
+    'configMap: kube-system/lowtide',
     '',
     comment('Or optimize-utilization, which shrinks sooner and packs tighter.'),
     'profile: balanced',

@@ -1,5 +1,5 @@
+import { inboxLine } from '../../pass/status.ts';
 import type { InboxItem } from '../../stored/inbox.ts';
-import { inboxLine } from '../explain/views.ts';
 import { logRequest, type Requester } from './requester.ts';
 import type { RequestOf } from './requests.ts';
 import { reserve } from './reserve.ts';

@@ -1,13 +1,17 @@
 import type { Config } from '../../config/config.ts';
 import { SECOND } from '../../model/duration.ts';
-import { labelOf, poolsCalled } from '../../model/pool-names.ts';
+import { isNodeCalled } from '../../model/node.ts';
+import { labelOf, poolsCalled, withTitles } from '../../model/pool-names.ts';
 import { observe } from '../../observe/observe.ts';
 import { readAndDecide } from '../../pass/planning.ts';
 import type { Sources } from '../../pass/read.ts';
+import { statusView } from '../../pass/status.ts';
+import type { Decision } from '../../ports.ts';
 import type { State } from '../../stored/state.ts';
 import { InputError, messageOf } from '../../support/errors.ts';
-import { explain } from '../explain/explain.ts';
-import { decisionLine, planView, statusView } from '../explain/views.ts';
+import { timestamp } from '../../support/text.ts';
+import { explainWithHistory } from '../explain/explain.ts';
+import { decisionLine, planView } from '../explain/views.ts';
 import { change } from './change.ts';
 import type { Requester } from './requester.ts';
 import { EXAMPLES, type Request, type RequestOf } from './requests.ts';
@@ -32,15 +36,32 @@ function poolsNamed(name: string, { summary }: State): string[] {
   throw new InputError(`"${name}" is not a managed pool. ${known}`);
 }
 
+/** The table cannot filter by namespace or node, so so many decisions are looked through. */
+const MOST_SEARCHED = 10_000;
+
 async function history(request: RequestOf<'history'>, { store, clock }: Requester) {
-  const known = request.pool ? poolsCalled(request.pool, (await store.readState()).summary?.pools ?? []) : [];
+  const { namespace, node, limit } = request;
+  const { pools: all = [] } = (await store.readState()).summary ?? {};
+  const known = request.pool ? poolsCalled(request.pool, all) : [];
   // A pool that is no longer managed still has its history, and a reservation is logged under the name that it gave.
   const pools = new Set([request.pool, ...known.map(({ name }) => name)]);
-  const found = await Promise.all(
-    [...pools].map((pool) => store.history({ ...request, pool, since: clock.now() - request.since })),
-  );
-  const newestFirst = found.flat().sort((a, b) => (a.id < b.id ? 1 : -1));
-  return { decisions: newestFirst.slice(0, request.limit).map(decisionLine) };
+  const query = { since: clock.now() - request.since, limit: (namespace ?? node) ? MOST_SEARCHED : limit };
+  const found = await Promise.all([...pools].map((pool) => store.history({ ...query, pool })));
+  const isWanted = (it: Decision) =>
+    (!node || isNodeCalled(it.node ?? it.subject.split(' ')[0] ?? '', node)) &&
+    (!namespace ||
+      it.subject === namespace ||
+      it.objects?.some((name) => name.startsWith(`${namespace}/`)) ||
+      it.reason.message.includes(` ${namespace}/`));
+  const newest = found
+    .flat()
+    .filter(isWanted)
+    .sort((a, b) => (a.id < b.id ? 1 : -1))
+    .slice(0, limit);
+  return {
+    decisions: newest.map(decisionLine).map(withTitles(all)),
+    details: newest.map((it) => ({ ...it, at: timestamp(it.at) })),
+  };
 }
 
 async function reconcileNow(state: State, { store, clock, wake }: RequestContext) {
@@ -83,7 +104,7 @@ export async function perform(request: Request, context: RequestContext): Promis
     const { sources, config } = await context.live();
     const { plan, snapshot, state: next, now } = await readAndDecide(sources, config, state, { inbox: store.inbox() });
     if (request.action === 'plan') return planView(plan);
-    return explain(request, plan, snapshot, observe(snapshot, state, config, now).wholePools, next);
+    return explainWithHistory(request, { plan, state: next, world: observe(snapshot, state, config, now) }, store);
   }
   const pools = 'pool' in request && request.pool ? poolsNamed(request.pool, state) : [];
   const parts = request.action === 'scale' ? pools.map((pool) => ({ ...request, pool })) : [request];

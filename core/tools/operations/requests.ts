@@ -37,6 +37,8 @@ const REQUESTS = {
   ),
   history: action('history', {
     pool: name.optional(),
+    namespace: name.optional(),
+    node: name.optional(),
     since: lasting(30 * DAY, '30d').prefault('24h'),
     limit: count.min(1).max(1000).default(50),
   }),

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { count, labels, lasting, name, podSize, requestsOf } from '../../config/fields.ts';
 import { DAY } from '../../model/duration.ts';
+import { inboxLine } from '../../pass/status.ts';
 import type { InboxItem, Reservation } from '../../stored/inbox.ts';
 import { InputError } from '../../support/errors.ts';
-import { inboxLine } from '../explain/views.ts';
 import { logRequest, type Requester } from './requester.ts';
 
 export const reservationFields = {

@@ -1,4 +1,12 @@
-import type { Edit, NodeRef, PodRef, SetHpaMinimum, SleepWorkload, WakeWorkload } from '../../../core/model/action.ts';
+import type {
+  Edit,
+  EventSubject,
+  NodeRef,
+  PodRef,
+  SetHpaMinimum,
+  SleepWorkload,
+  WakeWorkload,
+} from '../../../core/model/action.ts';
 import type { Closure } from '../../../core/model/closure.ts';
 import { EXCLUDE_FROM_LOAD_BALANCERS, TEMPLATE_HASH } from '../../../core/model/names.ts';
 import type { Handover } from '../../../core/model/pod.ts';
@@ -10,7 +18,7 @@ import type { ClusterObjects } from '../../../core/snapshot.ts';
 import * as marks from '../../../core/stored/marks.ts';
 import { messageOf, RefusedError, StaleDecision } from '../../../core/support/errors.ts';
 import { fingerprint, timestamp, truncate } from '../../../core/support/text.ts';
-import { collect, hasStatus, type KubeApi, KubeError, type Ref } from './api.ts';
+import { collect, hasStatus, isKind, type KubeApi, KubeError, RESOURCES, type Ref } from './api.ts';
 import { toNode } from './convert/node.ts';
 import { PodReader } from './convert/pod.ts';
 import { sleepPatch } from './convert/sleepers.ts';
@@ -148,23 +156,49 @@ export class KubernetesCluster implements Cluster {
     await unless([404, 409], this.api.deletePod(pod));
   }
 
-  async recordEvent({ namespace, name, uid }: PodRef, reason: Reason): Promise<void> {
+  async recordEvent(object: EventSubject, reason: Reason, isWarning = false): Promise<void> {
+    const { kind, namespace = 'default', name, uid } = object;
     const now = timestamp(this.clock.now());
+    // The name makes a repeat a conflict, and not a second Event.
+    const ref = { namespace, name: `lowtide.${fingerprint((uid ?? `${kind}/${name}`) + reason.code)}` };
+    const latest = { message: truncate(reason.message, 1000), lastTimestamp: now };
     const event = {
-      // The name makes a repeat a conflict, and not a second Event.
-      metadata: { namespace, name: `lowtide.${fingerprint(uid + reason.code)}` },
-      involvedObject: { apiVersion: 'v1', kind: 'Pod', namespace, name, uid },
-      type: 'Warning',
+      metadata: ref,
+      involvedObject: { apiVersion: isKind(kind) ? RESOURCES[kind][0] : undefined, ...object },
+      type: isWarning ? 'Warning' : 'Normal',
       reason: reason.code,
-      message: truncate(reason.message, 1000),
       source: { component: OURS },
+      reportingComponent: OURS,
       firstTimestamp: now,
-      lastTimestamp: now,
       count: 1,
+      ...latest,
     };
-    await unless([409], this.api.create('Event', event)).catch((error) => {
+    try {
+      if (await unless([409], this.api.create('Event', event))) return;
+      const [first] = await collect(
+        this.api,
+        'Event',
+        { namespace, fields: { 'metadata.name': ref.name } },
+        (it) => it,
+      );
+      // The right to count repeats is optional.
+      await unless([403, 404], this.api.patch('Event', ref, { ...latest, count: (first?.count ?? 1) + 1 }));
+    } catch (error) {
       if (!inTerminatingNamespace(error)) throw error;
-    });
+    }
+  }
+
+  async configMap(ref: Ref): Promise<Labels | undefined> {
+    return (await this.api.get('ConfigMap', ref))?.data;
+  }
+
+  async putConfigMap(metadata: Ref, data: Labels): Promise<void> {
+    try {
+      const object: Raw<'ConfigMap'> = { metadata, data };
+      if (!(await this.tryPatch('ConfigMap', metadata, { data }))) await this.api.create('ConfigMap', object);
+    } catch (error) {
+      throw isRefusal(error) ? new RefusedError(messageOf(error)) : error;
+    }
   }
 
   setHpaMinimum({ resourceVersion, saved, to, ...ref }: SetHpaMinimum): Promise<boolean> {

@@ -4,12 +4,20 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { MINUTE } from '../../../core/model/duration.ts';
 import { InputError } from '../../../core/support/errors.ts';
+import { listOf } from '../../../core/support/text.ts';
 import type { Connection, Credentials } from './connection.ts';
 
 const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
 /** Short enough to follow a token file that is rotated. The client itself keeps a plugin's token until it expires. */
 const REUSE_FOR = MINUTE;
+
+let chosenContext: string | undefined;
+
+/** For the rest of the process, as kubectl's `--context`. */
+export function useContext(name: string): void {
+  chosenContext = name;
+}
 
 /** The kubeconfig as kubectl finds it, exec plugins included, or in a pod its ServiceAccount. */
 export async function localConnection(file?: string): Promise<Connection> {
@@ -30,6 +38,14 @@ export async function localConnection(file?: string): Promise<Connection> {
     // The parser's own message would quote credentials.
     throw new InputError(`${sources[0]}: is not a kubeconfig that can be read`);
   }
+  if (chosenContext && !config.getContextObject(chosenContext))
+    throw new InputError(
+      `${sources[0]}: has no context ${chosenContext}. It has ${listOf(
+        config.getContexts().map(({ name }) => name),
+        10,
+      )}.`,
+    );
+  if (chosenContext) config.setCurrentContext(chosenContext);
   const cluster = config.getCurrentCluster();
   if (!cluster) throw new InputError(`${sources[0]}: has no current context`);
   if (cluster.skipTLSVerify || !cluster.server.startsWith('https://')) {

@@ -94,9 +94,10 @@ export class Recorder {
     const { clock, store } = this.world;
     const waiting = this.pods().filter(({ nodeName }) => !nodeName);
     const waitingIn = groupBy(waiting, (pod) => this.ledgerOf(pod));
-    const pools = [...this.ledgers.values()].map((ledger) =>
-      ledger.result(priceFor(ledger.name), waitingIn.get(ledger)?.length ?? 0, clock.now()),
-    );
+    const pools = [...this.ledgers.values()].map((ledger) => ({
+      ...ledger.result(priceFor(ledger.name), waitingIn.get(ledger)?.length ?? 0, clock.now()),
+      nodeGroup: this.plan?.pools.find(({ name }) => name === ledger.name)?.nodeGroup,
+    }));
     const all = [...this.ledgers.values(), this.elsewhere];
     const stuck = (this.plan?.pods ?? []).filter(({ outcome }) => outcome === 'unplaceable');
     const causes = [...groupBy(stuck, ({ reason }) => reason.message).values()].flatMap(([pod, ...others]) => {

@@ -37,6 +37,7 @@ export interface Series {
 
 export interface PoolResult extends Totals {
   readonly name: string;
+  readonly nodeGroup?: string;
   readonly finalNodes: number;
   readonly price: number;
   readonly priceSource: NonNullable<PoolPlan['priceSource']>;

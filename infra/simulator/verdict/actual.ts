@@ -78,8 +78,13 @@ export function measureActual(
 
   const waiting = [...present.values()].filter(({ nodeName }) => !nodeName);
   const pools = all.map((ledger) => {
-    const price = priceIn(ledger.name, stretch.pools.get(ledger.name) as RecordedPool, config);
-    return ledger.result(price, waiting.filter((it) => it.ledger === ledger).length, end);
+    const pool = stretch.pools.get(ledger.name) as RecordedPool;
+    const result = ledger.result(
+      priceIn(ledger.name, pool, config),
+      waiting.filter((it) => it.ledger === ledger).length,
+      end,
+    );
+    return { ...result, nodeGroup: pool.nodeGroup };
   });
   const totals = totalOf(
     pools,

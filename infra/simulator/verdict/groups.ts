@@ -10,6 +10,7 @@ import { toGroup } from '../../adapters/aws/convert-groups.ts';
 import type { AwsRecords, GroupRecord } from '../../adapters/aws/records.ts';
 import type { Price } from '../scenarios/prices.ts';
 import { addGroup } from '../world/groups.ts';
+import { addTypesToChoose } from '../world/instance-types.ts';
 import type { Stretch } from './stretch.ts';
 
 /** Recorded pools as simulated groups. */
@@ -22,11 +23,12 @@ export const shapeIn = ({ types }: RecordedPool, type?: string): NodeShape =>
 export const configuredFor = (name: string, { nodeGroup }: RecordedPool, config: Config): PoolConfig | undefined =>
   entryFor(
     { name, nodeGroup },
-    config.pools.map((it) => [it.name, it]),
+    config.pools.map(({ choose, ...it }) => [it.name, it]),
   );
 
 /** Both sides of a report pay the same. */
-export function priceIn(name: string, pool: RecordedPool, config: Config): Price {
+export function priceIn(name: string, pool: RecordedPool | undefined, config: Config): Price {
+  if (!pool) return { price: 0, priceSource: 'estimate' };
   const stated = configuredFor(name, pool, config)?.price;
   if (stated !== undefined) return { price: stated, priceSource: 'config' };
   return { price: pool.price ?? 0, priceSource: pool.priceSource ?? 'estimate' };
@@ -56,6 +58,35 @@ export function addRecordedGroup(records: AwsRecords, cluster: string, name: str
     tags: { ...pool.tags, ...(nodeGroup && { [EKSCTL_GROUP_TAG]: nodeGroup }) },
     labelled: false,
   });
+}
+
+/**
+ * The config's families, each like an empty group that stands in for its source. The record has no catalogue, so they
+ * choose among the common types at estimated prices.
+ */
+export function withRecordedSources(config: Config, { pools }: Stretch, records: AwsRecords): Config {
+  addTypesToChoose(records, config);
+  const entries = config.pools.map((entry) => {
+    const names = [entry.choose?.like, entry.name];
+    const [, like] =
+      (entry.choose && [...pools].find(([name, it]) => names.includes(name) || names.includes(it.nodeGroup ?? name))) ??
+      [];
+    if (!entry.choose || !like) return entry;
+    const { labels, taints } = shapeIn(like);
+    const shared = pickBy(labels, (_, key) => !/instance-|capacity|\/arch$/.test(key));
+    const name = `source-of-${entry.name}`;
+    addGroup(records, config.cluster, {
+      name,
+      max: 0,
+      zones: like.zones,
+      labels: shared,
+      taints,
+      labelled: false,
+      discovered: false,
+    });
+    return { ...entry, choose: { ...entry.choose, like: name, launchTemplate: undefined } };
+  });
+  return { ...config, pools: entries };
 }
 
 /** What all its types have, as a config would state it. The rest follows from each type, or is learned. */

@@ -1,4 +1,4 @@
-import { sumBy } from 'es-toolkit';
+import { median, sumBy } from 'es-toolkit';
 import { inZone } from '../../../core/groups/template.ts';
 import { MINUTE } from '../../../core/model/duration.ts';
 import { HOSTNAME } from '../../../core/model/names.ts';
@@ -71,12 +71,17 @@ export function restage(stretch: Stretch, cluster: string, bootTimes: ReadonlyMa
 
   const world = new SimulatedWorld(cluster, start, records);
   const { account, clock } = world;
-  const poolOf = (group: GroupRecord) => pools.get(group.AutoScalingGroupName) as RecordedPool;
-  world.bootTime = (group) =>
-    poolOf(group).types.length ? (bootTimes.get(group.AutoScalingGroupName) ?? 0) : Infinity;
+  // A group that the record lacks is one that a family has made in the replay.
+  const { nodeOf: ofFamily } = world;
+  const usualBootTime = median([...bootTimes.values()]);
+  world.bootTime = ({ AutoScalingGroupName: name }) => {
+    const pool = pools.get(name);
+    return pool ? (pool.types.length ? (bootTimes.get(name) ?? 0) : Infinity) : usualBootTime;
+  };
   world.nodeOf = (group, instance) => {
+    const pool = pools.get(group.AutoScalingGroupName);
     const name = `${group.AutoScalingGroupName.toLowerCase()}-new-${Number.parseInt(instance.InstanceId.slice(2), 16)}`;
-    return nodeOf(poolOf(group), instance, name, clock.now());
+    return pool ? nodeOf(pool, instance, name, clock.now()) : ofFamily(group, instance);
   };
   forgetOldLaunches(world);
   addPolicies(world, stretch);

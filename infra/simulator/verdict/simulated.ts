@@ -2,13 +2,12 @@ import { median } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { MINUTE, parseDuration, SECOND } from '../../../core/model/duration.ts';
 import type { PassReport } from '../../../core/pass/pass.ts';
-import type { RecordedPool } from '../../../core/stored/record.ts';
 import { groupBy } from '../../../core/support/collections.ts';
 import { Recorder } from '../scenarios/recorder.ts';
 import { DEFAULT_BOOT_TIME } from '../scenarios/scenario.ts';
 import { sampleInterval, shortcutsIn } from '../scenarios/simulate.ts';
 import { deploy } from '../world/stack.ts';
-import { priceIn, replayConfig } from './groups.ts';
+import { priceIn, replayConfig, withRecordedSources } from './groups.ts';
 import type { Measure } from './measure.ts';
 import type { Period } from './period.ts';
 import { Player } from './player.ts';
@@ -46,7 +45,12 @@ export const coveredBy = (spans: readonly Pick<Stretch, 'start' | 'end'>[]): num
 
 function begin(stretch: Stretch, given: Config, bootTimes: ReadonlyMap<string, number>, sampleEvery: number) {
   const { world, names } = restage(stretch, given.cluster, bootTimes);
-  const { config, unmanaged } = replayConfig(given, stretch, world.account.records.AutoScalingGroups);
+  const { records } = world.account;
+  const { config, unmanaged } = replayConfig(
+    withRecordedSources(given, stretch, records),
+    stretch,
+    records.AutoScalingGroups,
+  );
   const player = new Player(world, stretch, names);
   const recorder = new Recorder(world, [...stretch.pools.keys()], sampleEvery, config);
   const errors: unknown[] = [];
@@ -60,7 +64,7 @@ function begin(stretch: Stretch, given: Config, bootTimes: ReadonlyMap<string, n
   });
   player.play(wake);
   const measure = (): Measure => ({
-    result: recorder.result(config, (name) => priceIn(name, stretch.pools.get(name) as RecordedPool, given)),
+    result: recorder.result(config, (name) => priceIn(name, stretch.pools.get(name), given)),
     waits: recorder.waits(),
   });
   return { world, errors, unmanaged, measure };

@@ -79,7 +79,7 @@ export const totalsJson = ({ cluster, summary, worse, actual, simulated, covered
 
 export function verdictJson(verdict: Verdict) {
   const { actual, simulated, evictions, gaps, unseen } = verdict;
-  const figures = (pool?: PoolResult) => pool && omit(pool, ['name', 'price', 'priceSource', 'series']);
+  const figures = (pool?: PoolResult) => pool && omit(pool, ['name', 'nodeGroup', 'price', 'priceSource', 'series']);
   return {
     ...totalsJson(verdict),
     pools: actual.pools.map((pool) => ({

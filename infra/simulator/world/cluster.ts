@@ -21,6 +21,8 @@ import { PodIndex } from './pod-index.ts';
 import { type Assignment, SimulatedScheduler } from './scheduler.ts';
 
 type RawPod = Raw<'Pod'>;
+
+const KEPT_EVENTS = 60;
 export type Ending = 'finished' | 'evicted' | 'preempted' | 'deleted' | 'scaled-down' | 'node-lost';
 
 const hasHash = ({ metadata }: RawPod) => metadata.labels?.[TEMPLATE_HASH] !== undefined;
@@ -50,6 +52,7 @@ export class SimulatedCluster extends MemoryApi {
   private readonly scheduler = new SimulatedScheduler(this, this.pods);
   private readonly durations = new Map<string | undefined, number>();
 
+  private readonly created: Ref[] = [];
   private submitted = 0;
   private settledAt = -1;
   /** Since the last settling, a node has come or lost a taint, or a bound pod has gone. */
@@ -180,6 +183,13 @@ export class SimulatedCluster extends MemoryApi {
     );
     for (const extra of inOrderOfKeeping(siblings).slice(deployment.spec?.replicas ?? 1))
       this.end(extra, 'scaled-down');
+  }
+
+  /** A real cluster drops Events after an hour. Every pass lists them, so only the latest are kept. */
+  override async create(kind: Kind, object: Raw): Promise<void> {
+    await super.create(kind, object);
+    if (kind === 'Event') this.created.push(object.metadata);
+    for (const old of this.created.splice(0, this.created.length - KEPT_EVENTS)) this.remove('Event', old);
   }
 
   override async deletePod(ref: Ref & { uid: string }): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Config } from '../../../core/config/config.ts';
+import { parseConfig } from '../../../core/config/config.ts';
 import { MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { reconcileAndFollowUp } from '../../../core/pass/follow-up.ts';
 import type { Invocation, PassReport } from '../../../core/pass/pass.ts';
@@ -11,6 +12,8 @@ const FUNCTION_TIMEOUT = 2 * MINUTE;
 
 export interface StackOptions {
   readonly config: Config;
+  /** It follows the config's ConfigMap and keeps its status in one. A simulation is of the config that it was given. */
+  readonly live?: boolean;
   /** False leaves only the schedule. */
   readonly forwarder?: boolean;
   /** The ports for one invocation, for those who inject faults. */
@@ -36,6 +39,10 @@ export function deploy(world: SimulatedWorld, options: StackOptions): (light: bo
       light,
       deadline: clock.now() + FUNCTION_TIMEOUT,
       planner: options.planner,
+      ...(options.live && {
+        publishes: true,
+        parseConfig: async (text: string, file: string) => parseConfig(text, file),
+      }),
       recordWriter: options.recordWriter,
       onPass: options.onPass,
       passOn: async () => wake(false),

@@ -87,7 +87,7 @@ describe('cheaper', () => {
     const scene = new Scene()
       .pool('big', { nodes: 1 })
       .pool('small', { type: 'c5.xlarge' })
-      .running('web', 'big-1', replica('web', cpu('1')));
+      .running('web', 'big-1', replica('web', { ...cpu('1'), createdAt: NOW - 3_600_000 }));
     const estimated = await scene.plan({ replace: { cheaper: true } });
     const pools = estimated.pools.map(({ name, price }) => ({ name, price }));
     expect([listed(estimated), listed(await scene.plan({ replace: { cheaper: true }, pools }))]).toEqual([

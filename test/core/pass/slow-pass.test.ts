@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { statusView } from '../../../core/tools/explain/views.ts';
+import { statusView } from '../../../core/pass/status.ts';
 import { Simulation } from '../../support/simulation.ts';
 
 test('status warns while full passes are slow, and no longer', async () => {

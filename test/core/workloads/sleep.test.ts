@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { statusView } from '../../../core/pass/status.ts';
 import { explain } from '../../../core/tools/explain/explain.ts';
-import { statusView } from '../../../core/tools/explain/views.ts';
 import { perform } from '../../../core/tools/operations/perform.ts';
 import { release } from '../../../core/tools/operations/release.ts';
 import { parseRequest } from '../../../core/tools/operations/requests.ts';

@@ -15,7 +15,7 @@ export const GROUPS = { reconcile: 'lowtide', console: 'lowtide-readers', forwar
 
 const CONTROLLERS = 'deployment,replicaset,statefulset,daemonset,job,disruption,resourcequota,serviceaccount-token';
 
-async function freePorts(count) {
+export async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer());
   const ports = await Promise.all(servers.map(listen));
   await Promise.all(servers.map((server) => new Promise((resolve) => server.close(resolve))));

@@ -27,19 +27,29 @@ function impossibleRule({ minAvailable, maxUnavailable, expectedPods }: Budget):
 }
 
 export const budgetNeverAllows: Check = (examination) =>
-  underBudgets(examination).flatMap(({ pool, budgets }) =>
-    budgets.flatMap((budget) => {
-      const rule = impossibleRule(budget);
-      if (!rule) return [];
-      return {
-        code: 'BudgetNeverAllows',
-        object: objectKey({ ...budget, kind: KIND }),
-        consequence: `With ${rule} it never allows an eviction, so the nodes of ${pool.name} that run its pods never go.`,
-        advice: 'Add a replica, or let one pod move at a time',
-        fix: patch({ ...budget, kind: KIND }, { spec: { minAvailable: null, maxUnavailable: 1 } }),
-      };
-    }),
-  );
+  underBudgets(examination)
+    // A successor that starts first frees a disruption, unless the budget allows none whatever the count.
+    .filter(
+      ({ pod, pool, budgets }) =>
+        !(
+          pool.settings.startBeforeEvict &&
+          examination.workloadOf(pod)?.surges &&
+          budgets.every((it) => typeof it.minAvailable === 'number' && it.minAvailable <= it.expectedPods)
+        ),
+    )
+    .flatMap(({ pool, budgets }) =>
+      budgets.flatMap((budget) => {
+        const rule = impossibleRule(budget);
+        if (!rule) return [];
+        return {
+          code: 'BudgetNeverAllows',
+          object: objectKey({ ...budget, kind: KIND }),
+          consequence: `With ${rule} it never allows an eviction, so the nodes of ${pool.name} that run its pods never go.`,
+          advice: 'Add a replica, or let one pod move at a time',
+          fix: patch({ ...budget, kind: KIND }, { spec: { minAvailable: null, maxUnavailable: 1 } }),
+        };
+      }),
+    );
 
 export const twoBudgets: Check = (examination) =>
   underBudgets(examination).flatMap(({ pod, pool, budgets: [first, second] }) => {

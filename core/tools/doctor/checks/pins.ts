@@ -14,7 +14,8 @@ import { entryFor, namesOf } from '../../../model/pool-names.ts';
 import { pickBy } from '../../../support/collections.ts';
 import { sh } from '../../../support/quoting.ts';
 import { plural } from '../../../support/text.ts';
-import { type Check, type Resident, shouldReachZero } from '../examination.ts';
+import type { Check, Resident } from '../examination.ts';
+import { keptFrom, shrinks } from '../examination.ts';
 import { annotatePods, kubectl, onGroup, poolEntry } from '../fixes.ts';
 import { ownerOf } from '../object-ref.ts';
 
@@ -38,12 +39,13 @@ export const groupMinimum: Check = ({ pools, config }) =>
 export const nodeOptedOut: Check = ({ machines, pools }) =>
   machines.flatMap(({ node, pool }) => {
     const why = optOut(node);
-    if (!why || !pools.some((it) => it.name === pool?.name && shouldReachZero(it))) return [];
+    const range = pools.find((it) => it.name === pool?.name);
+    if (!why || !range || !shrinks(range)) return [];
     const key = node.annotations[SCALE_DOWN_DISABLED] === 'true' ? SCALE_DOWN_DISABLED : DO_NOT_DISRUPT;
     return {
       code: 'NodeOptedOut',
       object: `Node ${node.name}`,
-      consequence: `It keeps ${pool?.name} from zero. ${why.message}`,
+      consequence: `It keeps ${keptFrom(range)}. ${why.message}`,
       advice: 'If it may go',
       fix:
         why.code === 'OtherAutoscaler'
@@ -75,14 +77,14 @@ export const podPinsNode: Check = (examination) =>
   examination.residents.flatMap((resident) => {
     const { pod, pool, verdict, endsByItself } = resident;
     // A pinned build holds its node only until it ends, which is as it should be.
-    if (verdict.kind !== 'pinned' || !shouldReachZero(pool) || endsByItself) return [];
+    if (verdict.kind !== 'pinned' || !shrinks(pool) || endsByItself) return [];
     const owner = ownerOf(pod, examination);
     const remedy = unpin(verdict.reason.code, resident, owner);
     if (!remedy) return [];
     return {
       code: 'PodPinsNode',
       object: objectKey(owner),
-      consequence: `It keeps ${pool.name} from zero. ${verdict.reason.message}`,
+      consequence: `It keeps ${keptFrom(pool)}. ${verdict.reason.message}`,
       ...remedy,
     };
   });
@@ -90,11 +92,11 @@ export const podPinsNode: Check = (examination) =>
 export const endlessJob: Check = ({ residents, now }) =>
   residents.flatMap(({ pod, pool, endsByItself }) => {
     const days = Math.floor((now - (pod.startedAt ?? (pod.createdAt || now))) / DAY);
-    if (days < 1 || !shouldReachZero(pool) || !endsByItself) return [];
+    if (days < 1 || !shrinks(pool) || !endsByItself) return [];
     return {
       code: 'EndlessJob',
       object: objectKey({ ...pod, kind: 'Pod' }),
-      consequence: `Lowtide waits for it to finish, but it has run for ${plural(days, 'day')}, and keeps ${pool.name} from zero.`,
+      consequence: `Lowtide waits for it to finish, but it has run for ${plural(days, 'day')}, and keeps ${keptFrom(pool)}.`,
       advice: 'If it was forgotten',
       fix: kubectl('delete', { ...pod, kind: 'Pod' }),
     };

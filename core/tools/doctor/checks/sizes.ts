@@ -1,8 +1,9 @@
 import { admit, mayRunOn } from '../../../model/admission.ts';
 import { isForeign } from '../../../model/node.ts';
-import { isPending, objectKey } from '../../../model/pod.ts';
+import { isPending, objectKey, qualifiedName } from '../../../model/pod.ts';
 import { formatAmount } from '../../../model/quantity.ts';
 import type { Resources } from '../../../model/resources.ts';
+import { isExtended } from '../../../model/resources.ts';
 import { sortBy } from '../../../support/collections.ts';
 import { type Check, type Place, placesFor } from '../examination.ts';
 import { kubectl, setRequests } from '../fixes.ts';
@@ -77,3 +78,23 @@ export const limitRangeTooLarge: Check = (examination) =>
       fix: kubectl('edit', { ...range, kind: 'LimitRange' }),
     };
   });
+
+/** For a selector, taint or device. Size and a namespace's own selector have findings of their own. */
+export const podFitsNoPool: Check = (examination) => {
+  const { snapshot, plan, places } = examination;
+  const stuck = new Map(plan.pods.filter((it) => it.reason.code === 'NoPoolFits').map((it) => [it.name, it.reason]));
+  return snapshot.pods.flatMap((pod) => {
+    const why = stuck.get(qualifiedName(pod));
+    if (!why || !places.length || !placesFor(pod.namespace, examination).length) return [];
+    const devices = Object.keys(pod.spec.requests).filter(isExtended);
+    if (places.some(({ shape, usable }) => mayRunOn(pod.spec, shape) && devices.every((it) => usable[it]))) return [];
+    const owner = ownerOf(pod, examination);
+    return {
+      code: 'PodFitsNoPool',
+      object: objectKey(owner),
+      consequence: why.message,
+      advice: 'Add a pool that suits it, or correct its selector, tolerations or requests',
+      fix: kubectl('edit', owner),
+    };
+  });
+};

@@ -169,6 +169,7 @@ export const SCHEMAS = {
     reason: text,
     message: text,
     lastTimestamp: time,
+    count: number,
     involvedObject: part({ kind: text, name: text }),
   }),
   SparkApplication: object({

@@ -1,0 +1,51 @@
+{{- if .Values.configMap }}
+{{- $place := splitList "/" .Values.configMap }}
+# Only for `configMap`. Whoever may write that ConfigMap steers Lowtide, within what was deployed.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: lowtide-config
+  namespace: {{ first $place | quote }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ last $place | quote }}]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: lowtide-config
+  namespace: {{ first $place | quote }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: lowtide-config }
+subjects:
+  - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: lowtide }
+  - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: lowtide-watchers }
+  - { kind: ServiceAccount, name: lowtide, namespace: kube-system }
+  - { kind: ServiceAccount, name: lowtide-forwarder, namespace: kube-system }
+{{- if not .Values.observeOnly }}
+---
+# It is made here because a right to create cannot be limited to one name.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: lowtide-status
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: lowtide-status
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [lowtide-status]
+    verbs: [patch]
+  # To count an Event's repeats.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [patch]
+---
+{{ include "lowtide.bindToReconcile" (dict "Values" .Values "role" "lowtide-status") }}
+{{- end }}
+{{- end }}
