@@ -73,6 +73,21 @@ functions:
           pattern:
             source: [aws.ec2]
             detail-type: [EC2 Spot Instance Interruption Warning, EC2 Instance Rebalance Recommendation]
+      - eventBridge:
+          <<: *delivery
+          pattern:
+            source: [aws.ec2]
+            detail-type: [EC2 Instance State-change Notification]
+            detail:
+              state: [stopped, terminated]
+      - eventBridge:
+          <<: *delivery
+          pattern:
+            source: [aws.health]
+            detail-type: [AWS Health Event]
+            detail:
+              service: [EC2]
+              eventTypeCategory: [scheduledChange]
 
   console:
     description: Send {} as the test event to see the actions

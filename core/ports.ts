@@ -4,6 +4,7 @@ import type {
   NodeRef,
   PodRef,
   SetHpaMinimum,
+  SetStatus,
   SleepWorkload,
   WakeWorkload,
 } from './model/action.ts';
@@ -60,6 +61,7 @@ export interface Cluster {
   putConfigMap(ref: { namespace: string; name: string }, data: Labels): Promise<void>;
   /** False if the object has changed since it was read. */
   setHpaMinimum(change: SetHpaMinimum): Promise<boolean>;
+  setStatus(change: SetStatus): Promise<boolean>;
   edit(change: Edit): Promise<boolean>;
   setSleep(change: SleepWorkload | WakeWorkload): Promise<boolean>;
 }

@@ -8,6 +8,7 @@ import { wholeOf } from './groups/pool.ts';
 import { unlaunched } from './groups/size.ts';
 import type { Action } from './model/action.ts';
 import { ACTION_RULES } from './model/action-rules.ts';
+import type { Demand, DemandOutcome } from './model/demand.ts';
 import { SECOND } from './model/duration.ts';
 import type { Plan } from './model/plan.ts';
 import { nodeNotes, podNotes } from './notes.ts';
@@ -109,6 +110,8 @@ export function settle(world: World, wanted: Wanted, growth: Growth, disruption:
   const placements = new Map(growth.placements);
   for (const [pod, why] of wanted.ignored) placements.set(pod, { outcome: 'ignored', reason: why });
   const { notes, notified } = podNotes(placements, world);
+  const outcomeOf = (demand: Demand) => growth.outcomes.get(demand) as DemandOutcome;
+  const answers = { actions: wanted.askings.flatMap(({ answer }) => answer(outcomeOf)) };
   const cleared = {
     actions: unused.flatMap(({ action }) => action ?? []),
     timers: unused.flatMap(({ dueAt }) => dueAt ?? []),
@@ -134,7 +137,7 @@ export function settle(world: World, wanted: Wanted, growth: Growth, disruption:
     workloads: kept.workloads,
     demand: growth.demand,
     actions: sortBy(
-      [growth, disruption, kept, former, cleared].flatMap(({ actions }) => actions),
+      [growth, disruption, kept, former, cleared, answers].flatMap(({ actions }) => actions),
       ({ type }) => [ORDER.indexOf(type)],
     ),
     notes: [...notes, ...nodeNotes(disruption.nodes, world.machines)],

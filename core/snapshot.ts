@@ -1,5 +1,7 @@
+import type { CapacityBuffer, GangSpec, NamedTemplate, ProvisioningRequest } from './model/batch.ts';
 import type { Catalog } from './model/catalog.ts';
 import { EMPTY_CATALOG } from './model/catalog.ts';
+import type { DeviceClaim, DeviceClass, ResourceSlice } from './model/devices.ts';
 import type { Group, GroupUpdate, LaunchFailure } from './model/group.ts';
 import type { Node } from './model/node.ts';
 import type * as objects from './model/objects.ts';
@@ -32,6 +34,13 @@ export interface ClusterObjects {
   scaledObjects: ScaledObject;
   backends: Backend;
   services: Service;
+  gangs: GangSpec;
+  podTemplates: NamedTemplate;
+  provisioningRequests: ProvisioningRequest;
+  capacityBuffers: CapacityBuffer;
+  deviceClasses: DeviceClass;
+  deviceClaims: DeviceClaim;
+  resourceSlices: ResourceSlice;
 }
 
 type ObjectLists = { readonly [K in keyof ClusterObjects]: readonly ClusterObjects[K][] };
@@ -83,6 +92,13 @@ export const EMPTY_SNAPSHOT: Snapshot = {
   scaledObjects: [],
   backends: [],
   services: [],
+  gangs: [],
+  podTemplates: [],
+  provisioningRequests: [],
+  capacityBuffers: [],
+  deviceClasses: [],
+  deviceClaims: [],
+  resourceSlices: [],
   groups: [],
   catalog: EMPTY_CATALOG,
   launchFailures: {},

@@ -6,6 +6,8 @@ export const RESERVATION = 'Lowtide Reservation';
 
 export const LAUNCH_FAILED = 'EC2 Instance Launch Unsuccessful';
 export const SPOT_INTERRUPTION = 'EC2 Spot Instance Interruption Warning';
+export const HEALTH = 'AWS Health Event';
+export const STATE_CHANGE = 'EC2 Instance State-change Notification';
 export const SPOT_REBALANCE = 'EC2 Instance Rebalance Recommendation';
 
 /** The API server refuses the forwarder. It goes as an event because a forwarder in a pod has no metrics. */
@@ -19,6 +21,7 @@ export type Cause =
   | 'hpa-changed'
   | 'spark-submitted'
   | 'config-changed'
+  | 'capacity-requested'
   | 'requested'
   | typeof DENIED;
 

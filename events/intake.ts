@@ -1,10 +1,20 @@
-import { HOUR, MINUTE } from '../core/model/duration.ts';
+import { DAY, HOUR, MINUTE } from '../core/model/duration.ts';
 import { isInPool } from '../core/model/family-names.ts';
 import type { Clock, Store, Wake } from '../core/ports.ts';
 import type { State } from '../core/stored/state.ts';
 import { own } from '../core/support/collections.ts';
 import { InputError } from '../core/support/errors.ts';
-import { DENIED, isLight, LAUNCH_FAILED, RESERVATION, SPOT_INTERRUPTION, SPOT_REBALANCE, WAKE } from './contract.ts';
+import {
+  DENIED,
+  HEALTH,
+  isLight,
+  LAUNCH_FAILED,
+  RESERVATION,
+  SPOT_INTERRUPTION,
+  SPOT_REBALANCE,
+  STATE_CHANGE,
+  WAKE,
+} from './contract.ts';
 
 /** A node that AWS has not taken back within an hour of a recommendation is used again. */
 const NOTICE_LASTS = HOUR;
@@ -28,6 +38,21 @@ function mayBeOurs(id: string, { joined, booting, summary, lastPassAt = 0 }: Sta
 }
 
 const fieldsOf = (value: unknown): Record<string, unknown> => (typeof value === 'object' ? { ...value } : {});
+
+/** Notes each of our instances that a scheduled change names. An event that is closed ends its notices. */
+async function takeMaintenance(detail: Record<string, unknown>, { store, clock }: { store: Store; clock: Clock }) {
+  const { affectedEntities, startTime, statusCode, eventTypeCategory } = detail;
+  const { joined } = await store.readState();
+  const ids = [affectedEntities]
+    .flat()
+    .map((it) => String(fieldsOf(it).entityValue))
+    .filter((id) => joined.includes(id));
+  if (eventTypeCategory !== 'scheduledChange') return false;
+  const createdAt = clock.now();
+  const until = statusCode === 'closed' ? createdAt : Math.max(createdAt, Date.parse(String(startTime)) || 0) + DAY;
+  for (const id of ids) await store.post({ kind: 'maintenance', id, createdAt, until });
+  return ids.length > 0;
+}
 
 /** Whether the event says that the API server refuses the forwarder. */
 export function tellsOfDenial(event: unknown): boolean {
@@ -72,6 +97,12 @@ export async function takeEvent(
       const createdAt = sentAt(time, clock.now());
       await store.post({ kind, id, createdAt, until: createdAt + NOTICE_LASTS }, { keepCurrent: true });
       return { light: false };
+    }
+    case HEALTH:
+      return (await takeMaintenance(fieldsOf(detail), ports)) ? { light: false } : undefined;
+    case STATE_CHANGE: {
+      const [id, { joined, terminating }] = [required('instance-id'), await store.readState()];
+      return joined.includes(id) && !own(terminating, id) ? { light: false } : undefined;
     }
     default:
       return { light: false };

@@ -8,6 +8,8 @@ const EVERY_FEATURE = {
   allowEmptyCluster: true,
   relaxDnsAutoscaler: true,
   startBeforeEvict: true,
+  provisioningRequests: true,
+  capacityBuffers: true,
   quotas: [{ name: 'any' }],
   schedules: [{ hpas: { any: {} }, sleep: { namespaces: ['any'] } }],
   params: { region: 'us-east-1', forwarder: 'pod', kubeconfigParameter: 'any' },
@@ -28,6 +30,7 @@ const MANIFESTS = {
     about: 'Apply rbac.yaml too, and keep the ConfigMap kube-system/lowtide yourself.',
     templates: ['config-map-rbac'],
   },
+  'rbac-batch.yaml': { about: 'Apply rbac.yaml too.', templates: ['batch'] },
   'rbac-sleep.yaml': { about: 'Apply rbac.yaml too.', templates: ['sleep'] },
   'service-account.yaml': {
     about: 'For clusters without access entries. It holds whichever roles rbac.yaml or rbac-observe.yaml has made.',

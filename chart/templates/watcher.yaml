@@ -12,6 +12,9 @@ rules:
   - apiGroups: [sparkoperator.k8s.io]
     resources: [sparkapplications]
     verbs: [list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [provisioningrequests, capacitybuffers]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -21,6 +21,7 @@ const tuning = {
       .boolean()
       .optional()
       .describe("Replace nodes that are not of their group's current launch template version."),
+    unhealthy: z.boolean().optional().describe('Replace nodes whose conditions say that a part of them is broken.'),
     maxAge: duration.optional().describe('Replace nodes before they are this old. 0s is never.'),
   })
     .optional()
@@ -86,6 +87,20 @@ const pool = strict({
       .optional()
       .describe('All its taints, each as `key=value:Effect`.'),
     allocatable: resources.optional().describe('Allocatable amounts, such as `pods: 110`.'),
+    devices: z
+      .array(
+        strict({
+          driver: name.describe('As in its ResourceSlices.'),
+          count: count.min(1).max(1024).describe('How many a node has.'),
+          attributes: z
+            .record(z.string(), z.union([z.string(), z.int(), z.boolean()]))
+            .optional()
+            .describe('What selectors see.'),
+          capacity: labels.optional().describe('The same, for quantities.'),
+        }),
+      )
+      .optional()
+      .describe('Its devices for Dynamic Resource Allocation.'),
   })
     .optional()
     .describe('Overrides what Lowtide works out about a new node.'),
@@ -139,6 +154,8 @@ export const configSchema = strict({
     .boolean()
     .default(false)
     .describe("Turn the DNS autoscaler's `preventSinglePointFailure` off when it holds a node."),
+  provisioningRequests: z.boolean().optional().describe('Have the chart let Lowtide answer ProvisioningRequests.'),
+  capacityBuffers: z.boolean().optional().describe('Have the chart let Lowtide write the status of CapacityBuffers.'),
   ...tuning,
   pools: uniquelyNamed(pool).describe('Settings for single groups.'),
   prepaid: z.array(prepaid).optional().describe('Reserved Instances and Savings Plans. Used first and left last.'),

@@ -8,7 +8,10 @@ import type { World } from '../observe/world.ts';
 import { isFullRead } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';
 import { DemandAllowance } from './allowance.ts';
+import type { Asking } from './capacity-requests.ts';
+import { capacityRequests } from './capacity-requests.ts';
 import { Consumption } from './consumption.ts';
+import { gangsOf } from './gangs.ts';
 import { headroomDemand } from './headroom.ts';
 import { hpaTargets } from './hpa-targets.ts';
 import { hpaDemand } from './hpas.ts';
@@ -25,6 +28,8 @@ export interface Wanted extends Demands {
   /** The pending pods that ask for no node, and why. */
   readonly ignored: ReadonlyMap<Pod, Reason>;
   readonly warnings: readonly Reason[];
+  /** The objects whose status is to say what became of their demand. */
+  readonly askings: readonly Asking[];
   readonly timers: readonly number[];
   readonly memory: Partial<Pick<State, 'consumed' | 'rollouts' | 'waits'>>;
 }
@@ -33,7 +38,14 @@ export interface Wanted extends Demands {
 function anticipate(world: World) {
   // A light read has the pods of pools with headroom. The other sources need a full one.
   if (!isFullRead(world.snapshot))
-    return { anticipated: headroomDemand(world), held: new Map<Pod, Reason>(), warnings: [], timers: [], memory: {} };
+    return {
+      anticipated: headroomDemand(world),
+      held: new Map<Pod, Reason>(),
+      askings: [],
+      warnings: [],
+      timers: [],
+      memory: {},
+    };
 
   const { targets, warnings } = hpaTargets(world.snapshot);
   const { starting, held, timers, rollouts } = holdStartupSpikes(targets, world);
@@ -46,6 +58,7 @@ function anticipate(world: World) {
   );
   const spark = sparkDemand(world, consumption, allowance);
   const reservations = reservationDemand(world, consumption, allowance);
+  const asked = capacityRequests(world, allowance);
   return {
     anticipated: [
       ...interruptionDemand(world),
@@ -53,18 +66,20 @@ function anticipate(world: World) {
       ...waking,
       ...spark.demands,
       ...reservations.demands,
+      ...asked.askings.flatMap(({ demands }) => demands),
       ...headroomDemand(world),
     ],
-    held,
-    warnings: [...warnings, ...spark.warnings, ...reservations.warnings, ...allowance.warnings],
-    timers,
+    held: new Map([...held, ...asked.held]),
+    askings: asked.askings,
+    warnings: [...warnings, ...asked.warnings, ...spark.warnings, ...reservations.warnings, ...allowance.warnings],
+    timers: [...timers, ...asked.timers],
     memory: { consumed: consumption.next, rollouts },
   };
 }
 
 /** The second stage: which pods want room, whether they exist yet or not. */
 export function demand(world: World): Wanted {
-  const { anticipated: others, held, warnings, timers, memory } = anticipate(world);
+  const { anticipated: others, held, askings, warnings, timers, memory } = anticipate(world);
   const sorted = sortPending(world, held);
   const { consumed = {} }: Wanted['memory'] = memory;
   const spare = waitTargetDemand(world, { pending: sorted.wanting, others, consumed });
@@ -72,6 +87,8 @@ export function demand(world: World): Wanted {
   return {
     pending: sorted.wanting,
     anticipated,
+    gangs: gangsOf(sorted.wanting, world),
+    askings,
     ignored: new Map([...held, ...sorted.ignored]),
     warnings: [...warnings, ...spare.warnings],
     timers: [...timers, ...sorted.timers, ...spare.timers],

@@ -10,6 +10,7 @@ import { inOrderOfRemoval } from './candidates.ts';
 import type { Disposition } from './causes/cause.ts';
 import { kept } from './causes/cause.ts';
 import { removalOf } from './causes/index.ts';
+import { maintenance } from './causes/repair.ts';
 import { review } from './objections.ts';
 import type { Proposal } from './replacement/proposal.ts';
 import { holdAfterFailure } from './replacement/proposal.ts';
@@ -126,7 +127,7 @@ export function choose(candidates: readonly Candidate[], givens: Givens): Choice
   }
 
   const replacing = new Set(world.pools.filter(({ settings }) => Object.values(settings.replace).some(Boolean)));
-  const replaces = ({ pool }: Candidate) => replacing.has(pool);
+  const replaces = (it: Candidate) => replacing.has(it.pool) || maintenance(it, { world }) !== undefined;
   const stays = (it: Candidate) =>
     !taken.has(it) &&
     !memories.get(it)?.replacement &&

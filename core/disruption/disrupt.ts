@@ -149,10 +149,7 @@ export function disrupt(observed: World, emptying: Emptying, growth: Growth, boa
     sizes: allowance.sizes,
     heldByDns,
     actions: [...actions, ...launches],
-    timers: [
-      ...timers,
-      ...Object.values(choice?.searchedInVain?.declined ?? {}).flatMap(({ worthAt }) => worthAt ?? []),
-    ],
+    timers,
     memory: {
       nodes: remembered,
       replacements: records.length ? records : undefined,

@@ -7,15 +7,18 @@ import { hasBegunDrain } from '../model/closure.ts';
 import type { DisruptionPolicy } from '../model/disruption.ts';
 import { formatDuration, MINUTE, SECOND } from '../model/duration.ts';
 import { EXCLUDE_FROM_LOAD_BALANCERS } from '../model/names.ts';
+import { arrivalOf } from '../model/node.ts';
 import { isNodeAgent } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
 import type { Step } from '../model/step.ts';
 import type { Machine, World } from '../observe/world.ts';
+import { holdsWork } from '../observe/world.ts';
 import type { NodeMemory } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
 import { sortBy } from '../support/collections.ts';
 import { isVacated } from '../workloads/sleep/vacated.ts';
 import type { Allowance } from './allowance.ts';
+import type { Candidate } from './candidates.ts';
 import type { Disposition } from './causes/cause.ts';
 import { evictionOrder } from './eviction-order.ts';
 import { runsOnlySystem } from './selection.ts';
@@ -178,10 +181,17 @@ function leave(departure: Departure): Progress {
   return { ...next, actions: [...closing, ...(next.actions ?? [])] };
 }
 
-/** A node that sleep has emptied waits only for bindings to land. */
+/** It came for a gang whose other nodes did not. */
+const isStranded = ({ node, pool, machine }: Candidate, { state, now }: World) =>
+  Object.values(state.gangs ?? {}).some(
+    ({ pools, launchedAt, restUntil = 0 }) =>
+      now < restUntil && pools.includes(pool.name) && arrivalOf(node) >= launchedAt && !holdsWork(machine),
+  );
+
+/** A node that sleep has emptied, or that a gang cannot use, waits only for bindings to land. */
 function policyFor({ cause, candidate }: Extract<Disposition, { is: 'leaving' }>, world: World): DisruptionPolicy {
   const emptied = cause.waits === 'idle' && isVacated(candidate.node, world) && runsOnlySystem(candidate, world.config);
-  return emptied ? { ...cause, waits: 'settle' } : cause;
+  return emptied || (cause.waits === 'idle' && isStranded(candidate, world)) ? { ...cause, waits: 'settle' } : cause;
 }
 
 /** Takes a node one step towards its disposition. */

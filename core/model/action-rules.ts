@@ -28,6 +28,7 @@ export const ACTION_RULES: Record<Action['type'], ActionRule> = {
   'resume-az-rebalance': { clashesWith: 'eks-update' },
   withdraw: { clashesWith: 'any-update', guardsGroup: true },
   unprotect: { duringPause: true },
+  'set-status': { waitsForSchedule: true },
   edit: {},
   sleep: {},
   close: { clashesWith: 'any-update' },

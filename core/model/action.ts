@@ -1,3 +1,4 @@
+import type { Condition } from './batch.ts';
 import type { Closure } from './closure.ts';
 import { groupLabel } from './family-names.ts';
 import type { Editable, OriginalValues, SavedFloor } from './objects.ts';
@@ -147,7 +148,17 @@ export interface WakeWorkload extends OnSleeper {
   readonly mark?: SleepMark;
 }
 
+export interface SetStatus {
+  readonly type: 'set-status';
+  readonly kind: 'ProvisioningRequest' | 'CapacityBuffer';
+  readonly namespace: string;
+  readonly name: string;
+  readonly resourceVersion?: string;
+  readonly status: { readonly conditions: readonly Condition[]; readonly replicas?: number };
+}
+
 export type Change =
+  | SetStatus
   | Resize
   | Withdraw
   | Protect
@@ -214,6 +225,7 @@ export function summarize(action: Change): string {
       return action.node ? `${action.node} (${action.instance})` : action.instance;
     case 'set-hpa-minimum':
       return `${action.namespace}/${action.name} ${action.from} → ${action.to}`;
+    case 'set-status':
     case 'edit':
     case 'sleep':
     case 'wake':

@@ -4,7 +4,7 @@ import type { Taint } from './taint.ts';
 import type { ImageFamily, UserData } from './user-data.ts';
 
 /** Rises when more is read of templates and types. Cached ones of an earlier format serve until they are read again. */
-export const CATALOG_FORMAT = 2;
+export const CATALOG_FORMAT = 3;
 
 /** One version of a launch template, or a launch configuration. */
 export interface LaunchTemplate {
@@ -44,6 +44,7 @@ export interface InstanceType {
   readonly memoryMiB: number;
   readonly arch: string;
   readonly accelerators: Readonly<Record<string, number>>;
+  readonly gpu?: { readonly name: string; readonly memoryMiB?: number };
   readonly enis: number;
   readonly addressesPerEni: number;
   readonly format?: number;

@@ -39,6 +39,8 @@ const TABLE = {
   cheaper: { ...VOLUNTARY, name: 'cheaper', reopens: 'at-once' },
   // A node that took new builds whenever one was pending would never be done with them.
   outdated: { ...VOLUNTARY, name: 'outdated', reopens: 'last-resort' },
+  unhealthy: { ...VOLUNTARY, name: 'unhealthy', reopens: 'never' },
+  maintenance: { ...VOLUNTARY, name: 'maintenance', reopens: 'last-resort' },
   maxAge: { ...VOLUNTARY, name: 'max-age', reopens: 'last-resort' },
 } satisfies Record<string, DisruptionPolicy>;
 

@@ -29,6 +29,8 @@ export interface Node extends NodeShape {
   /** When `ready` last changed. */
   readonly readySince: number;
   readonly attachedVolumes: number;
+  /** The parts that its monitoring agent says are broken, by condition, with since when. */
+  readonly faults?: Readonly<Record<string, number>>;
   /** Present while it has Lowtide's taint, which `taints` leaves out. A cordon is in `taints`. */
   readonly closure?: Closure;
 }

@@ -48,6 +48,8 @@ export interface PodSpec {
   readonly schedulerName: string;
   /** Something about the pod, besides another scheduler, that Lowtide cannot reason about. */
   readonly unmodelled?: string;
+  /** Its ResourceClaims, each by its own name or by its template's. */
+  readonly deviceClaims?: readonly { readonly claim?: string; readonly template?: string }[];
 }
 
 export const hasOwnScheduler = ({ schedulerName }: PodSpec): boolean => schedulerName !== 'default-scheduler';

@@ -8,7 +8,7 @@ import { isMember } from '../model/group.ts';
 import type { Node } from '../model/node.ts';
 import { arrivalOf } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
-import { startOf } from '../model/pod.ts';
+import { isNodeAgent, startOf } from '../model/pod.ts';
 import type { Compute } from '../model/resources.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { SpotNotice } from '../stored/inbox.ts';
@@ -63,7 +63,15 @@ function withLoad(
 ): NodeMemory {
   const { load } = memory ?? {};
   if (memory && load?.cpu === cpu && load.memory === bytes) return memory;
-  const since = load ? now : Math.min(now, Math.max(arrivalOf(node), largest(pods, startOf)));
+  const since = load
+    ? now
+    : Math.min(
+        now,
+        Math.max(
+          arrivalOf(node),
+          largest(pods, (pod) => (isNodeAgent(pod) ? 0 : startOf(pod))),
+        ),
+      );
   return { ...memory, load: { cpu, memory: bytes, since } };
 }
 

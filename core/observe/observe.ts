@@ -10,6 +10,7 @@ import { prepaidOf } from '../groups/prepaid.ts';
 import { surroundingsOf } from '../groups/sources/surroundings.ts';
 import { auditPools } from '../groups/watched.ts';
 import { unevenZones } from '../groups/zone-balance.ts';
+import { isOpenRequest } from '../model/batch.ts';
 import type { Census } from '../model/census.ts';
 import { censusOf } from '../model/census.ts';
 import type { Group } from '../model/group.ts';
@@ -22,6 +23,7 @@ import { isFullRead } from '../snapshot.ts';
 import { isCurrent } from '../stored/inbox.ts';
 import type { State } from '../stored/state.ts';
 import { groupBy, own } from '../support/collections.ts';
+import { withDevices } from './devices.ts';
 import { observeFamily } from './families.ts';
 import { rivalAutoscaler, rivalGroupsOf, whyOnlyWatching } from './guards.ts';
 import { identify } from './identity.ts';
@@ -87,7 +89,7 @@ const notedByFullRead = (census: Census, groups: readonly Group[], now: number):
 
 /** The first stage: what is there, and what that forbids. It decides nothing. */
 export function observe(read: Snapshot, previous: State, config: Config, now: number): World {
-  const snapshot = joined(read, now);
+  const snapshot = withDevices(joined(read, now), previous, config);
   const census = censusOf(snapshot.pods);
   const groups = managedGroups(snapshot.groups, config).map((group) => withWeights(group, snapshot.catalog));
   const nodesByInstance = new Map(snapshot.nodes.map((node) => [node.instanceId ?? '', node]));
@@ -102,6 +104,10 @@ export function observe(read: Snapshot, previous: State, config: Config, now: nu
     recognized: previous.recognized || snapshot.groups.some(hasNodeHere),
     ...trackInstances(previous, groups, nodesByInstance, now),
     ...(isFullRead(snapshot) && notedByFullRead(census, groups, now)),
+    ...(isFullRead(snapshot) && {
+      hasDevices: snapshot.deviceClasses.length > 0 || undefined,
+      hasRequests: snapshot.provisioningRequests.some(isOpenRequest) || undefined,
+    }),
   };
 
   const { overrides, limitsFor } = overridesAt(now, config, snapshot, state);

@@ -53,6 +53,8 @@ export async function execute(execution: Execution, action: Change): Promise<str
       return unlessChanged(cluster.setSleep(action));
     case 'set-hpa-minimum':
       return unlessChanged(cluster.setHpaMinimum(action));
+    case 'set-status':
+      return unlessChanged(cluster.setStatus(action));
     case 'edit':
       return unlessChanged(cluster.edit(action));
   }

@@ -78,6 +78,8 @@ export function rememberOutcome(state: State, action: Action, result: Result, sn
   }
   if ((action.type === 'unprotect' || action.type === 'resume-az-rebalance') && hindrance === 'refused')
     memoryOf(state.pools, action.pool).handBackRefusedAt = now;
+  if (action.type === 'set-status' && hindrance === 'refused')
+    state.statusDeniedAt = { ...state.statusDeniedAt, [action.kind]: now };
   if (action.type === 'set-hpa-minimum' && outcome === 'done' && action.to > action.from) {
     const hpa = qualifiedName(action);
     state.floorReverts[hpa] = withWrite(own(state.floorReverts, hpa) ?? [], now);

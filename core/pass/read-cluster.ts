@@ -1,5 +1,6 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../config/config.ts';
+import { gangNameOf, requestConsumedBy } from '../model/batch.ts';
 import { MINUTE } from '../model/duration.ts';
 import type { Group } from '../model/group.ts';
 import { EXECUTORS_ANNOTATION, SPARK_APP_LABEL } from '../model/names.ts';
@@ -32,6 +33,9 @@ const POLICY: readonly ListName[] = [
   'createFailures',
   'sparkApplications',
   'dnsAutoscalers',
+  'provisioningRequests',
+  'capacityBuffers',
+  'deviceClasses',
 ];
 
 /** The scheduler may not have tried the pending pods on a node this new. */
@@ -96,6 +100,12 @@ class Reading {
   async finish(nodesRead?: readonly string[]): Promise<Partial<Snapshot>> {
     const pods = merged(this.answers);
     if (pods.some(({ claims }) => claims.length)) await this.list(STORAGE);
+    const { provisioningRequests = [], capacityBuffers = [], deviceClasses = [] } = this.lists;
+    await this.list([
+      ...(deviceClasses.length ? (['resourceSlices', 'deviceClaims'] as const) : []),
+      ...(provisioningRequests.length + capacityBuffers.length ? (['podTemplates'] as const) : []),
+      ...(pods.some((pod) => !pod.nodeName && gangNameOf(pod)) ? (['gangs'] as const) : []),
+    ]);
     const problems = [...this.problems].filter((problem) => !this.gaps.includes(problem));
     return { ...this.lists, pods, nodesRead, gaps: this.gaps.sort(), problems: problems.sort() };
   }
@@ -134,16 +144,19 @@ export async function readLightly(
   },
 ): Promise<Partial<Snapshot> | undefined> {
   const { config, state, now } = inputs;
+  // Booked room is held against other pods, which takes all of them to see.
+  if (state.hasRequests) return undefined;
   const reading = new Reading(cluster);
   const [unbound, groups] = await Promise.all([
     reading.addPods({ node: '', cached: true }),
     inputs.groups,
-    reading.list([...BASIC, ...webhooksIfEmptying(config)]),
+    reading.list([...BASIC, ...webhooksIfEmptying(config), ...(state.hasDevices ? (['deviceClasses'] as const) : [])]),
   ]);
   const pending = unbound.filter(isPending);
   const guarded = Object.keys(state.rollouts);
   const needsMore = (pod: Pod) =>
     SPARK_APP_LABEL in pod.labels ||
+    (gangNameOf(pod) ?? requestConsumedBy(pod) ?? pod.spec.deviceClaims) !== undefined ||
     EXECUTORS_ANNOTATION in pod.annotations ||
     guarded.some((workload) => `${pod.namespace}/${pod.owner?.name}`.startsWith(workload));
   if (pending.some(needsMore) || (pending.length && state.wideAntiAffinity)) return undefined;

@@ -25,6 +25,7 @@ export function inboxLine(item: InboxItem): string {
   if (item.kind === 'pause') return `Paused (${item.id}) ${until}.`;
   if (item.kind === 'hold') return `${item.id} is held at ${item.size} ${until}.`;
   if (item.kind === 'sleep') return `${item.id} ${item.asleep ? 'sleeps' : 'stays awake'} ${until}.`;
+  if (item.kind === 'maintenance') return `Maintenance notice for ${item.id}.`;
   if (item.kind !== 'reservation') return `Spot ${item.kind} notice for ${item.id}.`;
   const size = formatResources(item.requests) || 'the default size';
   return `Reservation ${item.id} expects ${item.pods} pods of ${size} in ${item.pool ?? 'any pool'} ${until}.`;

@@ -145,7 +145,8 @@ export function judgeAttempts(attempts: Attempts, launches: readonly Launch[], {
   for (const each of attempts.values()) {
     const { attempt, needs } = each;
     const stranded = needs.some(({ barred }) => !barred) && needs.every(({ seats }) => !seats.length);
-    if (!stranded) continue;
+    // A gang's nodes stand unused until the last has come, and it has a back-off of its own.
+    if (!stranded || needs.some(({ demand }) => demand.gang)) continue;
     if (attempt.fitsSince !== undefined) stopClock(attempt, state.lastPassAt ?? now, now);
     if (cameInVain(each, launches, machines)) strike(attempt, now);
     barIfStopped(needs, attempt);
@@ -158,7 +159,9 @@ export function concludeAttempts(attempts: Attempts, { withheld, now }: World): 
     const seats = needs.flatMap((need) => need.seats);
     const gambles = needs.find((need) => need.zoneUncertain)?.zoneUncertain;
     const fits = seats.some(({ route }) => route === 'running' || (route === 'reopened' && !withheld));
-    const fitsSince = fits ? (attempt.fitsSince ?? now) : undefined;
+    const isPartial =
+      needs.some(({ demand }) => demand.gang) && seats.some(({ route }) => route === 'arriving' || route === 'launch');
+    const fitsSince = fits && !isPartial ? (attempt.fitsSince ?? now) : undefined;
     const pools = new Set(seats.filter(({ route }) => route === 'launch').map(({ host }) => host.pool ?? ''));
     const launched = !withheld && pools.size > 0 && { awaiting: [...pools], launchedAt: now, gambles };
     return [kind, { ...attempt, fitsSince, ...launched }];

@@ -1,10 +1,11 @@
 import { once, sumBy } from 'es-toolkit';
 import { isShedIn } from '../groups/arriving.ts';
 import { halvesOfServices, isReplica, serviceKeyOf } from '../model/availability.ts';
-import type { Demand, Demands } from '../model/demand.ts';
+import type { Demand, Demands, Gang } from '../model/demand.ts';
 import type { Node, NodeShape } from '../model/node.ts';
 import type { Pod, PodShape } from '../model/pod.ts';
 import { isFiller, qualifiedName } from '../model/pod.ts';
+import { reason } from '../model/reason.ts';
 import type { Machine, World } from '../observe/world.ts';
 import { holdsWork } from '../observe/world.ts';
 import type { Host } from '../scheduling/host.ts';
@@ -71,12 +72,13 @@ function seatNominees({ census, machines }: World, hosts: Board['hosts'], layout
   });
 }
 
-function byClass(pending: readonly Pod[], layout: Layout): Demand[] {
+function byClass(pending: readonly Pod[], layout: Layout, gang?: Gang): Demand[] {
+  const isUntried = (pods: readonly Pod[]) => pods.every((pod) => pod.unschedulable === undefined);
   return [...groupBy(pending, (pod) => layout.classOf(pod)).values()].map((pods) => {
     const first = pods[0] as Pod;
     // One refusal speaks for the whole class, so a burst is served before the scheduler has worked through it.
-    const untried = pods.every((pod) => pod.unschedulable === undefined);
-    return { source: `pod ${qualifiedName(first)}`, shape: first, count: pods.length, pods, untried };
+    const untried = isUntried(gang ? pending : pods);
+    return { source: `pod ${qualifiedName(first)}`, shape: first, count: pods.length, pods, untried, gang };
   });
 }
 
@@ -91,11 +93,21 @@ function limitShares(needs: readonly Need[], { snapshot }: World): void {
   }
 }
 
-export function setUpBoard(world: World, { pending, anticipated }: Demands, daemons: readonly PodShape[]): Board {
+export function setUpBoard(
+  world: World,
+  { pending, anticipated, gangs }: Demands,
+  daemons: readonly PodShape[],
+): Board {
   const layout = new Layout(world.snapshot, [...daemons, ...anticipated.map(({ shape }) => shape)], world.census);
   const hosts = addHosts(world.machines, layout);
   const nominees = seatNominees(world, hosts, layout);
-  const needs = [...byClass(pending, layout), ...anticipated].map((demand) => needOf(demand, layout));
+  const real = [...groupBy(pending, (pod) => gangs?.get(pod))].flatMap(([gang, pods]) => byClass(pods, layout, gang));
+  const needs = [...real, ...anticipated].map((demand) => needOf(demand, layout));
+  for (const need of needs) {
+    const { deviceClaims, unmodelled } = need.podClass.spec;
+    if (deviceClaims && unmodelled)
+      need.barred = reason('UnmodelledRule', `It ${unmodelled}, so no node is launched for it.`);
+  }
   formPodGroups(needs, world, daemons, layout);
   linkDrivers(needs);
   if (world.wholePools.some(({ family }) => family)) limitShares(needs, world);

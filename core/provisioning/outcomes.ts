@@ -5,6 +5,7 @@ import type { Launch } from '../groups/launch.ts';
 import { describeChoice } from '../groups/new-node.ts';
 import { wholeOf } from '../groups/pool.ts';
 import { mayRunOn } from '../model/admission.ts';
+import type { Demand, DemandOutcome } from '../model/demand.ts';
 import { isInPool, poolNameOf } from '../model/family-names.ts';
 import type { DemandPlan, PodOutcome, PodPlan } from '../model/plan.ts';
 import { type Pod, qualifiedName } from '../model/pod.ts';
@@ -165,12 +166,15 @@ function placementsOf(need: Need, aftermath: Aftermath): PodPlacement[] {
 export function describeNeeds(needs: readonly Need[], aftermath: Aftermath) {
   const pods = new Map<Pod, PodPlacement>();
   const demand: DemandPlan[] = [];
+  const outcomes = new Map<Demand, DemandOutcome>();
   for (const need of needs) {
     const placements = placementsOf(need, aftermath);
     const last = placements.at(-1) as PodPlacement;
     for (const [i, pod] of need.demand.pods?.entries() ?? []) pods.set(pod, placements[i] ?? last);
     if (need.demand.pods) continue;
     const { source, count } = need.demand;
+    const isReady = need.seats.every(({ route }) => route === 'running' || route === 'reopened');
+    outcomes.set(need.demand, { room: need.remaining ? 'lacking' : isReady ? 'ready' : 'coming', reason: last.reason });
     const prefix = need.remaining ? `${plural(need.remaining, 'pod')} of ${count} have no room. ` : '';
     demand.push({
       source,
@@ -179,7 +183,7 @@ export function describeNeeds(needs: readonly Need[], aftermath: Aftermath) {
       reason: { ...last.reason, message: prefix + last.reason.message },
     });
   }
-  return { placements: pods, demand };
+  return { placements: pods, demand, outcomes };
 }
 
 export const podPlan = (pod: Pod, { outcome, pool, reason: why }: PodPlacement, now: number): PodPlan => ({

@@ -1,30 +1,30 @@
-import { once } from 'es-toolkit';
+import { once, partition } from 'es-toolkit';
 import { switchAzRebalance } from '../groups/az-rebalance.ts';
 import { labelNodes } from '../groups/family/upkeep.ts';
 import type { Launch } from '../groups/launch.ts';
 import { daemonShapes } from '../groups/new-node.ts';
-import type { Pool } from '../groups/pool.ts';
 import type { Action } from '../model/action.ts';
-import type { Demands } from '../model/demand.ts';
+import type { Demand, DemandOutcome, Demands, Gang } from '../model/demand.ts';
 import type { Node } from '../model/node.ts';
 import type { DemandPlan } from '../model/plan.ts';
 import type { Pod } from '../model/pod.ts';
 import type { Reason } from '../model/reason.ts';
 import type { Machine, World } from '../observe/world.ts';
 import { isClosed } from '../observe/world.ts';
-import type { Layout } from '../scheduling/layout.ts';
+import { isFullRead } from '../snapshot.ts';
 import type { State } from '../stored/state.ts';
-import { groupBy, sortBy } from '../support/collections.ts';
-import { type Attempts, concludeAttempts, judgeAttempts, resumeAttempts } from './attempts.ts';
+import { groupBy, largest, sortBy } from '../support/collections.ts';
+import { concludeAttempts, judgeAttempts, resumeAttempts } from './attempts.ts';
 import type { Board } from './board.ts';
 import { setUpBoard } from './board.ts';
 import { buyNodes } from './buying.ts';
+import { gangsAmong, serveGang } from './gangs.ts';
 import { marketOf } from './market.ts';
 import type { PodPlacement } from './outcomes.ts';
 import { describeNeeds } from './outcomes.ts';
 import type { Need } from './packing/need.ts';
 import type { Market } from './packing/offering.ts';
-import { Packer, type PlannedNode } from './packing/packer.ts';
+import { Packer } from './packing/packer.ts';
 import { rankNeeds } from './packing/ranking.ts';
 import { requestGrowth } from './requests.ts';
 import { serveAsLastResort, serveFromNodes } from './running.ts';
@@ -40,61 +40,95 @@ export interface Growth {
   readonly held: ReadonlyMap<Node, Reason>;
   readonly placements: ReadonlyMap<Pod, PodPlacement>;
   readonly demand: readonly DemandPlan[];
+  readonly outcomes: ReadonlyMap<Demand, DemandOutcome>;
   readonly actions: readonly Action[];
   readonly timers: readonly number[];
-  readonly memory: Pick<State, 'attempts'>;
+  readonly memory: Pick<State, 'attempts' | 'gangs'>;
 }
 
 const bulkOf = ({ podClass: { spec } }: Need) => Math.max(spec.requests.cpu ?? 0, (spec.requests.memory ?? 0) / 4e6);
 
-/** Serves needs from the nodes that are on their way, and then buys more. */
-function serveFromNewNodes(
-  needs: readonly Need[],
-  { layout, market }: { layout: Layout; market: Market },
-  { attempts, launches }: { attempts: Attempts; launches: readonly Launch[] },
-  world: World,
-): ReadonlyMap<Pool, readonly PlannedNode[]> {
-  const waiting = rankNeeds(needs, market, layout);
+/** Seats all the needs: each on running nodes, then on arriving ones, then on new ones. */
+function seatAll(needs: readonly Need[], board: Board & { market(): Market }, judge: () => void, world: World) {
+  const { layout } = board;
   const packer = new Packer(layout);
-  packer.packByPriority(waiting, market.upcoming, { left: Infinity });
-  judgeAttempts(attempts, launches, world);
-  const upcoming = packer.planned.length;
+  const reopenings = new Map<Node, Action>();
+  const gangs: NonNullable<State['gangs']> = {};
+  let hasShopped = false;
 
-  buyNodes(packer, waiting, market, world);
-  return groupBy(packer.planned.slice(upcoming), ({ offering }) => offering.pool);
+  const seat = (some: readonly Need[], { mayLaunch = true, beforeBuying = (): void => undefined } = {}) => {
+    for (const [node, action] of serveFromNodes(some, world.machines, board, 'at-once')) {
+      if (reopenings.has(node)) continue;
+      reopenings.set(node, action);
+      layout.onUndo(() => reopenings.delete(node));
+    }
+    const waiting = some.filter(({ remaining, demand }) => remaining > 0 && !demand.untried);
+    if (!waiting.length || !mayLaunch) return;
+    hasShopped = true;
+    const ranked = rankNeeds(waiting, board.market(), layout);
+    packer.packByPriority(ranked, board.market().upcoming, { left: Infinity });
+    beforeBuying();
+    buyNodes(packer, ranked, board.market(), world);
+  };
+  const seatGangs = (some: readonly [Gang, Need[]][]) => {
+    for (const [gang, its] of some) {
+      const memory = serveGang(gang, its, layout, world, (mayLaunch) => seat(its, { mayLaunch }));
+      if (memory) gangs[gang.name] = memory;
+    }
+  };
+
+  const single = needs.filter(({ demand }) => !demand.gang);
+  const highest = largest(single, ({ priority }) => priority);
+  const [first, last] = partition(gangsAmong(needs), ([, its]) =>
+    its.some(({ priority, demand }) => demand.pods && priority >= highest),
+  );
+  seatGangs(first);
+  seat(single, { beforeBuying: judge });
+  seatGangs(last);
+
+  const upcoming = new Set(hasShopped ? board.market().upcoming : []);
+  const bought = groupBy(
+    packer.planned.filter(({ offering }) => !upcoming.has(offering)),
+    ({ offering }) => offering.pool,
+  );
+  return { reopenings, bought, hasShopped, gangs: Object.keys(gangs).length ? gangs : undefined };
 }
 
-/** The third stage: finds the demand room on running nodes, then on arriving ones, then on new ones. */
+/** The third stage: finds the demand room. */
 export function provision(world: World, demands: Demands): { growth: Growth; board: Board & { market(): Market } } {
   const daemons = daemonShapes(world.snapshot);
-  const board = setUpBoard(world, demands, daemons);
-  const { layout, needs } = board;
+  const bare = setUpBoard(world, demands, daemons);
+  const { layout, needs } = bare;
   const supply = supplyOf(world);
+  // Most passes buy nothing and replace nothing.
+  const board = { ...bare, market: once(() => marketOf(world, supply, bare, daemons)) };
   const attempts = resumeAttempts(needs, world);
 
   const ordered = sortBy(needs, (need) => [need.demand.untried === true, -need.priority, -bulkOf(need)]);
-  const reopenings = serveFromNodes(ordered, world.machines, board, 'at-once');
-
-  // Most passes buy nothing and replace nothing.
-  const market = once(() => marketOf(world, supply, board, daemons));
-  const waiting = ordered.filter(({ remaining, demand }) => remaining > 0 && !demand.untried);
-  const bought = waiting.length
-    ? serveFromNewNodes(waiting, { layout, market: market() }, { attempts, launches: supply.launches }, world)
-    : undefined;
-  const lastResort = serveAsLastResort(ordered, world.machines, board);
+  const { reopenings, bought, hasShopped, gangs } = seatAll(
+    ordered,
+    board,
+    () => judgeAttempts(attempts, supply.launches, world),
+    world,
+  );
+  const lastResort = serveAsLastResort(
+    ordered.filter(({ demand }) => !demand.gang),
+    world.machines,
+    board,
+  );
   const standby = standBy(ordered, world.machines, board, world.now);
   const reopened = new Map([...Array.from(reopenings, ([node, it]) => [node, it.reason] as const), ...lastResort.used]);
 
-  const unmade = bought ? supply.unmade() : [];
-  const requests = [...supply.launches, ...unmade.filter(({ pool }) => bought?.has(pool))].map((launch) =>
-    requestGrowth(launch, bought?.get(launch.pool)?.length ?? 0, needs),
+  const unmade = hasShopped ? supply.unmade() : [];
+  const requests = [...supply.launches, ...unmade.filter(({ pool }) => bought.has(pool))].map((launch) =>
+    requestGrowth(launch, bought.get(launch.pool)?.length ?? 0, needs),
   );
   const launches = requests.map(({ launch }) => launch);
   const growth: Growth = {
     launches,
     machines: world.machines.map((it) => (reopened.has(it.node) && isClosed(it) ? { ...it, phase: 'open' } : it)),
     held: new Map([...reopened, ...standby.held]),
-    ...describeNeeds(needs, { market, launches: [...launches, ...unmade], layout, config: world.config }),
+    ...describeNeeds(needs, { market: board.market, launches: [...launches, ...unmade], layout, config: world.config }),
     actions: [
       ...world.pools.flatMap(switchAzRebalance),
       ...world.pools.flatMap(labelNodes),
@@ -104,8 +138,11 @@ export function provision(world: World, demands: Demands): { growth: Growth; boa
       ...standby.actions,
       ...requests.flatMap(({ action }) => action ?? []),
     ],
-    timers: supply.timers,
-    memory: { attempts: concludeAttempts(attempts, world) },
+    timers: [...supply.timers, ...Object.values(gangs ?? {}).flatMap(({ restUntil }) => restUntil ?? [])],
+    memory: {
+      attempts: concludeAttempts(attempts, world),
+      gangs: isFullRead(world.snapshot) ? gangs : world.state.gangs,
+    },
   };
-  return { growth, board: { ...board, market } };
+  return { growth, board };
 }

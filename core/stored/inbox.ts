@@ -45,7 +45,13 @@ export interface SleepRequest extends Entry {
   readonly until: number;
 }
 
-export type InboxItem = Pause | Hold | Reservation | SpotNotice | SleepRequest;
+/** AWS has scheduled the instance, which is its id, to be stopped, rebooted or retired. */
+export interface MaintenanceNotice extends Entry {
+  readonly kind: 'maintenance';
+  readonly until: number;
+}
+
+export type InboxItem = MaintenanceNotice | Pause | Hold | Reservation | SpotNotice | SleepRequest;
 
 export const isCurrent = (item: InboxItem, now: number): boolean => item.until === undefined || now < item.until;
 

@@ -22,6 +22,6 @@ export interface VainSearch {
   readonly at: number;
   readonly turn: number;
   readonly turnsLeft: number;
-  /** By node: a cheaper set that is not worth its restarts, and when it will be if nothing changes. */
-  readonly declined?: Readonly<Record<string, { readonly savesPerHour: number; readonly worthAt?: number }>>;
+  /** By node: what a cheaper set would save an hour, which is not worth its restarts yet. */
+  readonly declined?: Readonly<Record<string, number>>;
 }

@@ -90,6 +90,15 @@ export interface Summary {
   warnings: readonly Reason[];
 }
 
+export interface GangMemory {
+  launchedAt: number;
+  /** The groups that were asked. */
+  pools: string[];
+  failures: number;
+  /** Set once that launch has failed part-way: nothing is launched for it before this. */
+  restUntil?: number;
+}
+
 export interface PoolTotals {
   launches: number;
   /** By cause. */
@@ -139,6 +148,12 @@ export interface State {
   /** What the last full read saw and a light one cannot. */
   rivalGroups?: string[];
   wideAntiAffinity?: boolean;
+  hasDevices?: boolean;
+  hasRequests?: boolean;
+  /** By gang or ProvisioningRequest that nodes were launched for. */
+  gangs?: Record<string, GangMemory>;
+  /** By kind: when a write of such an object's status was last refused. */
+  statusDeniedAt?: Record<string, number>;
   /** Fingerprints of the decisions that were logged and not carried out. */
   observed?: string[];
   /** By fingerprint: the log entries of actions that came to nothing, which a repeat overwrites. */

@@ -75,9 +75,10 @@ async function follow(watch: Watch<Kind>, notify: (cause: Cause) => void, option
     } catch (error) {
       // A 504 may say that our version is ahead of the server's, as it is after etcd has been restored.
       if (hasStatus(error, 404, 410, 504)) resourceVersion = undefined;
-      if (!hasStatus(error, 404, 410) && !signal.aborted) options.onError(error);
-      if (hasStatus(error, 404)) options.onReady?.();
-      retry = hasStatus(error, 404) ? LOOK_FOR_CRD_EVERY : Math.min(2 * retry, LONGEST_RETRY);
+      const isAbsent = hasStatus(error, 404) || (watch.isOptional === true && hasStatus(error, 403));
+      if (!isAbsent && !hasStatus(error, 410) && !signal.aborted) options.onError(error);
+      if (isAbsent) options.onReady?.();
+      retry = isAbsent ? LOOK_FOR_CRD_EVERY : Math.min(2 * retry, LONGEST_RETRY);
     }
   }
   awaited.keep(new Set());

@@ -11,6 +11,8 @@ export interface Watch<K extends Kind> {
   causeOf(before: string | undefined, after: string): Cause | undefined;
   /** Whether what is there at the start counts as news. */
   readonly wakesOnStart?: boolean;
+  /** Roles from an earlier release refuse it, which is like a missing CRD and no cause for an alarm. */
+  readonly isOptional?: boolean;
   /** The namespaces whose pods are to be watched for this object's sake. */
   awaits?(object: Raw<K>): readonly string[];
 }
@@ -89,4 +91,15 @@ export function configWatch(configMap: string): Watch<'ConfigMap'> {
   };
 }
 
-export const WATCHES = [pods, nodes, hpas, sparkApplications] as readonly Watch<Kind>[];
+/** Their status is Lowtide's own to write, so only the spec is in the mark. */
+const capacityWatches = (['ProvisioningRequest', 'CapacityBuffer'] as const).map(
+  (kind): Watch<typeof kind> => ({
+    kind,
+    options: {},
+    markOf: ({ spec }) => JSON.stringify(spec),
+    causeOf: () => 'capacity-requested',
+    isOptional: true,
+  }),
+);
+
+export const WATCHES = [pods, nodes, hpas, sparkApplications, ...capacityWatches] as readonly Watch<Kind>[];

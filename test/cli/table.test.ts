@@ -15,8 +15,20 @@ it('prints nothing for no rows', () => {
   expect(table(['NODE'], [])).toEqual([]);
 });
 
-it.each([47, 20])('wraps the last column to no less than 40 on a terminal of %i', (width) => {
-  expect(table(['NODE', 'WHY'], [['web-1', WHY]], width)).toEqual([
+it('puts the last column under its row where it would be narrower than 40', () => {
+  const lines = table(['NODE', 'WHY'], [['web-1', WHY]], 30);
+  expect(lines.filter((line) => line.length > 30)).toEqual([]);
+  expect(
+    lines
+      .slice(lines.indexOf('web-1') + 1)
+      .join(' ')
+      .replace(/ +/g, ' ')
+      .trim(),
+  ).toBe(WHY);
+});
+
+it('wraps the last column', () => {
+  expect(table(['NODE', 'WHY'], [['web-1', WHY]], 47)).toEqual([
     'NODE   WHY',
     'web-1  It runs no work, and no demand needs its',
     '       room, so it goes in ten minutes.',

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { BIN, execute, scratch } from '../support/cli.ts';
 import { until } from '../support/wait.ts';
+import { freePorts } from './support/control-plane.ts';
 import { agent, startStack } from './support/fixture.ts';
 import { helm, installChart } from './support/helm.ts';
 
@@ -60,7 +61,7 @@ test('Prometheus scrapes the metrics, promtool passes them and the rules, and ev
     status: 0,
   });
 
-  const [target, address] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
+  const [target, address] = (await freePorts(2)).map((port) => `127.0.0.1:${port}`);
   const folder = scratch({
     'prometheus.yml': {
       global: { scrape_interval: '1s' },

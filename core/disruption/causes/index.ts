@@ -10,6 +10,7 @@ import type { Candidate } from '../candidates.ts';
 import type { Selection } from '../selection.ts';
 import type { Cause, Disposition } from './cause.ts';
 import { firstOf, kept, leaving } from './cause.ts';
+import { maintenance, unhealthy } from './repair.ts';
 import { surplus } from './surplus.ts';
 
 const outdated: Cause = (candidate, { world }) => {
@@ -61,6 +62,6 @@ export const removalOf = (candidate: Candidate, selection: Selection): Dispositi
 
 /** Why the node should give way to a new one, whatever that costs. `replacement/savings.ts` judges whole sets instead. */
 export function expiryOf(candidate: Candidate, world: World) {
-  const expiry = firstOf([outdated, maxAge], candidate, { world });
+  const expiry = firstOf([unhealthy, maintenance, outdated, maxAge], candidate, { world });
   return expiry?.is === 'leaving' ? pick(expiry, ['cause', 'reason']) : undefined;
 }

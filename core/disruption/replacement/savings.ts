@@ -3,7 +3,7 @@ import { typeOf } from '../../groups/new-node.ts';
 import { wholeOf } from '../../groups/pool.ts';
 import { halvesOfServices, isReplica, serviceKeyOf } from '../../model/availability.ts';
 import { POLICIES } from '../../model/disruption.ts';
-import { HOUR, MINUTE } from '../../model/duration.ts';
+import { MINUTE } from '../../model/duration.ts';
 import type { Reason } from '../../model/reason.ts';
 import { reason } from '../../model/reason.ts';
 import { computeOf } from '../../model/requests.ts';
@@ -13,7 +13,7 @@ import { groupBy, largest, own, sortBy } from '../../support/collections.ts';
 import { fingerprint, listOf, plural } from '../../support/text.ts';
 import type { Candidate } from '../candidates.ts';
 import type { Selection } from '../selection.ts';
-import { DEAREST_SHARE, movedPods, worthOf } from '../worth.ts';
+import { dearestFor, gainOf, movedPods } from '../worth.ts';
 import type { Proposal } from './proposal.ts';
 import type { Swap } from './swap.ts';
 import { floorPassedBy, offeringsFor, price, prove, swapOf } from './swap.ts';
@@ -59,9 +59,9 @@ export function mayGoForCheaper(candidate: Candidate): boolean {
 
 /** For the reason of a node that stays. */
 export function whyNotCheaper({ node }: Candidate, search: VainSearch | undefined): string | undefined {
-  const { savesPerHour, worthAt } = own(search?.declined ?? {}, node.name) ?? {};
-  if (savesPerHour === undefined) return undefined;
-  return `Cheaper nodes would save $${savesPerHour.toFixed(3)} an hour, which ${worthAt ? 'has not yet lasted long enough to be' : 'is not'} worth the restarts.`;
+  const saving = own(search?.declined ?? {}, node.name);
+  if (saving === undefined) return undefined;
+  return `Cheaper nodes would save $${saving.toFixed(3)} an hour, which has not yet lasted long enough to be worth the restarts.`;
 }
 
 function sentenceOf(swap: Swap): Reason {
@@ -80,13 +80,13 @@ function sentenceOf(swap: Swap): Reason {
 
 /** Changes whenever a search that found nothing might now find something. */
 function situationOf(candidates: readonly Candidate[], { world, board }: Selection): string {
+  // A saving grows with the time that things have stayed as they are.
+  const age = Math.floor(world.now / Math.max(MINUTE, 3 * largest(candidates, ({ pool }) => pool.settings.idleAfter)));
   const nodes = world.machines.map(({ node, phase, requested }) => [node.uid, phase, requested]);
   const offerings = board
     .market()
     .extra.map((it) => [it.pool.template?.price, isInStock(it), it.doubtful, wholeOf(it.pool).floor.size]);
-  return fingerprint(
-    JSON.stringify([nodes, offerings, candidates.map(({ node }) => node.uid), Math.floor(world.now / HOUR)]),
-  );
+  return fingerprint(JSON.stringify([nodes, offerings, candidates.map(({ node }) => node.uid), age]));
 }
 
 /** Each of the most wasteful nodes is tried alone and with the next few. The swaps hold together. */
@@ -96,8 +96,7 @@ export function findSavings(
 ): { proposals: Proposal[]; inVain?: VainSearch } {
   const { config, state, now } = selection.world;
   if (!candidates.length) return { proposals: [] };
-  const isDue = ({ worthAt = Infinity }) => worthAt <= now;
-  const last = Object.values(state.searchedInVain?.declined ?? {}).some(isDue) ? undefined : state.searchedInVain;
+  const last = state.searchedInVain;
   const rest = Math.min(LONGEST_REST, 3 * largest(candidates, ({ pool }) => pool.settings.idleAfter));
   if (last?.turnsLeft === 0 && now < last.at + rest) return { proposals: [], inVain: last };
   const situation = situationOf(candidates, selection);
@@ -119,20 +118,18 @@ export function findSavings(
   for (let effort = EFFORT; effort > 0 && queue.length; effort -= most) {
     const sets = queue.slice(0, most).map((_, i) => queue.slice(0, i + 1));
     const swaps = sets.flatMap((old) => {
+      const offerings = offeringsFor(old, selection);
       const swap = price(
         old,
-        offeringsFor(old, selection),
+        offerings,
         selection,
-        DEAREST_SHARE * swapOf(old, [], selection).savesPerHour,
+        dearestFor(old, swapOf(old, [], selection).savesPerHour, offerings, now),
       );
-      const worth = swap && !floorPassedBy(swap, selection) && !concentrates(swap, halves) && worthOf(swap, now);
-      if (!worth) return [];
-      if (worth.gain > 0) return [{ swap, gain: worth.gain }];
-      for (const { node } of old) {
-        const isSooner = (worth.worthAt ?? Infinity) <= (own(declined, node.name)?.worthAt ?? Infinity);
-        if (isSooner) declined[node.name] = { savesPerHour: swap.savesPerHour, worthAt: worth.worthAt };
-      }
-      return [];
+      const gain =
+        swap && !floorPassedBy(swap, selection) && !concentrates(swap, halves) ? gainOf(swap, now) : undefined;
+      if (!swap || gain === undefined) return [];
+      if (gain <= 0) for (const { node } of old) declined[node.name] = swap.savesPerHour;
+      return gain > 0 ? [{ swap, gain }] : [];
     });
     const best = sortBy(swaps, ({ gain }) => [-gain]).find(
       ({ swap }) => !prove(swap, selection, { rehearse: true }),

@@ -1,4 +1,5 @@
 import type { InstanceType } from '../../model/catalog.ts';
+import { describeDevices, devicesOfType, statedDevices } from '../../model/devices.ts';
 import { memberLabels } from '../family/labels.ts';
 import type { Declaration } from './declaration.ts';
 import { fromTags } from './group-tags.ts';
@@ -39,6 +40,7 @@ export function layersOf(
     eksLabels(declaration),
     ...(type ? kubeletAmounts(declaration, name, type, surroundings) : []),
     typeDevices(declaration, type),
+    { from: ['instance type'], ...describeDevices(type ? devicesOfType(type, surroundings.deviceClasses) : []) },
     typeAttachments(declaration, type),
     earlierDevices(witnesses),
     fromLaunchTemplate(declaration, surroundings),
@@ -49,6 +51,7 @@ export function layersOf(
     fromUserData(declaration),
     fromNodeGroup(declaration),
     { from: ['Lowtide'], labels: memberLabels(declaration.group.name, name) },
+    { from: ['config'], ...describeDevices(statedDevices(configured?.devices)) },
     { from: ['config'], ...configured, replaces: configured?.taints && 'taints' },
   ];
 }

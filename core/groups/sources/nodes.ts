@@ -6,7 +6,8 @@ import { type Declaration, declaresAllTaints, userDataShowsAll } from './declara
 import type { Layer } from './layer.ts';
 
 /** Agents in the cluster set these, whatever the user data says. */
-const SET_BY_AGENTS = /^(feature\.node\.kubernetes\.io|nvidia\.com|amd\.com|k8s\.io|topology\.[^/]+)\//;
+const SET_BY_AGENTS =
+  /^(devices\.lowtide|feature\.node\.kubernetes\.io|nvidia\.com|amd\.com|k8s\.io|topology\.[^/]+)\//;
 const OF_ONE_VERSION = /^eks\.amazonaws\.com\/(nodegroup-image|sourceLaunchTemplate)/;
 
 /** The learned shapes that bear on one type of one template version. */

@@ -1,4 +1,5 @@
 import type { Census } from '../../model/census.ts';
+import type { DeviceClass } from '../../model/devices.ts';
 import { INSTANCE_TYPE } from '../../model/names.ts';
 import type { DaemonSet } from '../../model/objects.ts';
 import type { NodeSelector } from '../../model/selector.ts';
@@ -8,6 +9,7 @@ import type { Snapshot } from '../../snapshot.ts';
 export interface Surroundings {
   readonly vpcCni: DaemonSet['vpcCni'];
   readonly hasEfaPlugin: boolean;
+  readonly deviceClasses: readonly DeviceClass[];
   /** The least memory that the kernel of a running node sees, by instance type. */
   readonly memoryByType: ReadonlyMap<string, number>;
   /** The labels and resources that some pod, workload or volume depends on. */
@@ -41,6 +43,7 @@ function inDemand({ volumes, storageClasses, workloads }: Snapshot, census: Cens
 export const surroundingsOf = (snapshot: Snapshot, census: Census): Surroundings => ({
   vpcCni: snapshot.daemonSets.find(({ vpcCni }) => vpcCni)?.vpcCni,
   hasEfaPlugin: snapshot.daemonSets.some(({ name }) => /\befa\b/.test(name)),
+  deviceClasses: snapshot.deviceClasses,
   memoryByType: memoryByType(snapshot),
   inDemand: inDemand(snapshot, census),
 });

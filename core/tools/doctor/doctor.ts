@@ -15,7 +15,7 @@ import { noPools, poolNotFound, unknownShape, unreadable } from './checks/readin
 import { otherAutoscaler, scalingPolicy } from './checks/rivals.ts';
 import { cheaperNodes } from './checks/savings.ts';
 import { singletonOnShrinkingPool } from './checks/singletons.ts';
-import { limitRangeTooLarge, podFitsNoPool, podTooLarge } from './checks/sizes.ts';
+import { limitRangeTooLarge, podFitsNoPool, podTooLarge, requestUnanswered } from './checks/sizes.ts';
 import { dnsAutoscaler, lastNode, systemPodStranded, webhookBlocksWakeUp } from './checks/system.ts';
 import type { Check, Examination } from './examination.ts';
 import type { Finding } from './finding.ts';
@@ -48,6 +48,7 @@ const CHECKS: readonly Check[] = [
   webhookBlocksWakeUp,
   podTooLarge,
   podFitsNoPool,
+  requestUnanswered,
   limitRangeTooLarge,
   quotaBelowCeiling,
   selectorMatchesNoPool,

@@ -34,6 +34,7 @@ export const FINDING_CODES = [
   // What cannot fit
   'PodTooLarge',
   'PodFitsNoPool',
+  'RequestUnanswered',
   'LimitRangeTooLarge',
   'QuotaBelowCeiling',
   'SelectorMatchesNoPool',

@@ -13,7 +13,7 @@ const TIMERS: Record<string, string> = {
 /** These are about groups, and `groups.ts` and `priorities.ts` import them. */
 const OF_GROUPS = /^(nodes|node-group-auto-discovery|expander)$/;
 const NEEDLESS =
-  /^(v|vmodule|(also)?logtostderr|stderrthreshold|logging-format|namespace|address|kubeconfig|leader-elect.*|cloud-provider|cluster-name|aws-use-static-instance-list|write-status-configmap|status-config-map-name|scan-interval)$/;
+  /^(v|vmodule|(also)?logtostderr|stderrthreshold|logging-format|namespace|address|kubeconfig|leader-elect.*|cloud-provider|cluster-name|aws-use-static-instance-list|write-status-configmap|status-config-map-name|scan-interval|enable-dynamic-resource-allocation|capacity-buffer-pod-injection-enabled)$/;
 
 /** For a switch, the position that Lowtide is always in, and what to do about the other. */
 const FIXED: Record<string, [always: boolean, instead: string]> = {
@@ -51,6 +51,8 @@ function importFlag(draft: Draft, flag: string, name: string, value: string): vo
   const [always, instead] = own(FIXED, name) ?? [];
   if (timer) set(timer, formatDuration(parseDuration(value)));
   else if (name === 'skip-nodes-with-local-storage') set('evictLocalStorage', !isOn(value));
+  else if (name === 'enable-provisioning-requests') set('provisioningRequests', isOn(value));
+  else if (name === 'capacity-buffer-controller-enabled') set('capacityBuffers', isOn(value));
   else if (name === 'max-nodes-total') {
     if (!/^\d{1,7}$/.test(value)) throw new InputError(`"${value}" is not a number of nodes`);
     if (Number(value) > 0) set('maxNodes', Number(value));

@@ -91,7 +91,15 @@ export const CATALOG_RECORDS = {
     VCpuInfo: z.object({ DefaultVCpus: size, DefaultThreadsPerCore: size.optional() }),
     MemoryInfo: z.object({ SizeInMiB: size }),
     ProcessorInfo: part({ SupportedArchitectures: z.array(z.string()).optional() }),
-    GpuInfo: part({ Gpus: listOf({ Manufacturer: text, Count: number, LogicalGpuCount: number }) }),
+    GpuInfo: part({
+      Gpus: listOf({
+        Name: text,
+        MemoryInfo: part({ SizeInMiB: number }),
+        Manufacturer: text,
+        Count: number,
+        LogicalGpuCount: number,
+      }),
+    }),
     NeuronInfo: part({ NeuronDevices: listOf({ Count: number, CoreInfo: part({ Count: number }) }) }),
     EbsInfo: part({ MaximumEbsAttachments: number, AttachmentLimitType: text }),
     InstanceStorageInfo: part({ TotalSizeInGB: number }),

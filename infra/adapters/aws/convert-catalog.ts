@@ -95,6 +95,7 @@ export function toInstanceType({ NetworkInfo: network, ...type }: ec2.InstanceTy
     'aws.amazon.com/neurondevice': neuronDevices,
     'aws.amazon.com/neuroncore': sumBy(neurons, ({ Count = 0, CoreInfo }) => Count * (CoreInfo?.Count ?? 0)),
   };
+  const [gpu] = type.GpuInfo?.Gpus ?? [];
   const card = network?.NetworkCards?.find((it) => it.NetworkCardIndex === (network.DefaultNetworkCardIndex ?? 0));
   return {
     format: CATALOG_FORMAT,
@@ -102,6 +103,7 @@ export function toInstanceType({ NetworkInfo: network, ...type }: ec2.InstanceTy
     memoryMiB: type.MemoryInfo?.SizeInMiB ?? 0,
     arch: type.ProcessorInfo?.SupportedArchitectures?.includes('arm64') ? 'arm64' : 'amd64',
     accelerators: Object.fromEntries(Object.entries(accelerators).filter(([, count]) => count > 0)),
+    ...(gpu?.Name && { gpu: { name: gpu.Name, memoryMiB: gpu.MemoryInfo?.SizeInMiB } }),
     enis: card?.MaximumNetworkInterfaces ?? network?.MaximumNetworkInterfaces ?? 0,
     addressesPerEni: network?.Ipv4AddressesPerInterface ?? 0,
     threadsPerCore: type.VCpuInfo?.DefaultThreadsPerCore,

@@ -1,9 +1,10 @@
 import { mapAsync } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
+import { configMapOf } from '../../../core/pass/policy.ts';
 import { messageOf } from '../../../core/support/errors.ts';
 import { sh } from '../../../core/support/quoting.ts';
 import type { Finding } from '../../../core/tools/doctor/finding.ts';
-import { hasStatus, RESOURCES, SLEEP_KINDS } from '../kubernetes/api.ts';
+import { BATCH_KINDS, hasStatus, RESOURCES, SLEEP_KINDS } from '../kubernetes/api.ts';
 import { AUTOSCALER_STATUS, DNS_AUTOSCALERS } from '../kubernetes/listers.ts';
 import type { Kind } from '../kubernetes/schema/index.ts';
 import type { Transport } from '../kubernetes/transport.ts';
@@ -35,16 +36,23 @@ const NOT_ALWAYS_LISTED = /^(ConfigMap|CronJob|\w+WebhookConfiguration)$/;
 /** What a pass asks of the API server under this config. */
 export function permissionsFor(config: Config): Permission[] {
   const { allowEmptyCluster, relaxDnsAutoscaler, schedules, quotas } = config;
-  const kinds = (Object.keys(RESOURCES) as Kind[]).filter((kind) => !SLEEP_KINDS.includes(kind));
+  const kinds = (Object.keys(RESOURCES) as Kind[]).filter((kind) => ![...SLEEP_KINDS, ...BATCH_KINDS].includes(kind));
   const listed = kinds.filter((it) => !NOT_ALWAYS_LISTED.test(it) || (allowEmptyCluster && it.includes('Webhook')));
   const configMap = (verb: string, needed: string) => (name: string) =>
     permission(verb, 'ConfigMap', needed, { namespace: 'kube-system', name });
   const when = (wanted: boolean, ...permissions: Permission[]) => (wanted ? permissions : []);
   const sleeps = schedules.some(({ sleep }) => sleep);
+  const followed = configMapOf(config);
+  const answering = (kind: Kind) =>
+    permission('patch', kind, `answer a ${kind}`, { subresource: 'status', optional: 'rbac-batch.yaml' });
   const reads = [
     ...listed.map((kind) => permission('list', kind, ESSENTIAL.includes(kind) ? 'run a pass' : 'remove any node')),
     ...[AUTOSCALER_STATUS, ...DNS_AUTOSCALERS].map(configMap('get', 'remove any node')),
     ...when(sleeps, ...SLEEP_KINDS.map(forSleep('list'))),
+    ...when(
+      followed !== undefined,
+      permission('get', 'ConfigMap', 'follow its ConfigMap', { ...followed, optional: 'rbac-config-map.yaml' }),
+    ),
   ];
   if (config.observeOnly) return reads;
   return [
@@ -69,6 +77,8 @@ export function permissionsFor(config: Config): Permission[] {
         optional: 'rbac-start-before-evict.yaml',
       }),
     ),
+    ...when(config.provisioningRequests === true, answering('ProvisioningRequest')),
+    ...when(config.capacityBuffers === true, answering('CapacityBuffer')),
     ...when(quotas.length > 0, permission('patch', 'ResourceQuota', 'keep a quota in step with its pool')),
     ...when(relaxDnsAutoscaler, ...DNS_AUTOSCALERS.map(configMap('patch', 'relax the DNS autoscaler'))),
   ];

@@ -14,10 +14,11 @@ import { refuseRecord } from './record.ts';
 export const SNAPSHOT_KIND = 'LowtideSnapshot';
 export const SNAPSHOT_VERSION = 1;
 
-const CLUSTER_SCOPED = /^(Node|Namespace|PersistentVolume|StorageClass|CSINode|APIService|\w+WebhookConfiguration)$/;
+const CLUSTER_SCOPED =
+  /^(Node|Namespace|PersistentVolume|StorageClass|CSINode|DeviceClass|ResourceSlice|APIService|\w+WebhookConfiguration)$/;
 
 /** The API server checks little of these, so a true dump may hold one that makes no sense. */
-const CUSTOM_RESOURCE = /^(SparkApplication|Rollout|ScaledObject)$/;
+const CUSTOM_RESOURCE = /^(SparkApplication|Rollout|ScaledObject|\w*PodGroup|ProvisioningRequest|CapacityBuffer)$/;
 
 const snapshotHeader = z.object({
   version: z.number().pipe(z.literal(SNAPSHOT_VERSION, 'this snapshot is from a newer Lowtide; upgrade to read it')),
@@ -85,7 +86,8 @@ export function addRecords(records: AwsRecords, kind: RecordKind, values: unknow
 
 function addObject(dump: Dump, value: unknown, place: string, listKind?: string): void {
   const fields: Fields = isFields(value) ? value : {};
-  const kind = fields.kind ?? listKind;
+  const isCoscheduling = String(fields.apiVersion).startsWith('scheduling.x-k8s.io/');
+  const kind = isCoscheduling && fields.kind === 'PodGroup' ? 'CoschedulingPodGroup' : (fields.kind ?? listKind);
   if (typeof kind !== 'string') throw new InputError(`${place}: an item has no kind. Is the file cut short?`);
   const metadata: Fields = isFields(fields.metadata) ? fields.metadata : {};
   const [namespace, name] = [metadata.namespace, metadata.name ?? ''];

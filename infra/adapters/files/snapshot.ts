@@ -11,7 +11,7 @@ import { type AwsApi, allPages } from '../aws/api.ts';
 import { awsCloud } from '../aws/cloud.ts';
 import { type AwsRecords, noRecords, RECORD_KINDS } from '../aws/records.ts';
 import { type HasUserData, userDataOf } from '../aws/user-data.ts';
-import { collect, type KubeApi, RESOURCES, SLEEP_KINDS } from '../kubernetes/api.ts';
+import { BATCH_KINDS, collect, type KubeApi, RESOURCES, SLEEP_KINDS } from '../kubernetes/api.ts';
 import { CONFIG_MAPS } from '../kubernetes/redact.ts';
 import type { Kind, Raw } from '../kubernetes/schema/index.ts';
 import { addRecords, SNAPSHOT_KIND, SNAPSHOT_VERSION, trimObject } from './dump.ts';
@@ -96,7 +96,7 @@ export async function takeSnapshot(kube: KubeApi, aws: AwsApi, config: Config, n
   const readKind = (kind: Kind) =>
     readObjects(kube, kind, problems).catch((error) => {
       if (kind === 'Pod' || kind === 'Node') throw error;
-      if (kind !== 'CronJob' && !SLEEP_KINDS.includes(kind)) gaps.push(messageOf(error));
+      if (kind !== 'CronJob' && ![...SLEEP_KINDS, ...BATCH_KINDS].includes(kind)) gaps.push(messageOf(error));
       return [];
     });
   const sleeps = config.schedules.some(({ sleep }) => sleep);

@@ -4,6 +4,7 @@ import type { Kind, Raw } from './schema/index.ts';
 export interface Ref {
   readonly name: string;
   readonly namespace?: string;
+  readonly subresource?: 'status';
 }
 
 export interface ListOptions {
@@ -74,6 +75,15 @@ export const RESOURCES: Record<Kind, readonly [apiVersion: string, plural: strin
   SparkApplication: ['sparkoperator.k8s.io/v1beta2', 'sparkapplications'],
   ScaledObject: ['keda.sh/v1alpha1', 'scaledobjects'],
   Rollout: ['argoproj.io/v1alpha1', 'rollouts'],
+  PodTemplate: ['v1', 'podtemplates'],
+  PodGroup: ['scheduling.volcano.sh/v1beta1', 'podgroups'],
+  CoschedulingPodGroup: ['scheduling.x-k8s.io/v1alpha1', 'podgroups'],
+  ProvisioningRequest: ['autoscaling.x-k8s.io/v1', 'provisioningrequests'],
+  CapacityBuffer: ['autoscaling.x-k8s.io/v1beta1', 'capacitybuffers'],
+  DeviceClass: ['resource.k8s.io/v1', 'deviceclasses'],
+  ResourceClaim: ['resource.k8s.io/v1', 'resourceclaims'],
+  ResourceClaimTemplate: ['resource.k8s.io/v1', 'resourceclaimtemplates'],
+  ResourceSlice: ['resource.k8s.io/v1', 'resourceslices'],
   APIService: ['apiregistration.k8s.io/v1', 'apiservices'],
   ValidatingWebhookConfiguration: ['admissionregistration.k8s.io/v1', 'validatingwebhookconfigurations'],
   MutatingWebhookConfiguration: ['admissionregistration.k8s.io/v1', 'mutatingwebhookconfigurations'],
@@ -82,8 +92,21 @@ export const RESOURCES: Record<Kind, readonly [apiVersion: string, plural: strin
 /** Only sleep needs these, and only its optional role may list them. */
 export const SLEEP_KINDS: readonly Kind[] = ['Service', 'APIService', 'ScaledObject', 'Rollout'];
 
-/** Most clusters do not have these CRDs. */
-const CUSTOM_KINDS: readonly Kind[] = ['SparkApplication', 'ScaledObject', 'Rollout'];
+/** A pass does without these if it may not list them. */
+export const BATCH_KINDS: readonly Kind[] = [
+  'PodTemplate',
+  'PodGroup',
+  'CoschedulingPodGroup',
+  'ProvisioningRequest',
+  'CapacityBuffer',
+  'DeviceClass',
+  'ResourceClaim',
+  'ResourceClaimTemplate',
+  'ResourceSlice',
+];
+
+/** Most clusters do not have these APIs. */
+const CUSTOM_KINDS: readonly Kind[] = ['SparkApplication', 'ScaledObject', 'Rollout', ...BATCH_KINDS];
 
 export const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' && Object.hasOwn(RESOURCES, kind);
 

@@ -4,6 +4,7 @@ import type {
   NodeRef,
   PodRef,
   SetHpaMinimum,
+  SetStatus,
   SleepWorkload,
   WakeWorkload,
 } from '../../../core/model/action.ts';
@@ -215,6 +216,17 @@ export class KubernetesCluster implements Cluster {
     };
     const body = kind === 'ConfigMap' ? { data: values } : { spec: { hard: values } };
     return this.tryPatch(kind, ref, { metadata: { resourceVersion, annotations }, ...body });
+  }
+
+  async setStatus({ kind, namespace, name, resourceVersion, status }: SetStatus): Promise<boolean> {
+    const patch = this.api.patch(
+      kind,
+      { namespace, name, subresource: 'status' },
+      { metadata: { resourceVersion }, status },
+    );
+    return unless([404, 409], patch).catch((error) => {
+      throw hasStatus(error, 403) ? new RefusedError(messageOf(error)) : error;
+    });
   }
 
   async setSleep(change: SleepWorkload | WakeWorkload): Promise<boolean> {

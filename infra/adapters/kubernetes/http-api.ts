@@ -94,7 +94,11 @@ export class HttpApi implements KubeApi {
   }
 
   async patch(kind: Kind, ref: Ref, body: object): Promise<void> {
-    await this.transport.json({ method: 'PATCH', path: pathOf(kind, ref), body });
+    await this.transport.json({
+      method: 'PATCH',
+      path: pathOf(kind, ref) + (ref.subresource ? `/${ref.subresource}` : ''),
+      body,
+    });
   }
 
   async create(kind: Kind, body: Raw): Promise<void> {

@@ -2,6 +2,9 @@ import type { Listing } from '../../../core/ports.ts';
 import type { ClusterObjects } from '../../../core/snapshot.ts';
 import { messageOf, RefusedError } from '../../../core/support/errors.ts';
 import { collect, hasStatus, type KubeApi, type ListOptions } from './api.ts';
+import { toCapacityBuffer, toGang, toNamedTemplate, toProvisioningRequest } from './convert/batch.ts';
+import type { Compile } from './convert/devices.ts';
+import { loadCel, toClaimTemplate, toDeviceClaim, toDeviceClass, toResourceSlice } from './convert/devices.ts';
 import { toHpa } from './convert/hpa.ts';
 import { toNode } from './convert/node.ts';
 import * as objects from './convert/objects.ts';
@@ -48,6 +51,21 @@ function configMaps<T>(names: readonly string[], convert: (raw: Raw<'ConfigMap'>
   };
 }
 
+/** Roles from an earlier release may not list these, and nodes must still be removed. */
+const ifAllowed =
+  <T>(list: Lister<T>): Lister<T> =>
+  (api, namespace) =>
+    list(api, namespace).catch((error) =>
+      hasStatus(error, 403) ? { items: [], problems: [] } : Promise.reject(error),
+    );
+
+function withCel<K extends Kind, T>(kind: K, converter: (compile: Compile) => (raw: Raw<K>) => T): Lister<T> {
+  return async (api) => {
+    const found = await collect(api, kind, {}, (raw) => raw);
+    return { items: found.length ? found.map(converter(await loadCel())) : [], problems: [] };
+  };
+}
+
 /** Where each of the snapshot's lists comes from. */
 export const LISTERS: { [K in keyof ClusterObjects]: Lister<ClusterObjects[K]> } = {
   nodes: all('Node', toNode),
@@ -88,4 +106,11 @@ export const LISTERS: { [K in keyof ClusterObjects]: Lister<ClusterObjects[K]> }
     all('APIService', toApiBackends),
   ),
   services: all('Service', toService),
+  gangs: both(ifAllowed(all('PodGroup', toGang)), ifAllowed(all('CoschedulingPodGroup', toGang))),
+  podTemplates: all('PodTemplate', toNamedTemplate),
+  provisioningRequests: ifAllowed(all('ProvisioningRequest', toProvisioningRequest)),
+  capacityBuffers: ifAllowed(all('CapacityBuffer', toCapacityBuffer)),
+  deviceClasses: ifAllowed(withCel('DeviceClass', toDeviceClass)),
+  deviceClaims: both(withCel('ResourceClaim', toDeviceClaim), withCel('ResourceClaimTemplate', toClaimTemplate)),
+  resourceSlices: all('ResourceSlice', toResourceSlice),
 };

@@ -50,6 +50,7 @@ const REDACTORS: { [K in Kind]?: (object: Raw<K>) => Record<string, string | und
   Deployment: ({ spec }) => void redactTemplate(spec?.template),
   StatefulSet: ({ spec }) => void redactTemplate(spec?.template),
   Rollout: ({ spec }) => void redactTemplate(spec?.template),
+  PodTemplate: ({ template }) => void redactTemplate(template),
   DaemonSet(object) {
     const vpcCni = facts.vpcCniOf(object);
     redactTemplate(object.spec?.template);

@@ -87,7 +87,7 @@ describe('cheaper', () => {
     const scene = new Scene()
       .pool('big', { nodes: 1 })
       .pool('small', { type: 'c5.xlarge' })
-      .running('web', 'big-1', replica('web', { ...cpu('1'), createdAt: NOW - 3_600_000 }));
+      .running('web', 'big-1', replica('web', { ...cpu('1'), createdAt: NOW - 3 * 3_600_000 }));
     const estimated = await scene.plan({ replace: { cheaper: true } });
     const pools = estimated.pools.map(({ name, price }) => ({ name, price }));
     expect([listed(estimated), listed(await scene.plan({ replace: { cheaper: true }, pools }))]).toEqual([
@@ -109,8 +109,8 @@ describe('cheaper', () => {
         .pool('small', { type })
         .running('web', 'big-1', replica('web', { ...cpu('250m'), count: 25, createdAt: NOW - minutes * 60_000 }))
         .plan(config({}, { price: 0.384 }));
-    // $0.384 an hour pays for 25 restarts and a boot of two minutes in 41 minutes.
-    const plans = [await after(40, 'm5.2xlarge'), await after(43, 'm5.2xlarge'), await after(1, 'm5.4xlarge')];
+    // $0.384 an hour pays for 25 restarts and a boot of two minutes in 41 minutes, a third of 123.
+    const plans = [await after(120, 'm5.2xlarge'), await after(126, 'm5.2xlarge'), await after(1, 'm5.4xlarge')];
     expect(plans.map(({ replacements }) => replacements.length)).toEqual([0, 1, 1]);
     expect(plans[0].node('big-1').reason.message).toContain('would save $0.384 an hour, which has not yet lasted');
   });

@@ -40,7 +40,7 @@ test('a saving that is too small by estimates is enough by list prices', async (
   const scene = new Scene()
     .pool('big', { nodes: 1 })
     .pool('small', { type: 'c5.xlarge' })
-    .running('web', 'big-1', replica('web', { requests: { cpu: '1' }, createdAt: NOW - 3_600_000 }));
+    .running('web', 'big-1', replica('web', { requests: { cpu: '1' }, createdAt: NOW - 3 * 3_600_000 }));
   const replacements = async () => (await scene.plan({ replace: { cheaper: true } })).replacements;
   expect(await replacements()).toEqual([]);
   listPrices(scene.aws, { 'm5.xlarge': 0.192, 'c5.xlarge': 0.17 });

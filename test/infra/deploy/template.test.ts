@@ -10,7 +10,8 @@ import { invokeLocal, packaged, packagedTemplate, service, templateIn } from '..
 import { textInZip } from '../../support/zip.ts';
 
 const FUNCTIONS = ['reconcile', 'console', 'forwarder'];
-const WRITES = Object.keys(SERVICES).filter((operation) => !/^(Describe|Get)/.test(operation));
+/** Those on any managed group. Only groups of Lowtide's own are made and deleted. */
+const WRITES = Object.keys(SERVICES).filter((it) => !/^(Describe|Get|(Create|Delete)AutoScalingGroup)/.test(it));
 const ENABLED = 'k8s.io/cluster-autoscaler/enabled';
 const DISCOVERED = [ENABLED, 'k8s.io/cluster-autoscaler/demo'];
 const DIGEST = expect.stringMatching(/^[0-9a-f]{16}$/);

@@ -1,5 +1,6 @@
 import type { Pod } from '../../../model/pod.ts';
 import { doNotDisrupt } from './do-not-disrupt.ts';
+import { inGang } from './in-gang.ts';
 import { localStorage } from './local-storage.ts';
 import { notWork } from './not-work.ts';
 import { onlyReplica } from './only-replica.ts';
@@ -15,6 +16,7 @@ const RULES = [
   notWork,
   doNotDisrupt,
   runsToCompletion,
+  inGang,
   onlyReplica,
   localStorage,
   twoBudgets,

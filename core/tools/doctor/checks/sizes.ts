@@ -79,6 +79,17 @@ export const limitRangeTooLarge: Check = (examination) =>
     };
   });
 
+export const requestUnanswered: Check = ({ plan }) =>
+  plan.warnings
+    .filter(({ code }) => code === 'RequestUnanswered')
+    .map(({ message }) => ({
+      code: 'RequestUnanswered',
+      object: message.split(' ', 2).join(' '),
+      consequence: `${message} Its job waits for ever.`,
+      advice: "Give Kueue's ProvisioningRequestConfig a class that Lowtide knows",
+      fix: 'provisioningClassName: best-effort-atomic-scale-up.autoscaling.x-k8s.io',
+    }));
+
 /** For a selector, taint or device. Size and a namespace's own selector have findings of their own. */
 export const podFitsNoPool: Check = (examination) => {
   const { snapshot, plan, places } = examination;

@@ -1,6 +1,7 @@
 import type { Labels } from '../../../../core/model/selector.ts';
 
-const READ = /^(lowtide|cluster-autoscaler\.kubernetes\.io|karpenter\.sh|downscaler|autoscaling\.keda\.sh)\//;
+const READ =
+  /^(lowtide|cluster-autoscaler\.kubernetes\.io|karpenter\.sh|downscaler|autoscaling\.keda\.sh)\/|^scheduling\.(k8s\.io|volcano\.sh)\/group-name$|^autoscaling\.x-k8s\.io\/consume-/;
 const NONE: Labels = {};
 
 /** The annotations that decisions look at. The others can be large, and can hold secrets. */

@@ -20,9 +20,13 @@ function instanceIdIn(providerId = ''): string | undefined {
   return number && `i-${number}`;
 }
 
+/** The conditions of EKS's node monitoring agent. */
+const PARTS = /^(AcceleratedHardware|Networking|Storage|Kernel|ContainerRuntime)Ready$/;
+
 export function toNode(raw: Raw<'Node'>, readAllocatable = parseResources): Node {
   const { metadata, spec, status } = raw;
   const closure = closureOf(raw);
+  const faults = status?.conditions?.filter((it) => it.status === 'False' && PARTS.test(it.type)) ?? [];
   const ready = conditionOf(status?.conditions, 'Ready');
   const createdAt = toTime(metadata.creationTimestamp) ?? 0;
   const taints = (spec?.taints ?? [])
@@ -41,6 +45,9 @@ export function toNode(raw: Raw<'Node'>, readAllocatable = parseResources): Node
     ready: ready?.status === 'True',
     readySince: toTime(ready?.lastTransitionTime) ?? createdAt,
     attachedVolumes: status?.volumesAttached?.length ?? 0,
+    ...(faults.length > 0 && {
+      faults: Object.fromEntries(faults.map((it) => [it.type, toTime(it.lastTransitionTime) ?? createdAt])),
+    }),
     closure,
     ...(/^(?!aws:)[\w-]+:\/\//.test(spec?.providerID ?? '') && { elsewhere: true }),
   };

@@ -142,6 +142,12 @@ export function toPodSpec(spec: RawPodSpec, namespace: string, labels: Labels, r
     neverPreempts: spec.preemptionPolicy === 'Never' || undefined,
     schedulerName: spec.schedulerName || 'default-scheduler',
     unmodelled: unmodelledIn(spec),
+    ...(spec.resourceClaims?.length && {
+      deviceClaims: spec.resourceClaims.map((it) => ({
+        claim: it.resourceClaimName,
+        template: it.resourceClaimTemplateName,
+      })),
+    }),
   };
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { BATCH_SCHEMAS } from './batch.ts';
 import {
   conditions,
   labelSelector,
@@ -196,6 +197,7 @@ export const SCHEMAS = {
   }),
   ValidatingWebhookConfiguration: webhooks,
   MutatingWebhookConfiguration: webhooks,
+  ...BATCH_SCHEMAS,
 };
 
 export type Kind = keyof typeof SCHEMAS;

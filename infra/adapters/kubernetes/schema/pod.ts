@@ -67,7 +67,7 @@ export const podSpec = z.object({
   hostNetwork: z.boolean().optional(),
   terminationGracePeriodSeconds: number,
   schedulingGates: listOf({ name: text }),
-  resourceClaims: listOf({ name: text }),
+  resourceClaims: listOf({ name: text, resourceClaimName: text, resourceClaimTemplateName: text }),
   topologySpreadConstraints: listOf({
     topologyKey: z.string(),
     maxSkew: z.number(),
