@@ -98,9 +98,9 @@ function askingOfRequest(
       condition('Failed', true, 'ProvisioningRequestExpired', 'It was not provisioned within ValidUntilSeconds.'),
     );
 
-  // Once it is booked its pods take their room themselves.
-  let come = isBooked ? consumers.length : 0;
-  const gang = { name: source, least: sumBy(podSets, ({ count }) => count), createdAt, onlyChecks };
+  // Its pods take their room themselves once it is booked, or they are bound.
+  let come = consumers.filter(({ nodeName }) => isBooked || nodeName).length;
+  const gang = { name: source, least: sumBy(podSets, ({ count }) => count) - come, createdAt, onlyChecks };
   const demands: Demand[] = [];
   for (const set of podSets) {
     const template = templateNamed(namespace, set.template, world);

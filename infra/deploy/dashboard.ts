@@ -44,6 +44,7 @@ export function dashboard(cluster: string, alarmIds: readonly string[]): Fragmen
       lambda('Errors', 'reconcile'),
       lambda('Errors', 'forwarder'),
       ours('ForwarderDenials'),
+      ours('ConfigRefused'),
     ),
     ...Object.entries({ nodes: 'Nodes', costPerHour: 'Dollars an hour', pending: 'Pending pods' }).map(
       ([field, title]) => {

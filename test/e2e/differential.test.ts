@@ -10,7 +10,8 @@ import { groupBy } from '../../core/support/collections.ts';
 import { systemClock } from '../../infra/adapters/clock.ts';
 import { KubernetesCluster } from '../../infra/adapters/kubernetes/cluster.ts';
 import { condition, podOf } from '../../infra/simulator/world/objects.ts';
-import { configOf, Scene } from '../support/builders.ts';
+import { claiming, claimTemplate, gpuClass, gpuSlice } from '../support/batch.ts';
+import { configOf, HOSTNAME, Scene } from '../support/builders.ts';
 import { drawPlan, PRICES } from '../support/plans.ts';
 import { randomOf } from '../support/random.ts';
 import { sleep, until } from '../support/wait.ts';
@@ -222,4 +223,31 @@ test('the scheduler binds every pod onto the planned nodes, with the next passes
   expect(Math.max(...rounds)).toBeLessThanOrEqual(3);
   // The scheduler races the nodes and breaks ties at random. one-round.test.ts holds the figure itself, in the simulator.
   expect(inOne).toBeGreaterThanOrEqual(16);
+});
+
+test('they agree on pods that claim devices', async () => {
+  const stack = await startStack();
+  const { kube } = stack;
+  const random = randomOf(1);
+  await stack.addPool({ name: 'gpu', desired: 8 });
+  const nodes = (await kube.list('Node')).map(({ metadata }) => metadata.name);
+  await kube.create('DeviceClass', gpuClass());
+  for (const node of nodes)
+    await kube.create('ResourceSlice', gpuSlice(node, random.int(1, 6), random.pick(['16Gi', '40Gi'])));
+  const results = [];
+  for (let round = 0; round < 4; round++) {
+    const probes = await mapAsync(nodes, async (node, i) => {
+      const name = `claim-${round}-${i}`;
+      const claim = { count: random.int(1, 3), memory: random.pick([undefined, '16Gi', '24Gi']) };
+      await kube.create('ResourceClaimTemplate', claimTemplate(name, claim));
+      const options = { nodeSelector: { [HOSTNAME]: node }, schedulingGates: [{ name: 'test/held' }] };
+      return { node, pod: await kube.create('Pod', podOf(name, claiming(name, options))) };
+    });
+    const ours = await objections(kube, probes);
+    for (const { pod } of probes) await kube.patch('Pod', pod.metadata.name, { spec: { schedulingGates: null } });
+    await sleep(2000);
+    results.push(...(await verdicts(kube, probes)).map((theirs, i) => ({ ...theirs, objection: ours[i]?.why })));
+  }
+  expect(results.filter(({ fits, objection }) => fits === Boolean(objection))).toEqual([]);
+  expect(new Set(results.map(({ fits }) => fits)).size).toBe(2);
 });

@@ -1,5 +1,6 @@
 import { deploy } from '../../infra/simulator/world/stack.ts';
 import { randomOf } from '../support/random.ts';
+import { runBatchSeed } from './batch.ts';
 import { runFamilySeed } from './family.ts';
 import { Faults } from './faults.ts';
 import { addGrowingService } from './merges.ts';
@@ -38,6 +39,7 @@ async function settle(world, watcher) {
 /** Runs the production pass through a storm of faults and then through calm. Returns the first violation, if any. */
 export async function runSeed(seed) {
   if (hasFamily(seed)) return runFamilySeed(seed, hasRandomPlanner(seed));
+  if (seed % 23 === 22) return runBatchSeed(seed);
   const random = randomOf(seed);
   const situations = situationsOf(seed);
   const mad = hasRandomPlanner(seed);

@@ -265,7 +265,11 @@ export class SimulatedAccount extends EventEmitter<{
       else this.react(group, this.delays.retry);
       return;
     }
-    while (surplus() < 0 && !isSuspended('Launch')) this.launch(group);
+    while (surplus() < 0 && !isSuspended('Launch')) {
+      this.launch(group);
+      // Capacity may run out part-way.
+      if (surplus() < 0 && this.failureOf(group)) return this.react(group, this.delays.react);
+    }
     // The oldest goes first, and is the likeliest to be busy.
     const victims = () => counted().filter(({ ProtectedFromScaleIn }) => !ProtectedFromScaleIn);
     for (const victim of surplus() > 0 ? victims() : [])

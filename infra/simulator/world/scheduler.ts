@@ -1,4 +1,5 @@
 import { sumBy, uniq } from 'es-toolkit';
+import { gangNameOf } from '../../../core/model/batch.ts';
 import type { Node } from '../../../core/model/node.ts';
 import { isExpendable, isFinished, isLive, type Pod, type PodSpec, podRulesOf } from '../../../core/model/pod.ts';
 import type { Compute } from '../../../core/model/resources.ts';
@@ -9,6 +10,7 @@ import { scoreOn } from '../../../core/scheduling/score.ts';
 import { EMPTY_SNAPSHOT } from '../../../core/snapshot.ts';
 import { closedTaint } from '../../../core/stored/marks.ts';
 import { groupBy, sortBy, tally } from '../../../core/support/collections.ts';
+import { toGang } from '../../adapters/kubernetes/convert/batch.ts';
 import { toNamespace } from '../../adapters/kubernetes/convert/objects.ts';
 import { toClaim, toStorageClass, toVolume } from '../../adapters/kubernetes/convert/storage.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
@@ -173,7 +175,20 @@ export class SimulatedScheduler {
       if (!best) refused.push(pod);
       assignments.set(rawOf(pod), host && { node: host.name, victims: preemption?.victims.map(rawOf) });
     }
+    for (const pod of this.inIncompleteGangs(assignments)) assignments.set(pod, undefined);
     this.queue.keep(refused, now, roomMade);
     return assignments;
+  }
+
+  /** A gang's pods are bound only once its minimum can be. */
+  private inIncompleteGangs(assignments: ReadonlyMap<Raw<'Pod'>, Assignment | undefined>): Raw<'Pod'>[] {
+    const gangs = [...this.api.all('PodGroup'), ...this.api.all('CoschedulingPodGroup')].map(toGang);
+    return gangs.flatMap(({ namespace, name, minMember }) => {
+      const placed = this.api.all('Pod').filter((raw) => {
+        const pod = cachedPod(raw);
+        return pod.namespace === namespace && gangNameOf(pod) === name && (pod.nodeName || assignments.get(raw));
+      });
+      return placed.length < minMember ? placed.filter((raw) => assignments.has(raw)) : [];
+    });
   }
 }

@@ -5,6 +5,7 @@ import { Simulation } from '../../support/simulation.ts';
 
 const HOUR = 3_600_000;
 const cpu = (amount) => ({ requests: { cpu: amount } });
+const STEADY = { createdAt: NOW - HOUR };
 const PRICES = [
   { name: 'big', price: 0.768 },
   { name: 'small', price: 0.192 },
@@ -21,7 +22,7 @@ describe('cheaper', () => {
     new Scene()
       .pool('big', { type: 'm5.4xlarge', nodes: 1 })
       .pool('small', small)
-      .running('web', 'big-1', replica('web', { ...cpu('1'), count: 2 }));
+      .running('web', 'big-1', replica('web', { ...cpu('1'), ...STEADY, count: 2 }));
   const config = (big = {}, small = {}, more = {}) => ({
     replace: { cheaper: true },
     pools: [
@@ -40,7 +41,7 @@ describe('cheaper', () => {
   test('puts several nodes into one', async () => {
     const scene = new Scene().pool('compute', { type: 'c5.xlarge', nodes: 3 }).pool('general');
     for (const i of [1, 2, 3])
-      scene.running(`cache-${i}`, `compute-${i}`, replica('cache', { requests: { memory: '3700Mi' } }));
+      scene.running(`cache-${i}`, `compute-${i}`, replica('cache', { ...STEADY, requests: { memory: '3700Mi' } }));
     const pools = [
       { name: 'compute', price: 0.17 },
       { name: 'general', price: 0.192 },
@@ -51,7 +52,7 @@ describe('cheaper', () => {
   });
 
   test('gives pods that avoid each other a node each', async () => {
-    const scene = oversized().running('db', 'big-1', replica('db', { affinity: avoids('web') }));
+    const scene = oversized().running('db', 'big-1', replica('db', { ...STEADY, affinity: avoids('web') }));
     expect(listed(await scene.plan(config()))).toEqual([[['big-1'], { small: 2 }]]);
   });
 
@@ -176,8 +177,8 @@ describe('cheaper', () => {
         .pool('big', { type: 'm5.4xlarge', nodes: 1, zones: ['us-east-1b'] })
         .pool('small', { zones: [zone] })
         .running('api-1', 'system-1', spread)
-        .running('api-2', 'big-1', spread)
-        .running('web', 'big-1', replica('web', cpu('3')))
+        .running('api-2', 'big-1', { ...spread, ...STEADY })
+        .running('web', 'big-1', replica('web', { ...cpu('3'), ...STEADY }))
         .plan(config());
     expect([listed(await planWith('us-east-1a')), listed(await planWith('us-east-1b')).length]).toEqual([[], 1]);
   });

@@ -164,7 +164,8 @@ describe('over time', () => {
     expect(sim.groups()[0].Tags.map(({ Key }) => Key)).not.toContain('k8s.io/cluster-autoscaler/enabled');
     await sim.run(15);
     expect(sim.groups()).toEqual([]);
-    expect(sim.decisions().map(({ pool, type }) => `${pool} ${type}`)).toEqual(
+    const ofFamily = sim.decisions().filter(({ pool }) => pool !== 'apps');
+    expect(ofFamily.map(({ pool, type }) => `${pool} ${type}`)).toEqual(
       ['resize', 'label', 'close', 'terminate', 'delete-group'].map((type) => `general ${type}`),
     );
   });

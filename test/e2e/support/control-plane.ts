@@ -13,7 +13,8 @@ import { tool } from './tools.ts';
 /** Each function has an access key of its own name, and the Kubernetes group that its access entry gives it. */
 export const GROUPS = { reconcile: 'lowtide', console: 'lowtide-readers', forwarder: 'lowtide-watchers' };
 
-const CONTROLLERS = 'deployment,replicaset,statefulset,daemonset,job,disruption,resourcequota,serviceaccount-token';
+const CONTROLLERS =
+  'deployment,replicaset,statefulset,daemonset,job,disruption,resourcequota,serviceaccount-token,resourceclaim-controller';
 
 export async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer());

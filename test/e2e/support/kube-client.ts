@@ -3,7 +3,8 @@ import { HttpApi } from '../../../infra/adapters/kubernetes/http-api.ts';
 import { Transport } from '../../../infra/adapters/kubernetes/transport.ts';
 import { podOf } from '../../../infra/simulator/world/objects.ts';
 
-const UNSCOPED = /^(Node|Namespace|PersistentVolume|StorageClass|CSINode|\w+WebhookConfiguration)$/;
+const UNSCOPED =
+  /^(Node|Namespace|PersistentVolume|StorageClass|CSINode|DeviceClass|ResourceSlice|\w+WebhookConfiguration)$/;
 
 /** The administrator's hand on a test cluster. Names may be `namespace/name`; the namespace defaults to `default`. */
 export class KubeClient {

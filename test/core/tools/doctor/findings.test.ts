@@ -39,6 +39,12 @@ function withHpa({ containers = [container('app', { cpu: '500m' })], maxReplicas
     });
 }
 
+const withRequest = (provisioningClassName) =>
+  cluster().add('ProvisioningRequest', {
+    metadata: { name: 'train', namespace: 'default' },
+    spec: { provisioningClassName, podSets: [{ count: 1, podTemplateRef: { name: 'train' } }] },
+  });
+
 const bootingIn = (seconds, pool = {}) =>
   cluster(pool).patch('Node', 'agents-1', {
     status: { conditions: [condition('Ready', true, NOW - 3 * 3_600_000 + seconds * 1000)] },
@@ -226,7 +232,7 @@ const CASES = {
     misses: [
       [withPod({ volumes: [{ name: 'cache', emptyDir: { medium: 'Memory' } }] })],
       [withPod({ volumes: [{ name: 'cache', emptyDir: {} }] }), { evictLocalStorage: true }],
-      [withPod({ annotations: { [SAFE_TO_EVICT]: 'false' } }, { min: 1 })],
+      [withPod({ annotations: { [SAFE_TO_EVICT]: 'false' } }, { min: 1, max: 1 })],
       [cluster().running('build', 'agents-1', { annotations: { [SAFE_TO_EVICT]: 'false' } })],
     ],
   },
@@ -286,6 +292,16 @@ const CASES = {
           .pending('big', { requests: { cpu: 4 } }),
       ],
     ],
+  },
+  PodFitsNoPool: {
+    raises: [cluster().pending('odd', { nodeSelector: { pool: 'agnets' } })],
+    says: ['pool=agnets', 'edit pod odd'],
+    misses: [[cluster().pending('odd', inAgents)], [cluster().pending('big', { requests: { cpu: 64 } })]],
+  },
+  RequestUnanswered: {
+    raises: [withRequest('queued-provisioning.gke.io')],
+    says: ['ProvisioningRequest default/train', 'queued-provisioning.gke.io'],
+    misses: [[withRequest('check-capacity.autoscaling.x-k8s.io')]],
   },
   LimitRangeTooLarge: {
     raises: [inCi('LimitRange', { limits: [{ type: 'Container', max: { memory: '16Gi' } }] })],
