@@ -258,6 +258,11 @@ command(
 /** With files these need no stack. The first two use one only if it is named, since they also try a local config. */
 const OPTIONAL_STACK = ['plan', 'explain'];
 const STACK_WITHOUT_FILES = ['report', 'tune'];
+const WITHOUT_STACK: Record<string, string> = {
+  run: 'To only observe, give --record <file>.',
+  report: 'Or give a record file.',
+  tune: 'Or give a record file or a job history.',
+};
 
 for (const each of program.commands) {
   const has = (flag: string) => each.options.some(({ long }) => long === flag);
@@ -272,6 +277,6 @@ for (const each of program.commands) {
       OPTIONAL_STACK.includes(each.name()) || (STACK_WITHOUT_FILES.includes(each.name()) && each.args.length > 0);
     const isNeeded = !options.table && !options.all && options.record === undefined && !isLocal;
     if (has('--table') && (named || isNeeded))
-      each.setOptionValue('table', await (await import('./stacks.ts')).findTable(options));
+      each.setOptionValue('table', await (await import('./stacks.ts')).findTable(options, WITHOUT_STACK[each.name()]));
   });
 }

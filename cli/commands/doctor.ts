@@ -7,7 +7,10 @@ import { print, printAsIs, printJson, terminalWidth } from '../output.ts';
 /** A command goes on over several lines where the terminal is too narrow for it. */
 const folded = (line: string) =>
   line.length > (terminalWidth() ?? Infinity) && /^(aws|kubectl|eksctl) /.test(line)
-    ? line.replace(/ (--[a-z]|-p )(?=[^']*(?:'[^']*'[^']*)*$)/g, ' \\\n  $1').split('\n')
+    ? line
+        .replace(/ (--[a-z]|-p )(?=[^']*(?:'[^']*'[^']*)*$)/g, ' \\\n  $1')
+        .replace('"annotations":{', '$&\n    ')
+        .split('\n')
     : [line];
 
 /** The fix is neither indented nor wrapped, so that it can be pasted as it is. */

@@ -79,8 +79,7 @@ export async function run(options: RunOptions): Promise<void> {
     options.interval,
     '--interval',
   );
-  if (options.record === undefined && !options.table)
-    throw new InputError('Give the table with --table <name> or LOWTIDE_TABLE. To only observe, give --record <file>.');
+
   const { config: loaded, text: configText } = loadSource(options.config);
   const observes = options.dryRun === true || options.record !== undefined;
   // A dry run tries the file that it was given, and not the cluster's config.

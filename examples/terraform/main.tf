@@ -1,4 +1,4 @@
-# Deploys what `lowtide package` wrote. docs/terraform.md is the manual.
+# Deploys what `lowtide package` wrote. docs/deploying.md is the manual.
 
 terraform {
   required_providers {

@@ -19,7 +19,7 @@ export async function recordedWeek() {
   ];
 }
 
-/** The cluster of docs/cost.md: 100 nodes and 3,000 pods, of 300 services and of 500 builds an hour. */
+/** The cluster of docs/benchmarks.md: 100 nodes and 3,000 pods, of 300 services and of 500 builds an hour. */
 const BUSY_HOUR = {
   duration: '59m',
   pools: [

@@ -64,7 +64,7 @@ test('tune takes the record, and today is what report simulates', async () => {
 
 const [first, second] = V1.split('\n');
 test.each([
-  [['report'], '', 'Give a file, or the table with --table or LOWTIDE_TABLE.'],
+  [['report'], '', '--table <name> or LOWTIDE_TABLE. Or give a record file.'],
   [['report', 'missing'], '', 'missing: there is no such file'],
   [['report', 'f'], 'cluster: demo\n', 'f: is not a record.'],
   [['report', 'f'], `${first}\n{oops\n`, 'f:2: is not JSON'],

@@ -16,15 +16,7 @@ it('prints nothing for no rows', () => {
 });
 
 it('puts the last column under its row where it would be narrower than 40', () => {
-  const lines = table(['NODE', 'WHY'], [['web-1', WHY]], 30);
-  expect(lines.filter((line) => line.length > 30)).toEqual([]);
-  expect(
-    lines
-      .slice(lines.indexOf('web-1') + 1)
-      .join(' ')
-      .replace(/ +/g, ' ')
-      .trim(),
-  ).toBe(WHY);
+  expect(table(['NODE', 'WHY'], [['web-1', WHY]], 30)).toEqual(['NODE', 'web-1', `    ${WHY}`, '']);
 });
 
 it('wraps the last column', () => {

@@ -268,7 +268,10 @@ export class SimulatedAccount extends EventEmitter<{
     while (surplus() < 0 && !isSuspended('Launch')) {
       this.launch(group);
       // Capacity may run out part-way.
-      if (surplus() < 0 && this.failureOf(group)) return this.react(group, this.delays.react);
+      if (surplus() < 0 && this.failureOf(group)) {
+        this.react(group, this.delays.react);
+        return;
+      }
     }
     // The oldest goes first, and is the likeliest to be busy.
     const victims = () => counted().filter(({ ProtectedFromScaleIn }) => !ProtectedFromScaleIn);

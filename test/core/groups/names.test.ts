@@ -96,9 +96,7 @@ test('commands and events take a node group or a pattern, and output shows the n
   await sim.run(1);
   expect(sizes()).toEqual([2, 4]);
   expect((await ask({ action: 'status' })).pools[0]).toContain('ci-a: 2');
-  expect((await ask({ action: 'history', pool: 'ci-a' })).decisions).toEqual([
-    expect.stringContaining('resize eks-ci-a-3ec9'),
-  ]);
+  expect((await ask({ action: 'history', pool: 'ci-a' })).decisions).toEqual([expect.stringContaining('resize ci-a ')]);
 });
 
 test.each([

@@ -168,7 +168,7 @@ describe('an EKS stack with no params', () => {
     const queue = { 'Fn::GetAtt': ['DeadLetters', 'Arn'] };
     const deliveries = all(template, 'Events::Rule').flatMap(({ Targets }) => Targets);
     expect(deliveries.map((it) => [it.RetryPolicy.MaximumEventAgeInSeconds, it.DeadLetterConfig.Arn])).toEqual(
-      Array(5).fill([300, queue]),
+      Array(7).fill([300, queue]),
     );
     expect(
       all(template, 'Lambda::EventInvokeConfig').map((it) => [

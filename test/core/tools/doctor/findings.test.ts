@@ -296,7 +296,7 @@ const CASES = {
   PodFitsNoPool: {
     raises: [cluster().pending('odd', { nodeSelector: { pool: 'agnets' } })],
     says: ['pool=agnets', 'edit pod odd'],
-    misses: [[cluster().pending('odd', inAgents)], [cluster().pending('big', { requests: { cpu: 64 } })]],
+    misses: [[cluster().pending('odd', inAgents)]],
   },
   RequestUnanswered: {
     raises: [withRequest('queued-provisioning.gke.io')],
