@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { type BuildOptions, build } from 'esbuild';
+import { resolve } from 'node:path';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { InputError } from '../core/support/errors.ts';
 import { FUNCTION_NAMES, putBesideBundles, readSource } from '../infra/deploy/config-source.ts';
 
@@ -39,6 +40,17 @@ async function buildFunction(name: string): Promise<void> {
   writeFileSync(`${outdir}/package.json`, '{ "type": "module" }\n');
 }
 
+/** The Kubernetes client's generated API is 13 MB that Lowtide never calls, and does not say that it can be left out. */
+const withoutGeneratedApi: Plugin = {
+  name: 'without-generated-api',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\./ }, ({ path, resolveDir }) =>
+      resolveDir.includes('@kubernetes/client-node/dist/gen')
+        ? { path: resolve(resolveDir, path), sideEffects: false }
+        : undefined,
+    ),
+};
+
 async function buildCommand(): Promise<void> {
   rmSync('dist/cli', { recursive: true, force: true });
   await build({
@@ -46,6 +58,7 @@ async function buildCommand(): Promise<void> {
     // `tune` finds its worker by this name, beside its own chunk.
     entryPoints: { lowtide: 'cli/lowtide.ts', 'tune-worker': 'cli/commands/tune-worker.ts' },
     outdir: 'dist/cli',
+    plugins: [withoutGeneratedApi],
   });
 }
 

@@ -23,9 +23,10 @@ function* rowsOf({ properties = {}, required = [] }: Schema, prefix: string): Ge
 }
 
 const table = ['| Key | Default | Meaning |', '| --- | --- | --- |', ...rowsOf(schema, '')].join('\n');
-/** The chart refuses only unknown keys. Helm reads `off` and empty values its own way, so values are left to Lowtide. */
-function keysOf({ properties, items, additionalProperties: others }: Schema): object {
+/** The chart refuses unknown keys, and a switch that is text. Helm reads `off` its own way, so the rest is left to Lowtide. */
+function keysOf({ type, properties, items, additionalProperties: others }: Schema): object {
   return {
+    ...(type === 'boolean' && { type: ['boolean', 'null'] }),
     ...(properties && {
       properties: Object.fromEntries(Object.entries(properties).map(([key, it]) => [key, keysOf(it as Schema)])),
     }),

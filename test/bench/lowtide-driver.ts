@@ -1,4 +1,6 @@
+import { spawn } from 'node:child_process';
 import { sample } from '../e2e/support/stack.ts';
+import { BIN } from '../support/cli.ts';
 import { memoryOf } from './results.ts';
 
 /** A driver starts an autoscaler on a stack, and returns a way to stop it and to read its peak memory. */
@@ -20,4 +22,13 @@ export async function lowtideDriver(stack, { cold = false, speed = 1 } = {}) {
     stop: () => timers.forEach(clearInterval),
     peakMiB: () => Math.max(...[...stack.reconcile.all].map((child) => memoryOf(child))),
   };
+}
+
+/** `lowtide run`, from the start of its process. */
+export function commandDriver(stack) {
+  const child = spawn(process.execPath, [BIN, 'run', '--config', stack.configFile], {
+    env: { ...process.env, ...stack.env, KUBECONFIG: stack.plane.kubeconfigOf('reconcile') },
+    stdio: 'ignore',
+  });
+  return { stop: () => child.kill('SIGKILL'), peakMiB: () => memoryOf(child) };
 }

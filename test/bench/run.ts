@@ -11,7 +11,7 @@ import { bundle } from './bundle.ts';
 import { chosenDecision, chosenServices, swing } from './choose.ts';
 import { ciDay, ciDraws } from './ci-day.ts';
 import { decideBenchmarks } from './decide.ts';
-import { lowtideDriver } from './lowtide-driver.ts';
+import { commandDriver, lowtideDriver } from './lowtide-driver.ts';
 import { ordinaryDecisions, ordinaryPass, ordinaryPlan } from './ordinary.ts';
 import { recordCost, recordedWeek } from './record.ts';
 import { fiveThousand, forwarderChurn, idlePass } from './replay.ts';
@@ -68,6 +68,7 @@ const ALL = {
   'recorded-week': recordedWeek,
   'record-cost': recordCost,
   'realistic-pods': realisticPods,
+  'thousand-run': () => thousand(commandDriver),
   ...HEAD_TO_HEAD,
 };
 

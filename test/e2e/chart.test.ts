@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { configSchema } from '../../core/config/config.ts';
+
 import { execute } from '../support/cli.ts';
 import { startControlPlane } from './support/control-plane.ts';
 import { agent, startStack } from './support/fixture.ts';
@@ -18,8 +18,11 @@ const FEATURES = [
   [{ schedules: [{ name: 'a', days: 'mon', hpas: { 'a/b': { minReplicas: 2 } } }] }, 'patch horizontalpodautoscalers'],
   [
     { schedules: [{ name: 'a', days: 'mon', sleep: { namespaces: 'staging' } }] },
-    ['patch cronjobs', 'patch deployments', 'patch scaledobjects', 'patch statefulsets'],
+    ['patch cronjobs', 'patch deployments', 'patch rollouts', 'patch scaledobjects', 'patch statefulsets'],
   ],
+  [{ provisioningRequests: true }, 'patch provisioningrequests/status'],
+  [{ capacityBuffers: true }, 'patch capacitybuffers/status'],
+  [{ configMap: 'kube-system/lowtide' }, ['patch configmaps', 'patch events']],
   [{ startBeforeEvict: true }, ['delete pods', 'patch pods']],
   [{ pools: [{ name: 'a' }, { name: 'b', startBeforeEvict: true }] }, ['delete pods', 'patch pods']],
 ];
@@ -61,12 +64,11 @@ test('the plain manifests are those of the chart', async () => {
   expect(await run).toMatchObject({ status: 0, stderr: '' });
 });
 
-test("the chart has the package's version and the config's defaults", () => {
+test("the chart has the package's version, and no default that would reach the ConfigMap", () => {
   expect(parse(readFileSync('chart/Chart.yaml', 'utf8')).version).toBe(
     JSON.parse(readFileSync('package.json')).version,
   );
-  const { cluster, params, forwarder, ...defaults } = parse(readFileSync('chart/values.yaml', 'utf8'));
-  expect({ startBeforeEvict: false, ...configSchema.parse({ cluster: 'demo' }) }).toMatchObject(defaults);
+  expect(Object.keys(parse(readFileSync('chart/values.yaml', 'utf8')))).toEqual(['forwarder']);
 });
 
 test('each feature adds its own rights, observing has none, and uninstalling leaves nothing', async () => {

@@ -8,6 +8,7 @@ import { reportTotals } from '../../functions/console/report.ts';
 import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';
 import { ensureTable, openTable } from '../../infra/adapters/dynamodb/table.ts';
 import { startAws } from '../support/aws-server.ts';
+import { memberOf, podGroup } from '../support/batch.ts';
 import { configOf, NOW, replica, Scene } from '../support/builders.ts';
 import { lowtide } from '../support/cli.ts';
 
@@ -97,6 +98,17 @@ test("version 1 of a wait target's memory keeps its spare room", async () => {
   const config = { pools: [{ name: 'ci', waitTarget: '5s' }] };
   const plan = await new Scene().pool('ci').plan(config, { state: { ...initialState(), waits } });
   expect(plan.demand).toMatchObject([{ source: 'the wait target of ci', pods: 6 }]);
+});
+
+test("version 1 of a gang's memory keeps it resting, and the totals stay", async () => {
+  const stored = JSON.parse(readFileSync('test/formats/v1/gangs.json', 'utf8'));
+  const plan = await new Scene()
+    .pool('gpu')
+    .add('PodGroup', podGroup('train', 2))
+    .pending('train', memberOf('train', { count: 2 }))
+    .plan({}, { state: { ...initialState(), ...stored } });
+  expect([plan.targets.gpu, plan.pod('train-1').reason.code]).toEqual([0, 'GangIncomplete']);
+  expect(plan.state).toMatchObject(stored);
 });
 
 test('a version 1 record gives its report, from a file and from the table', async () => {

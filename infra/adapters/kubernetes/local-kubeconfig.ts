@@ -28,8 +28,8 @@ export async function localConnection(file?: string): Promise<Connection> {
       `${sources[0]}: there is no such kubeconfig. Pass --kubeconfig. plan, explain, doctor and init can read files instead.`,
     );
   }
-  // Importing the client takes a second, so only live commands pay for it.
-  const { KubeConfig } = await import('@kubernetes/client-node');
+  // Only live commands pay for the import, and only for this part of the client.
+  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const config = new KubeConfig();
   try {
     if (file) config.loadFromFile(file);
