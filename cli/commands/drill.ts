@@ -1,3 +1,4 @@
+import { wholeOf } from '../../core/groups/pool.ts';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/model/duration.ts';
 import { labelOf } from '../../core/model/pool-names.ts';
 import { listOf } from '../../core/support/text.ts';
@@ -22,7 +23,7 @@ function offer({ pool, template }: Drill, namespace: string): string {
   const { idleAfter, cooldown } = pool.settings;
   const lasts = (pool.memory.bootTime ?? USUAL_BOOT) + Math.max(idleAfter, cooldown) + MINUTE;
   const cost = Math.ceil((100 * template.price * lasts) / HOUR) / 100;
-  return `The drill puts one pod in the namespace ${namespace}, so that the stack launches one node in ${labelOf(pool)} (${listOf([...template.byType.keys()])}) and removes it. That takes about ${formatDuration(lasts)} and costs about $${cost.toFixed(2)}, at $${template.price} an hour (${template.priceSource}).`;
+  return `The drill puts one pod in the namespace ${namespace}, so that the stack launches one node in ${labelOf(wholeOf(pool))} (${listOf([...template.byType.keys()])}) and removes it. That takes about ${formatDuration(lasts)} and costs about $${cost.toFixed(2)}, at $${template.price} an hour (${template.priceSource}).`;
 }
 
 const agrees = async () => /^y(es)?$/i.test(await ask('Go on? [y/N] '));
@@ -52,7 +53,8 @@ export async function drillCommand(pool: string, options: Options): Promise<void
   const left = await run.cleanUp();
   const stopped = steps.find(({ outcome }) => outcome !== 'passed');
   if (stopped) process.exitCode = 1;
-  if (options.json) return printJson({ pool: drill.pool.name, passed: !stopped, steps, node: run.comparison, left });
+  if (options.json)
+    return printJson({ pool: wholeOf(drill.pool).name, passed: !stopped, steps, node: run.comparison, left });
   const rows = run.comparison.map((it) => [it.what, it.predicted, it.real, it.matters ? 'pods may not fit' : '']);
   print([
     '',

@@ -25,7 +25,11 @@ function currentSlices(slices: readonly ResourceSlice[]): ResourceSlice[] {
 }
 
 /** The values that a device label has on any node, past or predicted, by label. */
-function knownKinds({ nodes, catalog, deviceClasses }: Snapshot, state: State, config: Config): Map<string, string[]> {
+function knownKinds(
+  { nodes, catalog, deviceClasses }: Snapshot,
+  state: State,
+  config: Pick<Config, 'pools'>,
+): Map<string, string[]> {
   const shapes = [
     ...nodes,
     ...Object.values(state.pools).flatMap(({ learned = {} }) => Object.values(learned)),
@@ -98,7 +102,7 @@ const restated = (spec: PodSpec, asked: Asked | string, extra: Resources): PodSp
 const requestsFor = (asked: Asked | string): Resources =>
   typeof asked === 'string' ? { [UNMODELLED]: 1 } : asked.requests;
 
-export function withDevices(read: Snapshot, state: State, config: Config): Snapshot {
+export function withDevices(read: Snapshot, state: State, config: Pick<Config, 'pools'>): Snapshot {
   if (!read.deviceClasses.length && !read.pods.some(({ spec }) => spec.deviceClaims)) return read;
   const slices = currentSlices(read.resourceSlices);
   const byNode = groupBy(slices, ({ node }) => node);

@@ -1,8 +1,11 @@
+import { uniq } from 'es-toolkit';
 import type { Config } from '../../core/config/config.ts';
 import { activeBackoff, describeBackoff } from '../../core/groups/backoff.ts';
 import type { Pool } from '../../core/groups/pool.ts';
+import { wholeOf } from '../../core/groups/pool.ts';
 import type { Template } from '../../core/groups/template.ts';
 import { formatDuration, MINUTE } from '../../core/model/duration.ts';
+import { POOL_TAG } from '../../core/model/family-names.ts';
 import { HOSTNAME, INSTANCE_TYPE } from '../../core/model/names.ts';
 import type { Plan } from '../../core/model/plan.ts';
 import { labelOf, poolsCalled } from '../../core/model/pool-names.ts';
@@ -21,7 +24,10 @@ import { InputError } from '../../core/support/errors.ts';
 /** Works out a drill, or says why it could not succeed. It only reads. */
 
 export interface Drill {
+  /** Of a family, the group that is likeliest to get the launch. */
   readonly pool: Pool;
+  /** Every group that may get it. */
+  readonly groups: readonly Pool[];
   readonly template: Template;
   /** The labels that lead to this pool and to no other. */
   readonly selector: Labels;
@@ -55,7 +61,7 @@ function whyPoolCannotGrow(pool: Pool, { weight }: Template, plan: Plan, now: nu
   if (backoff) return `it is ${describeBackoff(backoff)}`;
   if (pool.desired + weight > pool.ceiling.size)
     return `it is at its ceiling of ${pool.ceiling.size} (${pool.ceiling.source}).`;
-  const isSteady = plan.pools.some((it) => it.name === pool.name && !it.arriving && it.target <= it.desired);
+  const isSteady = plan.pools.some((it) => it.name === wholeOf(pool).name && !it.arriving && it.target <= it.desired);
   return isSteady ? undefined : 'it is launching already. Try again when it is steady.';
 }
 
@@ -100,17 +106,18 @@ export async function prepare(wanted: string, sources: Sources, store: Store, co
   }
 
   const { pools } = observe(snapshot, state, config, now);
-  const deployed = pools.filter((pool) => state.summary?.pools.some(({ name }) => name === pool.name));
-  const [pool, ...others] = poolsCalled(wanted, deployed);
-  if (!pool || others.length) {
-    const choices = (pool ? [pool, ...others] : deployed).map(labelOf).join(', ') || 'there are none';
+  const deployed = pools.filter((pool) => state.summary?.pools.some(({ name }) => name === wholeOf(pool).name));
+  const groups = sortBy(poolsCalled(wanted, deployed), ({ template }) => [template?.price ?? Infinity]);
+  const [pool] = groups;
+  if (!pool || groups.some((it) => wholeOf(it) !== wholeOf(pool))) {
+    const choices = uniq((pool ? groups : deployed).map((it) => labelOf(wholeOf(it)))).join(', ') || 'there are none';
     throw new InputError(`"${wanted}" is not one pool that the stack manages. Give one of these: ${choices}.`);
   }
   const { template } = pool;
   const problem = template ? whyPoolCannotGrow(pool, template, plan, now) : pool.whyNoTemplate;
   if (problem || !template) throw new InputError(`${labelOf(pool)} cannot be drilled: ${problem}`);
 
-  const selector = selectorFor(pool, template, pools);
+  const selector = pool.family ? { [POOL_TAG]: pool.family.name } : selectorFor(pool, template, pools);
   const taken = snapshot.nodes.filter(({ labels }) => matches(selectorOf(selector), labels));
-  return { pool, template, selector, hostnames: taken.map(({ name, labels }) => labels[HOSTNAME] ?? name) };
+  return { pool, groups, template, selector, hostnames: taken.map(({ name, labels }) => labels[HOSTNAME] ?? name) };
 }

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { sum } from 'es-toolkit';
 import type { Config } from '../../core/config/config.ts';
 import { describeBackoff } from '../../core/groups/backoff.ts';
+import { wholeOf } from '../../core/groups/pool.ts';
+import type { Template } from '../../core/groups/template.ts';
 import { MINUTE, SECOND } from '../../core/model/duration.ts';
 import { type Instance, isMember } from '../../core/model/group.ts';
 import type { Node } from '../../core/model/node.ts';
@@ -43,6 +45,7 @@ export class DrillRun {
   private isPoolRestored = false;
   private before?: State;
   private launched: Instance[] = [];
+  private launchedFrom?: Template;
   private node?: Node;
 
   constructor(drill: Drill, context: DrillContext) {
@@ -141,7 +144,8 @@ export class DrillRun {
         this.launched = await this.newInstances();
         if (this.launched.length)
           return `${this.launched.map(({ id, type, zone }) => `${id}, ${type} in ${zone}`).join('; ')}.`;
-        const backoff = own((await store.readState()).pools, pool.name)?.backoff;
+        // A family goes on to its next group.
+        const backoff = pool.family ? undefined : own((await store.readState()).pools, pool.name)?.backoff;
         if (backoff && backoff.failedAt !== pool.memory.backoff?.failedAt) {
           throw new Hopeless(`${pool.name} is ${describeBackoff(backoff)}`);
         }
@@ -185,7 +189,7 @@ export class DrillRun {
       look: async () => {
         const { node } = await this.readPod();
         this.node = (await this.context.cluster.node(node ?? this.node?.name ?? '')) ?? this.node;
-        if (this.node) this.comparison = compareNode(this.drill.template, this.node);
+        if (this.node) this.comparison = compareNode(this.launchedFrom ?? this.drill.template, this.node);
         return node && `The pod is on ${node}.`;
       },
       blame: async () => {
@@ -196,7 +200,8 @@ export class DrillRun {
   }
 
   private removal(): Step {
-    const { settings, members } = this.drill.pool;
+    const { settings } = this.drill.pool;
+    const members = this.drill.groups.flatMap((it) => it.members);
     return {
       name: 'removal',
       awaits: 'the idle node to be terminated',
@@ -228,22 +233,28 @@ export class DrillRun {
     this.podMayExist = false;
   }
 
-  private async members(): Promise<Instance[]> {
-    const { name } = this.drill.pool;
-    const group = (await this.context.cloud.groups({ names: [name], discovery: false })).find((it) => it.name === name);
-    if (!group) throw new Hopeless(`The group ${name} is gone.`);
-    return group.instances.filter(isMember);
+  private async members(): Promise<(Instance & { predicted?: Template })[]> {
+    const { pool, groups } = this.drill;
+    const read = await this.context.cloud.groups({ names: groups.map(({ name }) => name), discovery: false });
+    if (!read.length && !pool.family) throw new Hopeless(`The group ${pool.name} is gone.`);
+    return groups.flatMap(({ name, template }) =>
+      (read.find((it) => it.name === name)?.instances ?? [])
+        .filter(isMember)
+        .map((it) => ({ ...it, predicted: template })),
+    );
   }
 
   private async newInstances(): Promise<Instance[]> {
-    const known = new Set(this.drill.pool.members.map(({ instance }) => instance.id));
-    return (await this.members()).filter(({ id }) => !known.has(id));
+    const known = new Set(this.drill.groups.flatMap(({ members }) => members.map(({ instance }) => instance.id)));
+    const found = (await this.members()).filter(({ id }) => !known.has(id));
+    this.launchedFrom ??= found[0]?.predicted;
+    return found;
   }
 
   /** A call that the stack failed to make, or else the reason that a pass would give now. */
   private async lowtideSays(list: 'pods' | 'nodes', name: string | undefined): Promise<string> {
     const { store, config } = this.context;
-    const history = await store.history({ since: this.startedAt, limit: 100, pool: this.drill.pool.name });
+    const history = await store.history({ since: this.startedAt, limit: 100, pool: wholeOf(this.drill.pool).name });
     const failed = history.find(({ outcome }) => outcome === 'failed');
     if (failed) return `The stack failed to ${failed.type} ${failed.subject}: ${failed.detail}`;
     const { plan } = await readAndDecide(this.context, config, await store.readState(), { inbox: store.inbox() });

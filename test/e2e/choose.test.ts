@@ -38,6 +38,19 @@ test('a pod that no group holds gets a group and a node, and when it has gone so
   expect([stack.kubelets.lost, stack.aws.callsOf('CreateAutoScalingGroup').length]).toEqual([[], 1]);
 });
 
+test('the drill takes a family as one pool', async () => {
+  const { stack, records } = await start();
+  await stack.pass();
+  await stack.connectEvents();
+  let result;
+  stack.lowtide(['drill', 'general', '--table', 'lowtide', '--yes', '--json'], 'admin').then((it) => {
+    result = it;
+  });
+  await stack.passUntil('the drill ends', () => result);
+  expect(result.stdout, result.stderr).toContain('"passed": true');
+  await stack.passUntil('the group is deleted', () => familyGroups(records).length === 0);
+});
+
 test('a template with another node role makes no group, and the warning names the param', async () => {
   const { stack, records } = await start();
   stack.nodeRole = 'arn:aws:iam::123456789012:role/admin';

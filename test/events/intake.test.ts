@@ -74,3 +74,26 @@ test.each([
 ])('the request %j is refused', (request, message) => {
   expect(() => parseRequest(request)).toThrow(message);
 });
+
+test('a scheduled change is noted for our instances alone, until it is closed', async () => {
+  const { sim, take } = await stack();
+  await sim.run(3);
+  const [{ InstanceId: id }] = sim.account.group('agents').Instances;
+  const health = (statusCode, ...ids) => ({
+    'detail-type': 'AWS Health Event',
+    detail: {
+      statusCode,
+      eventTypeCategory: 'scheduledChange',
+      startTime: 'Fri, 19 Jun 2026 00:00:00 GMT',
+      affectedEntities: ids.map((entityValue) => ({ entityValue })),
+    },
+  });
+  expect(await take(health('upcoming', 'i-foreign'))).toBeUndefined();
+  expect(await take(health('upcoming', 'i-foreign', id))).toEqual({ light: false });
+  expect(await sim.store.inbox()).toMatchObject([{ kind: 'maintenance', id, until: Date.parse('2026-06-20') }]);
+  await take(health('closed', id));
+  expect(await sim.store.inbox()).toMatchObject([{ until: sim.world.clock.now() }]);
+
+  const stopped = (it) => ({ 'detail-type': 'EC2 Instance State-change Notification', detail: { 'instance-id': it } });
+  expect([await take(stopped(id)), await take(stopped('i-foreign'))]).toEqual([{ light: false }, undefined]);
+});

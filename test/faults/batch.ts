@@ -5,19 +5,30 @@ import { awsCloud } from '../../infra/adapters/aws/cloud.ts';
 import { condition, podOf, standardDaemonSets } from '../../infra/simulator/world/objects.ts';
 import { deploy } from '../../infra/simulator/world/stack.ts';
 import { SimulatedWorld } from '../../infra/simulator/world/world.ts';
-import { buffer, consuming, memberOf, podGroup, podTemplate, request, trueConditions } from '../support/batch.ts';
+import {
+  buffer,
+  claiming,
+  claimTemplate,
+  consuming,
+  gpuClass,
+  memberOf,
+  podGroup,
+  podTemplate,
+  request,
+  trueConditions,
+} from '../support/batch.ts';
 import { configOf, NOW, STOCK_OUT } from '../support/builders.ts';
 import { randomOf } from '../support/random.ts';
 import { PRECIOUS, STORM } from './workload.ts';
 
-/** Gangs, requests, a buffer and sick nodes, in a world of their own. */
+/** Gangs, requests, device claims, a buffer and sick nodes, in a world of their own. */
 
 const WORK = { requests: { cpu: '3' }, labels: PRECIOUS };
 /** Longer than a booking, and than a gang's wait for a slow instance. */
 const LONGEST_IDLE = 25 * MINUTE;
 
 /** Returns what Kueue does: it starts the pods of each request that is provisioned, and says which still wait. */
-function addWork(random, { cluster, clock }, max) {
+function addWork(random, { cluster, clock }, max, work) {
   const queued = new Map();
   for (let i = random.int(1, 4); i > 0; i--) {
     const [name, count, length] = [`job-${i}`, random.int(2, max), random.int(2, 6) * MINUTE];
@@ -27,12 +38,12 @@ function addWork(random, { cluster, clock }, max) {
     const viaKueue = random.chance(0.5);
     clock.at(NOW + random.int(0, STORM - 1), () => {
       if (viaKueue) {
-        cluster.put('PodTemplate', podTemplate(name, WORK));
+        cluster.put('PodTemplate', podTemplate(name, work));
         cluster.put('ProvisioningRequest', request(name, count, undefined, timestamp(clock.now())));
-        queued.set(name, () => start(consuming(name, WORK)));
+        queued.set(name, () => start(consuming(name, work)));
       } else {
         cluster.put('PodGroup', podGroup(name, count));
-        start(memberOf(name, WORK));
+        start(memberOf(name, work));
       }
     });
   }
@@ -56,8 +67,10 @@ export async function runBatchSeed(seed) {
   for (const daemonSet of standardDaemonSets()) cluster.put('DaemonSet', daemonSet);
   world.addGroup({ name: 'system', desired: 1, discovered: false, taints: [{ key: 'system', effect: 'NoSchedule' }] });
   const [max, spare] = [random.int(3, 8), random.int(0, 1)];
-  const group = world.addGroup({ name: 'gpu', max });
-  const admit = addWork(random, world, max);
+  const group = world.addGroup({ name: 'gpu', type: 'g4dn.xlarge', max });
+  cluster.put('DeviceClass', gpuClass());
+  cluster.put('ResourceClaimTemplate', claimTemplate('one'));
+  const admit = addWork(random, world, max, random.chance(0.5) ? WORK : claiming('one', { labels: PRECIOUS }));
   cluster.put('PodTemplate', podTemplate('spare', WORK));
   cluster.put('CapacityBuffer', buffer('spare', { replicas: spare }));
   const nodes = () => cluster.all('Node').filter(({ metadata }) => metadata.labels.pool === 'gpu');

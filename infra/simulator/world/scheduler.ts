@@ -1,4 +1,4 @@
-import { sumBy, uniq } from 'es-toolkit';
+import { sumBy, uniq, zip } from 'es-toolkit';
 import { gangNameOf } from '../../../core/model/batch.ts';
 import type { Node } from '../../../core/model/node.ts';
 import { isExpendable, isFinished, isLive, type Pod, type PodSpec, podRulesOf } from '../../../core/model/pod.ts';
@@ -15,6 +15,7 @@ import { toNamespace } from '../../adapters/kubernetes/convert/objects.ts';
 import { toClaim, toStorageClass, toVolume } from '../../adapters/kubernetes/convert/storage.ts';
 import type { MemoryApi } from '../../adapters/kubernetes/memory-api.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
+import { withClaims } from './devices.ts';
 import { cachedNode, cachedPod } from './pod-cache.ts';
 import type { PodIndex } from './pod-index.ts';
 import { SchedulingQueue } from './scheduling-queue.ts';
@@ -112,8 +113,14 @@ export class SimulatedScheduler {
   }
 
   private everything(): Scene {
-    const raws = rawsOf(this.api.all('Pod'));
-    return { raws, pods: [...raws.keys()], nodes: this.api.all('Node').map(cachedNode) };
+    const all = this.api.all('Pod');
+    const scene = { pods: all.map(cachedPod), nodes: this.api.all('Node').map(cachedNode) };
+    const { pods, nodes } = this.hasDevices() ? withClaims(this.api, { ...EMPTY_SNAPSHOT, ...scene }) : scene;
+    return { raws: new Map(zip(pods, all)), pods: [...pods], nodes: [...nodes] };
+  }
+
+  private hasDevices(): boolean {
+    return this.api.all('DeviceClass').length > 0;
   }
 
   /** Most nodes are full or closed. Undefined if they matter all the same, for a rule about other pods or a claim. */
@@ -122,7 +129,7 @@ export class SimulatedScheduler {
     const unbound = [...raws.keys()];
     const specs = uniq(unbound.map(({ spec }) => spec));
     if (this.pods.hasMeddlers() || unbound.some(({ claims }) => claims.length)) return undefined;
-    if (specs.some((spec) => podRulesOf(spec).length)) return undefined;
+    if (this.hasDevices() || specs.some((spec) => podRulesOf(spec).length)) return undefined;
     const nodes = this.api
       .all('Node')
       .map(cachedNode)

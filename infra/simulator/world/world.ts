@@ -7,9 +7,11 @@ import { apiOf } from '../../adapters/aws/recorded-api.ts';
 import type { GroupRecord, InstanceRecord } from '../../adapters/aws/records.ts';
 import { type AwsRecords, noRecords } from '../../adapters/aws/records.ts';
 import { KubernetesCluster } from '../../adapters/kubernetes/cluster.ts';
+import { loadCel } from '../../adapters/kubernetes/convert/devices.ts';
 import type { Raw } from '../../adapters/kubernetes/schema/index.ts';
 import { SimulatedAccount, weightOf } from './account.ts';
 import { SimulatedCluster } from './cluster.ts';
+import { publishDevices } from './devices.ts';
 import { addGroup, type GroupSpec } from './groups.ts';
 import { MemoryStore } from './memory-store.ts';
 import { nodeOf } from './objects.ts';
@@ -51,7 +53,10 @@ export class SimulatedWorld {
         const current = group.Instances?.find(({ InstanceId }) => InstanceId === instance.InstanceId);
         if (launches.get(instance.InstanceId) !== instance) return;
         launches.delete(instance.InstanceId);
-        if (current && current.LifecycleState !== 'Terminating') cluster.addNode(this.nodeOf(group, instance));
+        if (!current || current.LifecycleState === 'Terminating') return;
+        const node = this.nodeOf(group, instance);
+        publishDevices(cluster, records, node);
+        cluster.addNode(node);
       };
       const cold = () => this.bootTime(group);
       if (instance.LifecycleState === 'InService') join();
@@ -79,7 +84,9 @@ export class SimulatedWorld {
     return group;
   }
 
-  runUntil(end: number, afterEach?: () => void): Promise<void> {
+  async runUntil(end: number, afterEach?: () => void): Promise<void> {
+    // Virtual time would run on while a pass waits for the import.
+    if (this.cluster.all('DeviceClass').length) await loadCel();
     return this.clock.runUntil(end, () => {
       this.cluster.settle();
       afterEach?.();

@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { claiming, claimTemplate, gpuClass, gpuSlice } from '../../support/batch.ts';
 import { replica, Scene } from '../../support/builders.ts';
 
+import { Simulation } from '../../support/simulation.ts';
+
 const cluster = (gpu = {}, claim = {}) =>
   new Scene()
     .withSystemNode()
@@ -53,4 +55,21 @@ test.each([
   for (const node of ['gpu-1', 'gpu-2'])
     scene.add('ResourceSlice', gpuSlice(node, devices)).running(`on-${node}`, node, replica(node, claiming('one')));
   expect((await scene.plan()).removable).toHaveLength(removable);
+});
+
+test('over time each claim gets a device of its own, in one launch, and the nodes go with the work', async () => {
+  const sim = new Simulation([{ name: 'cpu' }, { name: 'gpu', type: 'g4dn.xlarge' }], { idleAfter: '1m' });
+  sim.cluster.put('DeviceClass', gpuClass());
+  sim.cluster.put('ResourceClaimTemplate', claimTemplate('one'));
+  sim.submit('train', 3, claiming('one', { minutes: 8 }));
+  await sim.run(6);
+  const pods = sim.cluster.all('Pod').filter(({ spec }) => spec.resourceClaims);
+  expect(pods.map(({ spec }) => spec.nodeName).sort()).toEqual(
+    sim
+      .nodes('gpu')
+      .map(({ metadata }) => metadata.name)
+      .sort(),
+  );
+  await sim.run(10);
+  expect([sim.decisions('resize').length, sim.desired('gpu')]).toEqual([1, 0]);
 });
