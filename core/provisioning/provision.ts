@@ -82,9 +82,12 @@ function seatAll(needs: readonly Need[], board: Board & { market(): Market }, ju
   const [first, last] = partition(gangsAmong(needs), ([, its]) =>
     its.some(({ priority, demand }) => demand.pods && priority >= highest),
   );
+  // Work that waits goes before spare room, but not before a booking.
+  const [sooner, later] = partition(single, ({ demand }) => !last.length || Boolean(demand.pods ?? demand.untried));
   seatGangs(first);
-  seat(single, { beforeBuying: judge });
+  seat(sooner, { beforeBuying: judge });
   seatGangs(last);
+  if (later.length) seat(later);
 
   const upcoming = new Set(hasShopped ? board.market().upcoming : []);
   const bought = groupBy(

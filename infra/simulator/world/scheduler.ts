@@ -170,7 +170,7 @@ export class SimulatedScheduler {
     const refused: Pod[] = [];
     // Room only shrinks from here on, so a host that is too full for a class need not be looked at again.
     const roomy = new Map<PodClass, Host[]>();
-    for (const pod of this.queue.inOrder(waiting, now)) {
+    const place = (pod: Pod) => {
       const podClass = layout.classOf(pod);
       const candidates = (roomy.get(podClass) ?? hosts).filter((host) => nodeRoom(podClass, host) > 0);
       roomy.set(podClass, candidates);
@@ -181,21 +181,22 @@ export class SimulatedScheduler {
       if (host) layout.put(host, podClass, 1);
       if (!best) refused.push(pod);
       assignments.set(rawOf(pod), host && { node: host.name, victims: preemption?.victims.map(rawOf) });
+      return best;
+    };
+    // A gang takes its turn as one, and is bound only if its minimum can be.
+    const gangs = [...api.all('PodGroup'), ...api.all('CoschedulingPodGroup')].map(toGang);
+    const gangOf = (pod: Pod) => gangs.find((it) => it.namespace === pod.namespace && it.name === gangNameOf(pod));
+    for (const [turn, members] of groupBy(this.queue.inOrder(waiting, now), (pod) => gangOf(pod) ?? pod)) {
+      if (!('minMember' in turn)) {
+        place(turn);
+        continue;
+      }
+      const bound = all.filter((pod) => pod.nodeName && gangOf(pod) === turn).length;
+      if (layout.trial(() => bound + members.filter(place).length >= turn.minMember)) continue;
+      roomy.clear();
+      for (const pod of members) assignments.set(rawOf(pod), undefined);
     }
-    for (const pod of this.inIncompleteGangs(assignments)) assignments.set(pod, undefined);
     this.queue.keep(refused, now, roomMade);
     return assignments;
-  }
-
-  /** A gang's pods are bound only once its minimum can be. */
-  private inIncompleteGangs(assignments: ReadonlyMap<Raw<'Pod'>, Assignment | undefined>): Raw<'Pod'>[] {
-    const gangs = [...this.api.all('PodGroup'), ...this.api.all('CoschedulingPodGroup')].map(toGang);
-    return gangs.flatMap(({ namespace, name, minMember }) => {
-      const placed = this.api.all('Pod').filter((raw) => {
-        const pod = cachedPod(raw);
-        return pod.namespace === namespace && gangNameOf(pod) === name && (pod.nodeName || assignments.get(raw));
-      });
-      return placed.length < minMember ? placed.filter((raw) => assignments.has(raw)) : [];
-    });
   }
 }

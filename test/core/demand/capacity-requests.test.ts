@@ -75,3 +75,12 @@ test.each([
   await sim.run(10);
   expect([sim.desired('gpu'), said('spare', 'CapacityBuffer').includes('LimitedByQuotas')]).toEqual([nodes, !!quota]);
 });
+
+test('at the ceiling a request goes before a buffer', async () => {
+  const { sim, ask, said } = cluster({ max: 2 });
+  sim.cluster.put('PodTemplate', podTemplate('spare', WHOLE_NODE));
+  sim.cluster.put('CapacityBuffer', buffer('spare', { replicas: 1 }));
+  ask('train', 2);
+  await sim.run(3);
+  expect(said('train')).toContain('Provisioned');
+});
