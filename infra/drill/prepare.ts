@@ -105,7 +105,8 @@ export async function prepare(wanted: string, sources: Sources, store: Store, co
     throw new InputError('Lowtide is paused, so the node would not be removed. Run `lowtide resume` first.');
   }
 
-  const { pools } = observe(snapshot, state, config, now);
+  const world = observe(snapshot, state, config, now);
+  const pools = [...world.pools, ...world.unmade()];
   const deployed = pools.filter((pool) => state.summary?.pools.some(({ name }) => name === wholeOf(pool).name));
   const groups = sortBy(poolsCalled(wanted, deployed), ({ template }) => [template?.price ?? Infinity]);
   const [pool] = groups;
