@@ -25,8 +25,8 @@ export async function lowtideDriver(stack, { cold = false, speed = 1 } = {}) {
 }
 
 /** `lowtide run`, from the start of its process. */
-export function commandDriver(stack) {
-  const child = spawn(process.execPath, [BIN, 'run', '--config', stack.configFile], {
+export function commandDriver(stack, { flags = [] } = {}) {
+  const child = spawn(process.execPath, [BIN, 'run', '--config', stack.configFile, ...flags], {
     env: { ...process.env, ...stack.env, KUBECONFIG: stack.plane.kubeconfigOf('reconcile') },
     stdio: 'ignore',
   });

@@ -1,4 +1,3 @@
-import { largeObjects } from './large-objects.ts';
 import '../support/isolate.ts';
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
@@ -8,9 +7,11 @@ import { parseArgs } from 'node:util';
 import installTools, { tool } from '../e2e/support/tools.ts';
 import { autoscalerDriver } from './autoscaler-driver.ts';
 import { bundle } from './bundle.ts';
-import { chosenDecision, chosenServices, swing } from './choose.ts';
+import { chosenDecision, swing } from './choose.ts';
+import { chosenDraws, chosenServices } from './chosen-services.ts';
 import { ciDay, ciDraws } from './ci-day.ts';
 import { decideBenchmarks } from './decide.ts';
+import { largeObjects } from './large-objects.ts';
 import { commandDriver, lowtideDriver } from './lowtide-driver.ts';
 import { ordinaryDecisions, ordinaryPass, ordinaryPlan } from './ordinary.ts';
 import { recordCost, recordedWeek } from './record.ts';
@@ -58,7 +59,9 @@ const ALL = {
   forwarder: forwarderChurn,
   'ci-draws': ciDraws,
   services: () => services(),
-  'choose-services': () => chosenServices({ catalogue: values.catalogue, draws: values.draws?.split(',') }),
+  'choose-services': () => chosenServices(values),
+  'choose-draws': () => chosenDraws(values),
+  'choose-reaction': (driver) => reaction(driver, { chooses: true, catalogue: values.catalogue }),
   'choose-decide': () => chosenDecision(values),
   swing: () => swing(values),
   'ci-reserved': (driver) => ciDay(driver, { ...day, reserved: true }),

@@ -1,6 +1,9 @@
+import { addSourceGroup, CHOOSE_PARAMS } from '../e2e/support/family.ts';
 import { STOCK_OUT } from '../support/builders.ts';
+import { choosing } from '../support/catalogue.ts';
 import { randomOf } from '../support/random.ts';
 import { sleep, until } from '../support/wait.ts';
+import { catalogueOf } from './catalogue.ts';
 import { median, result } from './results.ts';
 import { addSystemNode, PATIENCE, requests, totalDesired, withStack } from './stack.ts';
 
@@ -14,10 +17,14 @@ async function secondsUntilRunning(stack, start) {
   return (Date.now() - start) / 1000;
 }
 
-export const reaction = (driver) =>
-  withStack({}, async (stack, start) => {
+const FAMILY = { config: choosing({ markets: ['spot', 'on-demand'] }), params: CHOOSE_PARAMS };
+const ZONES = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
+
+export const reaction = (driver, { chooses, catalogue } = {}) =>
+  withStack(chooses ? FAMILY : {}, async (stack, start) => {
     await addSystemNode(stack);
-    await stack.addPool({ name: 'agents', max: 20 });
+    await (chooses ? addSourceGroup(stack, { zones: ZONES }) : stack.addPool({ name: 'agents', max: 20 }));
+    if (chooses) catalogueOf(catalogue, stack.account.records);
     stack.kubelets.bootTime = 3_600_000;
     await start(driver);
     const random = randomOf(1);
@@ -25,7 +32,7 @@ export const reaction = (driver) =>
     for (let i = 0; i < 15; i++) {
       await sleep(random.int(2000, 7000));
       const createdAt = Date.now();
-      await stack.kube.createPods(`pod${i}`, 1, onPool('agents', '3'));
+      await stack.kube.createPods(`pod${i}`, 1, chooses ? { requests: { cpu: '3' } } : onPool('agents', '3'));
       delays.push(((await until('the request comes', () => requests(stack)[i], PATIENCE)).at - createdAt) / 1000);
     }
     return [

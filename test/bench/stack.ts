@@ -16,7 +16,8 @@ export async function withStack(options, run) {
   }
 }
 
-export const requests = (stack) => stack.aws.callsOf('SetDesiredCapacity');
+export const requests = (stack) =>
+  stack.aws.calls.filter(({ operation }) => /^(SetDesiredCapacity|CreateAutoScalingGroup)$/.test(operation));
 export const totalDesired = ({ account }) =>
   account.records.AutoScalingGroups.reduce((total, group) => total + group.DesiredCapacity, 0);
 export const addSystemNode = (stack) => stack.addSystemNode({ taints: [{ key: 'system', effect: 'NoSchedule' }] });

@@ -1,23 +1,18 @@
 import { expect, test } from 'vitest';
-import { fingerprint } from '../../core/support/text.ts';
+
 import { addCatalogue, choosing, familyGroups } from '../support/catalogue.ts';
 import { until } from '../support/wait.ts';
+import { addSourceGroup, CHOOSE_PARAMS } from './support/family.ts';
 import { startStack } from './support/fixture.ts';
-import { NODE_ROLE } from './support/roles.ts';
-
-const params = { launchTemplates: [`lt-${Buffer.from(fingerprint('apps')).toString('hex')}`], nodeRoles: [NODE_ROLE] };
 
 async function start() {
   const stack = await startStack({
     config: { idleAfter: '1s', ...choosing({ markets: ['spot', 'on-demand'] }) },
-    params,
+    params: CHOOSE_PARAMS,
   });
   await stack.addSystemNode({ taints: [{ key: 'system', effect: 'NoSchedule' }] });
-  await stack.addPool({ name: 'apps', max: 0 });
-  const { records } = stack.account;
-  [records.LaunchTemplateVersions.at(-1).LaunchTemplateId] = params.launchTemplates;
-  [stack.account.group('apps').LaunchTemplate.LaunchTemplateId] = params.launchTemplates;
-  addCatalogue(records);
+  await addSourceGroup(stack);
+  const records = addCatalogue(stack.account.records);
   return { stack, records };
 }
 
