@@ -8,6 +8,7 @@ import type { DisruptionPolicy } from '../model/disruption.ts';
 import { formatDuration, MINUTE, SECOND } from '../model/duration.ts';
 import { EXCLUDE_FROM_LOAD_BALANCERS } from '../model/names.ts';
 import { arrivalOf } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
 import { isNodeAgent } from '../model/pod.ts';
 import { reason } from '../model/reason.ts';
 import type { Step } from '../model/step.ts';
@@ -17,7 +18,7 @@ import type { NodeMemory } from '../stored/state.ts';
 import { detachingSince } from '../stored/state.ts';
 import { sortBy } from '../support/collections.ts';
 import { isVacated } from '../workloads/sleep/vacated.ts';
-import type { Allowance } from './allowance.ts';
+import type { Allowance, Wait } from './allowance.ts';
 import type { Candidate } from './candidates.ts';
 import type { Disposition } from './causes/cause.ts';
 import { evictionOrder } from './eviction-order.ts';
@@ -128,7 +129,12 @@ function drainStep({ candidate: { node, movable, pool }, cause, allowance, now }
   const [first, others] = partition(inOrder, (pod) => !pod.handover && handovers.startsFirst(pod, cause, pool));
   const [abandoned, due] = partition(others, (pod) => handovers.isAbandoned(pod));
   // Pods that were handed over come first, so the disruption that a successor frees is for the pod that it succeeds.
-  const waits = new Map(due.map((pod) => [pod, allowance.takeDisruption(pod, cause)]));
+  const waits = new Map<Pod, Wait | undefined>();
+  let ahead: Wait | undefined;
+  for (const pod of due) {
+    waits.set(pod, ahead ?? allowance.takeDisruption(pod, cause));
+    if (cause.keepsOrder && !pod.handover) ahead = waits.get(pod);
+  }
   const [staying, going] = partition(due, (pod) => waits.get(pod) !== undefined);
   const [wait] = sortBy(compact([...waits.values()]), ({ endsAt = Infinity }) => [endsAt]);
   const soon = now + CHECK_AGAIN_IN;

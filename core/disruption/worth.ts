@@ -1,5 +1,6 @@
 import { sumBy } from 'es-toolkit';
 import type { Pool } from '../groups/pool.ts';
+import { mayRunOn } from '../model/admission.ts';
 import { DAY, HOUR, MINUTE } from '../model/duration.ts';
 import { arrivalOf } from '../model/node.ts';
 import { isFiller } from '../model/pod.ts';
@@ -11,8 +12,8 @@ import type { Swap } from './replacement/swap.ts';
 /**
  * Whether a saving is worth its restarts. What has lasted is likely to last on. So a lower price for the same room
  * counts for as long as the old nodes have run. Giving up room counts for a third of the time that their load has stayed
- * the same, since a rise anywhere may want that room back. The saving over that time must pay for the restarts, and for
- * the new nodes while they boot beside the old.
+ * the same, and for no longer than since a node was last bought that their pods could use, because the next rise will
+ * want that room back. The saving over that time must pay for the restarts, and for the new nodes while they boot.
  */
 
 /** The share of the old nodes' price that must be saved. An estimate may be wrong, and a Spot price may swing back. */
@@ -28,11 +29,20 @@ export const movedPods = ({ movable }: Candidate): number => movable.filter((pod
 const restartsOf = (old: readonly Candidate[]): number =>
   sumBy(old, (it) => movedPods(it) * RESTART.cost * Math.min(1, it.pool.settings.idleAfter / RESTART.from));
 
+/** When a pool that their pods could use last grew. */
+function lastGrowth(old: readonly Candidate[], offerings: readonly Offering[]): number {
+  const usable = offerings.filter(
+    ({ pool, sample }) =>
+      pool.memory.grewAt && old.some(({ movable }) => movable.some(({ spec }) => mayRunOn(spec, sample))),
+  );
+  return largest([...old, ...usable], ({ pool }) => pool.memory.grewAt ?? 0);
+}
+
 /** In hours, and no more than a day. */
-function lifeOf(old: readonly Candidate[], keepsRoom: boolean, now: number): number {
+function lifeOf(old: readonly Candidate[], offerings: readonly Offering[], keepsRoom: boolean, now: number): number {
   const ran = now - largest(old, ({ node }) => arrivalOf(node));
   const steady = now - largest(old, ({ machine }) => machine.memory?.load?.since ?? now);
-  return Math.min(DAY, keepsRoom ? ran : steady / 3) / HOUR;
+  return Math.min(DAY, keepsRoom ? ran : Math.min(steady / 3, now - lastGrowth(old, offerings))) / HOUR;
 }
 
 /** The share of the old nodes' room that these would have. */
@@ -59,12 +69,16 @@ export function dearestFor(
   );
   return Math.min(
     (1 - MARGIN.firm) * before,
-    before - restartsOf(old) / 2 / Math.max(1e-6, lifeOf(old, hasLowerRate, now)),
+    before - restartsOf(old) / 2 / Math.max(1e-6, lifeOf(old, offerings, hasLowerRate, now)),
   );
 }
 
 /** The dollars that the swap is likely to save in all, less what it costs. Undefined within the prices' margin of error. */
-export function gainOf({ old, bought, savesPerHour }: Swap, now: number): number | undefined {
+export function gainOf(
+  { old, bought, savesPerHour }: Swap,
+  offerings: readonly Offering[],
+  now: number,
+): number | undefined {
   const isLoose = ({ pool }: { pool: Pool }) => /^(spot|estimate)$/.test(pool.template?.priceSource ?? 'estimate');
   const after = sumBy(bought, priceOfNew);
   const margin = [...old, ...bought].some(isLoose) ? MARGIN.loose : MARGIN.firm;
@@ -74,5 +88,6 @@ export function gainOf({ old, bought, savesPerHour }: Swap, now: number): number
     largest(old, ({ pool }) => pool.settings.idleAfter),
   );
   const boot = largest([...old, ...bought], ({ pool }) => pool.memory.bootTime ?? 0) || untimed;
-  return savesPerHour * lifeOf(old, roomKept(old, bought) >= SAME_ROOM, now) - restartsOf(old) - (after * boot) / HOUR;
+  const life = lifeOf(old, offerings, roomKept(old, bought) >= SAME_ROOM, now);
+  return savesPerHour * life - restartsOf(old) - (after * boot) / HOUR;
 }

@@ -14,6 +14,8 @@ export interface DisruptionPolicy {
   readonly forcedBy?: 'warning' | 'ceiling' | 'emptying';
   /** There is room and time to start a pod's successor first, if the pool has `startBeforeEvict`. */
   readonly handsOver?: boolean;
+  /** The new nodes were sized for the pods in their order of eviction, so none may pass one that has to wait. */
+  readonly keepsOrder?: boolean;
   /** A pool at its floor gets another in its place. */
   readonly replacesAtFloor?: boolean;
 }
@@ -36,7 +38,7 @@ const TABLE = {
   ceiling: { name: 'ceiling', reopens: 'at-once', waits: 'settle', pods: 'evicted', forcedBy: 'ceiling' },
   rebalance: { name: 'rebalance', reopens: 'last-resort', waits: 'idle', pods: 'evicted' },
   surplus: { ...VOLUNTARY, name: 'surplus', reopens: 'at-once', waits: 'idle' },
-  cheaper: { ...VOLUNTARY, name: 'cheaper', reopens: 'at-once' },
+  cheaper: { ...VOLUNTARY, name: 'cheaper', reopens: 'at-once', keepsOrder: true },
   // A node that took new builds whenever one was pending would never be done with them.
   outdated: { ...VOLUNTARY, name: 'outdated', reopens: 'last-resort' },
   unhealthy: { ...VOLUNTARY, name: 'unhealthy', reopens: 'never' },

@@ -126,7 +126,9 @@ export function findSavings(
         dearestFor(old, swapOf(old, [], selection).savesPerHour, offerings, now),
       );
       const gain =
-        swap && !floorPassedBy(swap, selection) && !concentrates(swap, halves) ? gainOf(swap, now) : undefined;
+        swap && !floorPassedBy(swap, selection) && !concentrates(swap, halves)
+          ? gainOf(swap, offerings, now)
+          : undefined;
       if (!swap || gain === undefined) return [];
       if (gain <= 0) for (const { node } of old) declined[node.name] = swap.savesPerHour;
       return gain > 0 ? [{ swap, gain }] : [];

@@ -116,6 +116,19 @@ describe('cheaper', () => {
     expect(plans[0].node('big-1').reason.message).toContain('would save $0.384 an hour, which has not yet lasted');
   });
 
+  test('gives up no room soon after a pool that the pods could use has had to grow', async () => {
+    const after = async (minutes, small) => {
+      const { state } = await oversized(small).plan({ pools: PRICES });
+      const pools = { ...state.pools, other: { grewAt: NOW - minutes * 60_000 } };
+      const plan = await oversized()
+        .pool('other', { type: 'm5.4xlarge', ...small })
+        .plan(config(), { state: { ...state, pools } });
+      return plan.replacements.length;
+    };
+    const tainted = { taints: [{ key: 'ci', effect: 'NoSchedule' }] };
+    expect([await after(2), await after(10), await after(2, tainted)]).toEqual([0, 1, 1]);
+  });
+
   test('merges six small Spot nodes for a third off, though that is only cents', async () => {
     const scene = new Scene().pool('small', { type: 'm5.large', nodes: 6 }).pool('big', { type: 'm5.2xlarge' });
     for (let i = 1; i <= 6; i++)
@@ -205,6 +218,15 @@ describe('cheaper', () => {
         .join(' '),
     ).toMatch(/^resize close (drain )+terminate$/);
     expect([sizes(sim), waited]).toEqual([[0, 1], []]);
+  });
+
+  test('lets no small pod go ahead of a large one that waits for its turn', async () => {
+    const sim = running();
+    sim.submit('side', 2, replica('side', cpu('100m')));
+    const evicted = [];
+    sim.cluster.events.on('ended', ({ metadata }) => evicted.push(metadata.labels?.app));
+    await sim.run(30);
+    expect(evicted.filter((app) => /web|side/.test(app))).toEqual(['web', 'web', 'side', 'side']);
   });
 
   test('leaves the old node untouched when the launch fails, and tries again later and more rarely', async () => {
