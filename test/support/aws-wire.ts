@@ -21,6 +21,7 @@ const EC2_OUTPUTS = {
   Subnets: 'subnetSet',
   Reservations: 'reservationSet',
   Instances: 'instancesSet',
+  ReservedInstances: 'reservedInstancesSet',
   SpotPriceHistory: 'spotPriceHistorySet',
   AvailabilityZones: 'availabilityZoneInfo',
 };

@@ -13,7 +13,7 @@ import { memoryOvercommit } from './checks/overcommit.ts';
 import { endlessJob, groupMinimum, nodeOptedOut, podPinsNode } from './checks/pins.ts';
 import { noPools, poolNotFound, unknownShape, unreadable } from './checks/reading.ts';
 import { otherAutoscaler, scalingPolicy } from './checks/rivals.ts';
-import { cheaperNodes } from './checks/savings.ts';
+import { cheaperNodes, prepaidUnstated } from './checks/savings.ts';
 import { singletonOnShrinkingPool } from './checks/singletons.ts';
 import { limitRangeTooLarge, podFitsNoPool, podTooLarge, requestUnanswered } from './checks/sizes.ts';
 import { dnsAutoscaler, lastNode, systemPodStranded, webhookBlocksWakeUp } from './checks/system.ts';
@@ -35,6 +35,7 @@ const CHECKS: readonly Check[] = [
   azRebalance,
   unequalSizes,
   warmPool,
+  prepaidUnstated,
   cheaperNodes,
   groupMinimum,
   nodeOptedOut,

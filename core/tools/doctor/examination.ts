@@ -30,9 +30,17 @@ export interface HpaCronJob {
   readonly minReplicas?: number;
 }
 
+export interface ReservedInstances {
+  readonly type: string;
+  readonly count: number;
+  /** Regional ones cover any size of their family. */
+  readonly anySize: boolean;
+}
+
 /** What the doctor reads beyond a pass's snapshot. */
 export interface Extras {
   readonly cronJobs: readonly HpaCronJob[];
+  readonly reserved?: readonly ReservedInstances[];
   /** By instance: when its launch began. */
   readonly launchedAt?: ReadonlyMap<string, number>;
   /** The scaling policies that are enabled. */

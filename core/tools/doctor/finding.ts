@@ -17,6 +17,7 @@ export const FINDING_CODES = [
   'KarpenterPresent',
   'CapacityRebalancing',
   'SlowBoot',
+  'PrepaidUnstated',
   'CheaperNodes',
   'AzRebalance',
   'UnequalSizes',

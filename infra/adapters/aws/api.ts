@@ -31,6 +31,7 @@ export interface Operations {
   DescribeInstanceTypeOfferings: [ec2.DescribeInstanceTypeOfferingsRequest, ec2.DescribeInstanceTypeOfferingsResult];
   DescribeSubnets: [ec2.DescribeSubnetsRequest, ec2.DescribeSubnetsResult];
   DescribeInstances: [ec2.DescribeInstancesRequest, ec2.DescribeInstancesResult];
+  DescribeReservedInstances: [ec2.DescribeReservedInstancesRequest, ec2.DescribeReservedInstancesResult];
   DescribeImages: [ec2.DescribeImagesRequest, ec2.DescribeImagesResult];
   DescribeSpotPriceHistory: [ec2.DescribeSpotPriceHistoryRequest, ec2.DescribeSpotPriceHistoryResult];
   DescribeAvailabilityZones: [ec2.DescribeAvailabilityZonesRequest, ec2.DescribeAvailabilityZonesResult];

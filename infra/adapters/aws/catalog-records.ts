@@ -123,6 +123,13 @@ export const CATALOG_RECORDS = {
   /** The SSM parameters that launch templates name their images by. */
   Parameters: z.object({ Name: z.string(), Value: z.string() }),
   Reservations: z.object({ Instances: listOf({ InstanceId: z.string(), ImageId: text, LaunchTime: date }) }),
+  ReservedInstances: z.object({
+    InstanceType: z.string(),
+    InstanceCount: z.number(),
+    State: text,
+    Scope: text,
+    ProductDescription: text,
+  }),
   SpotPriceHistory: z.object({ InstanceType: z.string(), SpotPrice: z.string(), AvailabilityZone: text }),
   PriceList: z.preprocess(unquoted, product),
   AvailabilityZones: z.object({ ZoneName: z.string(), ZoneId: text }),

@@ -116,6 +116,7 @@ export function readHandlers(records: AwsRecords): Handlers {
           ArchitectureTypes.some((it) => (type.ProcessorInfo?.SupportedArchitectures ?? ['x86_64']).includes(it)),
       ).map(({ InstanceType }) => ({ InstanceType })),
     }),
+    DescribeReservedInstances: () => ({ ReservedInstances: records.ReservedInstances }),
     DescribeImages: ({ ImageIds }) => ({ Images: records.Images.filter(({ ImageId }) => ImageIds?.includes(ImageId)) }),
     DescribeSpotPriceHistory: ({ InstanceTypes }) => ({
       SpotPriceHistory: records.SpotPriceHistory.filter((it) =>

@@ -32,6 +32,7 @@ export const SERVICES: Record<Operation, keyof typeof loaders> = {
   DescribeInstanceTypeOfferings: 'ec2',
   DescribeSubnets: 'ec2',
   DescribeInstances: 'ec2',
+  DescribeReservedInstances: 'ec2',
   DescribeImages: 'ec2',
   DescribeSpotPriceHistory: 'ec2',
   DescribeAvailabilityZones: 'ec2',

@@ -10,7 +10,7 @@ import type { AwsApi } from '../aws/api.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { HttpApi } from '../kubernetes/http-api.ts';
 import { checkAwsAccess } from './aws-access.ts';
-import { readHpaCronJobs, readLaunchTimes, readPolicies } from './extras.ts';
+import { readHpaCronJobs, readLaunchTimes, readPolicies, readReservedInstances } from './extras.ts';
 import { checkKubernetesAccess } from './kubernetes-access.ts';
 
 export interface Diagnosis {
@@ -37,13 +37,15 @@ export async function examine(kube: KubeApi, aws: AwsApi, sources: Sources, conf
 
   const { snapshot, plan, now } = read;
   const pools = plan.pools.map(({ name }) => name);
-  const [cronJobs, policies, launches] = await Promise.all([
+  const [cronJobs, policies, launches, reserved] = await Promise.all([
     readHpaCronJobs(kube).catch(skip('CronJobs')),
     readPolicies(aws, pools).catch(skip('Scaling policies')),
     readLaunchTimes(aws, pools).catch(skip('Boot times')),
+    // No role of Lowtide's has this right, and few people do.
+    readReservedInstances(aws).catch(() => []),
   ]);
   const found = diagnose(
-    examinationOf(snapshot, plan, { cronJobs, policies, launchedAt: new Map(launches) }, config, now),
+    examinationOf(snapshot, plan, { cronJobs, policies, reserved, launchedAt: new Map(launches) }, config, now),
   );
   // A read that was denied has its finding already.
   return { findings: [...access, ...found.filter(({ code }) => code !== 'Unreadable' || !access.length)], skipped };

@@ -1,5 +1,5 @@
 import { mapAsync } from 'es-toolkit';
-import type { HpaCronJob } from '../../../core/tools/doctor/examination.ts';
+import type { HpaCronJob, ReservedInstances } from '../../../core/tools/doctor/examination.ts';
 import { type AwsApi, allPages } from '../aws/api.ts';
 import { isLaunch } from '../aws/convert-activities.ts';
 import { collect, type KubeApi } from '../kubernetes/api.ts';
@@ -43,4 +43,12 @@ export async function readLaunchTimes(api: AwsApi, groups: readonly string[]): P
     const id = /\bi-\w+/.exec(Description)?.[0];
     return id && StartTime ? [[id, StartTime.getTime()]] : [];
   });
+}
+
+/** Those that Linux nodes could use today. */
+export async function readReservedInstances(api: AwsApi): Promise<ReservedInstances[]> {
+  const { ReservedInstances: all = [] } = await api.call('DescribeReservedInstances', {});
+  return all
+    .filter(({ State, ProductDescription }) => State === 'active' && ProductDescription?.startsWith('Linux/UNIX'))
+    .map((it) => ({ type: it.InstanceType ?? '', count: it.InstanceCount ?? 0, anySize: it.Scope === 'Region' }));
 }

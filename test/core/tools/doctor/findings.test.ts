@@ -25,6 +25,19 @@ const withPod = (options, pool = {}) => cluster(pool).running('web-1', 'agents-1
 const inAgents = { nodeSelector: { pool: 'agents' } };
 const container = (name, requests, more = {}) => ({ name, resources: { requests }, readinessProbe: {}, ...more });
 
+function reserving(...differences) {
+  const scene = cluster();
+  const usual = {
+    InstanceType: 'm5.2xlarge',
+    InstanceCount: 3,
+    State: 'active',
+    Scope: 'Region',
+    ProductDescription: 'Linux/UNIX',
+  };
+  scene.aws.ReservedInstances.push(...differences.map((it) => ({ ...usual, ...it })));
+  return scene;
+}
+
 function withHpa({ containers = [container('app', { cpu: '500m' })], maxReplicas = 10, status, ...metric } = {}) {
   const source = { name: 'cpu', target: { type: 'Utilization', averageUtilization: 50 }, ...metric };
   const metrics = (it) => [
@@ -194,6 +207,16 @@ const CASES = {
     raises: [bootingIn(200)],
     says: ['3m20s', 'put-warm-pool'],
     misses: [[bootingIn(45)], [bootingIn(200, { spot: true })], [bootingIn(200, { warmPool: { size: 1 } })]],
+  },
+  PrepaidUnstated: {
+    raises: [reserving({}, { InstanceType: 'm5.large', InstanceCount: 1 }, { InstanceType: 'r5.large' })],
+    says: ['prepaid:\n  - { types: ["m5.*"], cpus: 26 }'],
+    misses: [
+      [reserving({ State: 'retired' })],
+      [reserving({ Scope: 'Availability Zone' })],
+      [reserving({ ProductDescription: 'Windows' })],
+      [reserving({}), { prepaid: [{ types: ['m5.*'], cpus: 8 }] }],
+    ],
   },
   CheaperNodes: {
     raises: [
