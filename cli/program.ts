@@ -13,6 +13,7 @@ const kubeconfig = () => new Option('--kubeconfig <file>', 'the kubeconfig (defa
 const table = () =>
   new Option('--table <name>', "the stack's DynamoDB table (default: found from the cluster)").env('LOWTIDE_TABLE');
 const now = () => new Option('--now <time>', 'decide as if it were this ISO 8601 time');
+const since = () => new Option('--since <duration>', 'how much of the record, up to 30d (default: 7d)');
 const json = () => new Option('--json', 'print JSON');
 const page = () =>
   new Option('-o, --output <file>', 'the HTML report (default: lowtide-report.html, and none with --json)');
@@ -55,6 +56,8 @@ command(
 
 reading('groups [files...]', 'Suggest the few groups that the work should have, with what they would save.')
   .addOption(new Option('--format <format>', 'how to write them').choices(['terraform', 'eksctl']).default('terraform'))
+  .option('--since <duration>', "use this much of the record, from a file or else the stack's")
+  .addOption(table())
   .addOption(json())
   .action(async (files, options) => (await import('./commands/groups.ts')).groupsCommand(files, options));
 
@@ -88,8 +91,6 @@ simulating('simulate [files...]', 'Run the real pass on a virtual clock over a s
   .option('--record <file>', 'also write the record that report reads')
   .addOption(json())
   .action(async (files, options) => (await import('./commands/simulate.ts')).simulate(files, options));
-
-const since = () => new Option('--since <duration>', 'how much of the record, up to 30d (default: 7d)');
 
 command(
   'report [file]',
@@ -257,7 +258,7 @@ command(
 
 /** With files these need no stack. The first two use one only if it is named, since they also try a local config. */
 const OPTIONAL_STACK = ['plan', 'explain'];
-const STACK_WITHOUT_FILES = ['report', 'tune'];
+const STACK_WITHOUT_FILES = ['report', 'tune', 'groups'];
 const WITHOUT_STACK: Record<string, string> = {
   run: 'To only observe, give --record <file>.',
   report: 'Or give a record file.',
@@ -274,7 +275,9 @@ for (const each of program.commands) {
 
     const named = options.cluster !== undefined && each.getOptionValueSource('table') !== 'cli';
     const isLocal =
-      OPTIONAL_STACK.includes(each.name()) || (STACK_WITHOUT_FILES.includes(each.name()) && each.args.length > 0);
+      OPTIONAL_STACK.includes(each.name()) ||
+      (each.name() === 'groups' && options.since === undefined) ||
+      (STACK_WITHOUT_FILES.includes(each.name()) && each.args.length > 0);
     const isNeeded = !options.table && !options.all && options.record === undefined && !isLocal;
     if (has('--table') && (named || isNeeded))
       each.setOptionValue('table', await (await import('./stacks.ts')).findTable(options, WITHOUT_STACK[each.name()]));

@@ -14,10 +14,14 @@ import { own } from '../../core/support/collections.ts';
 import { listOf } from '../../core/support/text.ts';
 import type { SuggestedGroup, Suggestion } from '../../core/tools/suggest-groups.ts';
 import { asIfLoosened, suggestFor, withTrials } from '../../core/tools/suggest-groups.ts';
+import { apiOf, readHandlers } from '../../infra/adapters/aws/recorded-api.ts';
+import { isRecordFile } from '../../infra/adapters/files/record.ts';
+import { stageBusiest } from '../../infra/simulator/verdict/busiest.ts';
 import { addTypesToChoose } from '../../infra/simulator/world/instance-types.ts';
 import type { InputOptions } from '../inputs.ts';
 import { openInputs, sourcesOf } from '../inputs.ts';
 import { printAsIs, printJson } from '../output.ts';
+import { type RecordOptions, readRecord } from '../record-inputs.ts';
 
 /** Room to grow, over what the work needs today. */
 const ceilingOf = ({ nodes }: SuggestedGroup) => Math.max(10, 3 * nodes);
@@ -39,7 +43,7 @@ function terraform(suggestions: readonly Suggestion[], cluster: string): string[
       `  cluster_name    = ${hcl(cluster)}`,
       `  node_group_name = ${hcl(group.name)}`,
       '  node_role_arn   = var.node_role_arn',
-      `  subnet_ids      = ${hcl(source.subnets ?? [])}`,
+      `  subnet_ids      = ${source.subnets ? hcl(source.subnets) : 'var.subnet_ids'}`,
       `  instance_types  = ${hcl(group.instanceTypes)}`,
       `  capacity_type   = "${group.market === 'spot' ? 'SPOT' : 'ON_DEMAND'}"`,
       `  labels          = ${hcl(labels)}`,
@@ -61,7 +65,12 @@ function terraform(suggestions: readonly Suggestion[], cluster: string): string[
       '}',
     ]),
   );
-  return ['', 'variable "node_role_arn" {', '  type = string', '}', ...resources];
+  const variable = (name: string, type: string) => ['', `variable "${name}" {`, `  type = ${type}`, '}'];
+  return [
+    ...variable('node_role_arn', 'string'),
+    ...(suggestions.every(({ source }) => source.subnets) ? [] : variable('subnet_ids', 'list(string)')),
+    ...resources,
+  ];
 }
 
 function eksctl(suggestions: readonly Suggestion[], cluster: string): string[] {
@@ -91,12 +100,23 @@ function summary({ pool, groups, today, suggested, estimated }: Suggestion): str
   ];
 }
 
+async function fromRecord(file: string | undefined, options: RecordOptions) {
+  const recorded = await readRecord(file, options);
+  const { world, config, usualShares } = stageBusiest(recorded.period, recorded.config);
+  const dump = { kube: world.cluster, aws: world.account.records, problems: [] };
+  return { kube: dump.kube, aws: apiOf(readHandlers(dump.aws)), now: world.clock.now(), dump, config, usualShares };
+}
+
 export async function groupsCommand(
   files: string[],
-  options: InputOptions & { format: string; json?: boolean },
+  options: InputOptions & RecordOptions & { format: string; json?: boolean },
 ): Promise<void> {
-  const inputs = await openInputs(files, options);
-  const { config, now, dump } = inputs;
+  const [file] = files;
+  const isRecord = file === undefined ? options.since !== undefined : files.length === 1 && isRecordFile(file);
+  const inputs = isRecord
+    ? await fromRecord(file, options)
+    : { ...(await openInputs(files, options)), usualShares: undefined };
+  const { config, now, dump, usualShares } = inputs;
   const sources = sourcesOf(inputs);
   const today = await readAndDecide(sources, config, initialState());
   const world = observe(today.snapshot, initialState(), config, now);
@@ -114,12 +134,15 @@ export async function groupsCommand(
   );
   const unpriced = asIfLoosened({ ...today.snapshot, catalog: read });
   const catalog = await withListPrices(sources.cloud, groupsToPrice(unpriced, trials), unpriced.catalog, now);
-  const all = pools.flatMap((pool) => suggestFor(pool, world, { ...unpriced, catalog }, trials) ?? []);
+  const all = pools.flatMap(
+    (pool) => suggestFor(pool, world, { ...unpriced, catalog }, trials, usualShares?.get(pool.name)) ?? [],
+  );
   const worthwhile = all.filter((it) => it.suggested < it.today);
   const savesPerMonth = sumBy(worthwhile, (it) => it.today - it.suggested);
   if (options.json) return printJson({ savesPerMonth, pools: all.map(({ source, ...rest }) => rest) });
   printAsIs([
     `# These groups would save $${savesPerMonth} a month, were the load to stay as it is and be packed afresh.`,
+    ...(isRecord ? ["# They are sized for each pool's busiest moment, and the dollars are for its mean size."] : []),
     ...all.flatMap(summary),
     ...(worthwhile.length ? (options.format === 'eksctl' ? eksctl : terraform)(worthwhile, config.cluster) : []),
   ]);

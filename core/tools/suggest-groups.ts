@@ -77,12 +77,16 @@ export function asIfLoosened(snapshot: Snapshot): Snapshot {
   return { ...snapshot, groups, catalog: { ...snapshot.catalog, templates } };
 }
 
-/** `snapshot` is loosened, and was read with `trials`. Undefined if the pool has no work, or some of it would fit no type. */
+/**
+ * `snapshot` is loosened, and was read with `trials`. The pool usually has `usualShare` of its size there. Undefined if it
+ * has no work, or some of that would fit no type.
+ */
 export function suggestFor(
   pool: Pool,
   { machines, now }: World,
   snapshot: Snapshot,
   trials: Config,
+  usualShare = 1,
 ): Suggestion | undefined {
   const entry = choosingPools(trials).find(({ name }) => name === trialName(pool.name));
   const blueprint = entry && blueprintOf(entry, snapshot, trials);
@@ -121,7 +125,7 @@ export function suggestFor(
     best.groups.length > MOST_GROUPS ? plan(best.groups.slice(0, MOST_GROUPS).flatMap((it) => it.instanceTypes)) : best;
   const { groups, holdsAll, estimated } = few.holdsAll ? few : best;
   if (!holdsAll) return undefined;
-  const monthly = (hourly: number) => Math.round(hourly * HOURS_A_MONTH);
+  const monthly = (hourly: number) => Math.round(hourly * usualShare * HOURS_A_MONTH);
   return {
     pool: pool.title,
     source: pool.group,
