@@ -1,4 +1,5 @@
 import { formatDuration } from '../../core/model/duration.ts';
+import { titleOf, withTitles } from '../../core/model/pool-names.ts';
 import { formatReason } from '../../core/model/reason.ts';
 import type { Entry } from '../../core/stored/record.ts';
 import { InputError } from '../../core/support/errors.ts';
@@ -18,8 +19,14 @@ const MOST_ROWS = 60;
 
 function timeline(run: NamedResult): string[] {
   const { decisions } = run;
+  const titled = withTitles(run.pools);
   const rows = decisions.slice(0, MOST_ROWS).map(({ at, type, subject, outcome, reason }) => {
-    return [clockOf(at, run), outcome === 'done' ? type : `${type} (${outcome})`, subject, formatReason(reason)];
+    return [
+      clockOf(at, run),
+      outcome === 'done' ? type : `${type} (${outcome})`,
+      titled(subject),
+      formatReason(reason),
+    ];
   });
   const more = decisions.length - rows.length;
   if (!rows.length) return ['Lowtide changed nothing.', ''];
@@ -42,7 +49,7 @@ function render(title: string, runs: readonly NamedResult[]): string[] {
   const [first] = runs;
   if (!first) return [];
   const poolRows = runs.flatMap(({ name, pools }) =>
-    pools.map((pool) => [pool.name, name, ...POOL_FIGURES.map(({ show }) => show(pool))]),
+    pools.map((pool) => [titleOf(pool), name, ...POOL_FIGURES.map(({ show }) => show(pool))]),
   );
   return [
     `${title}: ${formatDuration(first.end - first.start)} from ${timestamp(first.start)}`,

@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { parseDuration, SECOND } from '../../core/model/duration.ts';
+import { withTitles } from '../../core/model/pool-names.ts';
 import { InputError } from '../../core/support/errors.ts';
 import { listOf } from '../../core/support/text.ts';
 import { isRecordFile } from '../../infra/adapters/files/record.ts';
@@ -12,6 +13,7 @@ import {
   unconfiguredPools,
 } from '../../infra/simulator/scenarios/tuning.ts';
 import { tunable } from '../../infra/simulator/verdict/tunable.ts';
+import { actualOf, totalsOf } from '../../infra/simulator/verdict/verdict.ts';
 import { coverageOf } from '../../infra/simulator/verdict/wording.ts';
 import { print, printJson, saveReport, warn } from '../output.ts';
 import { type RecordOptions, readRecord } from '../record-inputs.ts';
@@ -91,9 +93,13 @@ export async function tune(files: readonly string[], options: TuneOptions) {
   const goal = wanted === undefined ? today.wait.mean / 2 : wanted / SECOND;
   const choice = recommend(trials, goal);
   const best = frontier(trials);
-  const yaml = choice.trial.pools ? stringify({ pools: choice.trial.pools }) : '';
+  const happened = period && actualOf(period, config);
+  const actual = happened && { ...totalsOf(happened), name: 'what really happened' };
+  const titled = withTitles(happened?.pools ?? []);
+  const entries = choice.trial.pools?.map((it) => ({ ...it, name: titled(it.name) }));
+  const yaml = entries ? stringify({ pools: entries }) : '';
   const advice = adviceOn(choice, goal);
-  const byWait = trials.toSorted((a, b) => b.wait.mean - a.wait.mean);
+  const byWait = [...trials, ...(actual ? [actual] : [])].toSorted((a, b) => b.wait.mean - a.wait.mean);
   const notes = [
     ...(trials.some(({ bootTime }) => bootTime)
       ? ['A faster boot is as from a warm pool, whose own cost is not counted.']
@@ -110,6 +116,7 @@ export async function tune(files: readonly string[], options: TuneOptions) {
     printJson({
       scenario: scenario.name,
       runs,
+      actual: happened && totalsOf(happened),
       recommended: { name: choice.trial.name, meetsGoal: choice.meetsGoal, goal, yaml },
     });
   } else {
@@ -129,6 +136,6 @@ export async function tune(files: readonly string[], options: TuneOptions) {
     ]);
   }
   saveReport(options, 'The curve is', () =>
-    renderCurve(scenario.name, { trials: byWait, today, best, advice, yaml, notes }),
+    renderCurve(scenario.name, { trials: byWait, today, chosen: choice.trial, actual, best, advice, yaml, notes }),
   );
 }

@@ -14,6 +14,9 @@ export const TUNE_FIGURES = ['Mean wait', 'p95 wait', 'Cost', 'Node-minutes', 'N
 export interface Curve {
   readonly trials: readonly Trial[];
   readonly today: Trial;
+  readonly chosen: Trial;
+  /** What really happened, if a record has it. */
+  readonly actual?: Trial;
   /** The frontier, in order. */
   readonly best: readonly Trial[];
   readonly advice: string;
@@ -21,8 +24,8 @@ export interface Curve {
   readonly notes: readonly string[];
 }
 
-const PLOT = { left: 70, right: 880, top: 20, bottom: 400 };
-const COLOURS = { today: '#d9480f', best: '#0b7285', warm: '#6741d9', other: '#868e96' };
+const PLOT = { left: 70, right: 880, top: 36, bottom: 400 };
+const COLOURS = { today: '#d9480f', best: '#0b7285', warm: '#6741d9', other: '#868e96', actual: '#1b262c' };
 
 /** Round ticks from zero to past `most`, and where on the page a value falls. */
 function axis(most: number, from: number, to: number) {
@@ -36,14 +39,15 @@ function axis(most: number, from: number, to: number) {
   };
 }
 
-function kindOf(trial: Trial, { today, best }: Curve): keyof typeof COLOURS {
+function kindOf(trial: Trial, { today, actual, best }: Curve): keyof typeof COLOURS {
+  if (trial === actual) return 'actual';
   if (trial === today) return 'today';
   if (trial.bootTime) return 'warm';
   return best.includes(trial) ? 'best' : 'other';
 }
 
 function chart(curve: Curve): Html {
-  const { trials, best, today } = curve;
+  const { trials, best, today, chosen, actual } = curve;
   const { left, right, top, bottom } = PLOT;
   const x = axis(
     largest(trials, ({ wait }) => wait.mean),
@@ -60,14 +64,24 @@ function chart(curve: Curve): Html {
     return html`<g><title>${trial.name}</title><circle cx="${cx}" cy="${cy}" r="10" fill="${colour}" stroke="#fff"/>
 <text x="${cx}" y="${cy + 4}" fill="#fff" font-size="11">${i + 1}</text></g>`;
   };
+  // Drawn last, so that no other point hides them. Each has its label on a side of its own, since they may coincide.
+  const marked = [
+    { trial: actual, label: 'actual', dx: 36, dy: 4 },
+    { trial: today, label: 'today', dx: 0, dy: 28 },
+    { trial: chosen, label: 'chosen', dx: 0, dy: -18 },
+  ].flatMap(({ trial, ...rest }) => (trial ? { trial, ...rest } : []));
+  const onTop = new Set(marked.map(({ trial }) => trial));
+  const labels = marked.map(
+    ({ trial, label, dx, dy }) =>
+      html`<text x="${x.at(trial.wait.mean) + dx}" y="${y.at(trial.cost) + dy}" fill="${COLOURS[kindOf(trial, curve)]}" font-weight="700">${label}</text>`,
+  );
   return html`<svg viewBox="0 0 900 450" role="img" aria-label="Cost against mean wait" font-size="13" text-anchor="middle" fill="#5c6770">
 ${y.ticks.map((cost) => html`<path d="M${left} ${y.at(cost)}H${right}" stroke="#edf0f2"/><text x="${left - 14}" y="${y.at(cost) + 4}" text-anchor="end">$${cost}</text>`)}
 ${x.ticks.map((wait) => html`<text x="${x.at(wait)}" y="${bottom + 24}">${wait}s</text>`)}
 <text x="${(left + right) / 2}" y="${bottom + 44}">Mean wait</text>
 <polyline points="${best.map(({ wait, cost }) => `${x.at(wait.mean)},${y.at(cost)}`).join(' ')}" fill="none" stroke="${COLOURS.best}" stroke-width="2"/>
-${trials.map((trial, i) => (trial === today ? '' : point(trial, i)))}
-${point(today, trials.indexOf(today))}
-<text x="${x.at(today.wait.mean)}" y="${y.at(today.cost) + 28}" fill="${COLOURS.today}" font-weight="700">today</text>
+${[...trials.filter((it) => !onTop.has(it)), ...onTop].map((trial) => point(trial, trials.indexOf(trial)))}
+${labels}
 </svg>`;
 }
 

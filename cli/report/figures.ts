@@ -1,4 +1,5 @@
 import { DAY, formatDuration, SECOND } from '../../core/model/duration.ts';
+import { titleOf } from '../../core/model/pool-names.ts';
 import { listOf, timestamp } from '../../core/support/text.ts';
 import type { Result, Totals } from '../../infra/simulator/scenarios/results.ts';
 
@@ -54,7 +55,7 @@ export function clockOf(time: number, { start, end }: Result): string {
 
 export function priceNote(runs: readonly Result[]): string[] {
   const estimated = runs.flatMap(({ pools }) => pools.filter(({ priceSource }) => priceSource === 'estimate'));
-  const names = [...new Set(estimated.map(({ name }) => name))];
+  const names = [...new Set(estimated.map(titleOf))];
   return names.length
     ? [`The cost of ${listOf(names)} is estimated from the instance type. Set price in the config.`]
     : [];

@@ -1,3 +1,4 @@
+import { withTitles } from '../../core/model/pool-names.ts';
 import { sortBy } from '../../core/support/collections.ts';
 import { clockOf, type NamedResult } from './figures.ts';
 
@@ -17,7 +18,7 @@ export function replacementTable(runs: readonly NamedResult[]): { header: string
       outcome.replace('-', ' '),
       dollars(savesPerHour),
       Object.entries(launch)
-        .map(([pool, count]) => `${count} × ${pool}`)
+        .map(([pool, count]) => `${count} × ${withTitles(run.pools)(pool)}`)
         .join(', '),
       nodes.join(', '),
     ]),

@@ -80,6 +80,7 @@ export function renderReport(
 ): string {
   const { start = 0, end = 0, times = [] } = runs[0] ?? {};
   const pools = [...new Set(runs.flatMap((run) => run.pools.map(({ name }) => name)))];
+  const titled = withTitles(runs.flatMap((run) => run.pools));
   const decisions = runs
     .flatMap((run) => run.decisions.map((decision) => ({ run, ...decision })))
     .sort((a, b) => a.at - b.at)
@@ -87,8 +88,8 @@ export function renderReport(
       time: clockOf(at, run),
       config: run.name,
       action: type,
-      subject,
-      pool,
+      subject: titled(subject),
+      pool: titled(pool),
       code: reason.code,
       message: outcome === 'done' ? reason.message : `${reason.message} It was ${outcome}. ${detail ?? ''}`,
     }));
@@ -122,7 +123,7 @@ ${select(
   'config',
   runs.map(({ name }) => name),
 )}
-${select('pool', 'pool', pools)}
+${select('pool', 'pool', pools.map(titled))}
 ${select('action', 'action', decisions.map(({ action }) => action).sort())}
 </div>
 <p id="count" class="hint" aria-live="polite"></p>

@@ -45,6 +45,14 @@ function draw(holder, height, lines) {
   new ResizeObserver(() => chart.setSize({ width: holder.clientWidth, height })).observe(holder);
 }
 
+if (byId('cluster')) {
+  const total = (run, key) => times.map((_, i) => Math.round(10 * pools.reduce((sum, byRun) => sum + (byRun[run]?.[key][i] ?? 0), 0)) / 10);
+  draw(byId('cluster'), 220, [
+    { label: 'Demand', stroke: '#9fb1bc', fill: '#9fb1bc55', values: total(0, 'demand') },
+    ...runs.map(({ name, colour }, run) => ({ label: name, stroke: colour, width: 2, values: total(run, 'nodes') })),
+  ]);
+}
+
 pools.forEach((byRun, index) => {
   const present = runs.map((run, i) => ({ ...run, series: byRun[i] })).filter(({ series }) => series);
   const alone = runs.length === 1;

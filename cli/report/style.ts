@@ -12,7 +12,7 @@ header p, h3, dt, time, .hint, tr:first-child th { color: #5c6770; font-weight: 
 i { display: inline-block; width: 10px; height: 10px; margin-right: 7px; border-radius: 50%; }
 code { padding: 1px 5px; border-radius: 4px; background: #edf0f2; font-size: 12px; }
 section, .run { min-width: 0; padding: 16px; border: 1px solid #dfe4e8; border-radius: 10px; background: #fff; }
-section { margin-top: 12px; }
+section, section + .runs { margin-top: 12px; }
 
 .runs { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr)); gap: 12px; }
 dl, dd { margin: 0; }
@@ -37,7 +37,7 @@ small { display: block; font-size: 13px; }
 .scroll { margin-top: 8px; overflow-x: auto; }
 .scroll table { width: 100%; border-collapse: collapse; font-size: 13px; white-space: nowrap; }
 .scroll th, .scroll td { padding: 5px 0 5px 14px; border-top: 1px solid #edf0f2; font-weight: 400; text-align: right; }
-.scroll th:first-child { padding-left: 0; text-align: left; }
+.scroll :is(th, td):first-child { padding-left: 0; text-align: left; }
 :is(#replacements, #evictions) .scroll { max-height: 420px; }
 :is(#replacements, #evictions) :is(th, td) { padding: 5px 14px 5px 0; text-align: left; }
 

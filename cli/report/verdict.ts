@@ -31,11 +31,9 @@ const list = (title: string, lines: readonly string[]) =>
   lines.length ? html`<h3>${title}</h3>${lines.map((line) => html`<p class="warning">${line}</p>`)}` : '';
 
 function monthly({ actual, simulated, covered }: Verdict): string {
-  const [was, would] = [actual, simulated].map(({ cost }) => Math.round((cost * 730 * HOUR) / covered)) as [
-    number,
-    number,
-  ];
-  return `At this rate the nodes cost $${was} a month, and under this config $${would}: $${Math.abs(was - would)} ${would > was ? 'more' : 'less'}.`;
+  const perMonth = (cost: number) => `$${Math.round((cost * 730 * HOUR) / covered).toLocaleString('en-US')}`;
+  const [was, would] = [actual.cost, simulated.cost];
+  return `At this rate, ${perMonth(Math.abs(was - would))} a month ${would > was ? 'more' : 'less'}: ${perMonth(would)} against ${perMonth(was)}.`;
 }
 
 export function renderVerdict(title: string, verdict: Verdict, spent?: { header: string[]; rows: string[][] }): string {
@@ -47,8 +45,9 @@ ${textTable(table)}
   return renderReport(title, sidesOf(verdict), {
     brand: 'Lowtide report',
     findings: html`<section id="verdict">
-<h2>${verdict.summary}</h2>
-<p>${monthly(verdict)}</p>
+<h2>${monthly(verdict)}</h2>
+<p>${verdict.summary}</p>
+<h3>Nodes against demand, in the whole cluster</h3><div id="cluster"></div>
 ${list(WORSE_TITLE, verdict.worse)}
 <h3>${NOTES_TITLE}</h3>${verdict.notes.map((note) => html`<p class="hint">${note}</p>`)}
 </section>

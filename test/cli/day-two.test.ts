@@ -24,7 +24,7 @@ function cluster() {
 const run = (scene, ...args) =>
   lowtide([...args, 'cluster.json', 'aws.json'], { cwd: scratch(scene.files()), env: { COLUMNS: '100' } });
 
-test.each([[['plan']], [['explain', 'web']], [['explain', 'apps-a']], [['doctor']]])(
+test.each([[['plan']], [['explain', 'web']], [['explain', 'apps-a']], [['doctor']], [['simulate']]])(
   '%s fits 100 columns',
   async (args) => {
     const { stdout } = await run(cluster(), ...args);

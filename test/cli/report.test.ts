@@ -42,6 +42,30 @@ test('a reservation is replayed with the size that its namespace gives it', asyn
   expect(warnings).toEqual([]);
 });
 
+test('a generated group name reaches neither the pages nor the YAML, and tune marks what happened', async () => {
+  const record = readFileSync(join(cwd, 'morning.record'), 'utf8')
+    .replaceAll('"agents"', '"eks-ci-3ec9a1b2"')
+    .replace(/\["eks-ci-3ec9a1b2",\{/g, '$&"nodeGroup":"ci",');
+  const folder = scratch({ 'eks.record': record });
+  const pageOf = async (command) => {
+    const { stdout } = await lowtide([command, 'eks.record'], { cwd: folder });
+    return stdout + readFileSync(join(folder, 'lowtide-report.html'), 'utf8');
+  };
+  const [report, tuned] = [await pageOf('report'), await pageOf('tune')];
+  expect(report).toMatch(/<h2>At this rate, \$\d+ a month[\s\S]*id="cluster"/);
+  expect(tuned).toMatch(/- name: ci\n[\s\S]*>actual<\/text>[\s\S]*>chosen<\/text>/);
+  // Nodes that the replay launches are named after their group.
+  expect(report + tuned).not.toMatch(/3ec9a1b2(?!-new)/);
+}, 120_000);
+
+test('groups sizes for the busiest moment of the record, and prices its mean size', async () => {
+  const [{ pools }, report] = await Promise.all([json('groups', 'morning.record'), json('report', 'morning.record')]);
+  const monthly = (report.actual.cost * 730 * 3600) / report.coveredSeconds;
+  expect(percentOff(pools[0].today, monthly)).toBeLessThan(2);
+  expect(pools[0].suggested).toBeLessThan(pools[0].today);
+  expect((await lowtide(['groups', 'morning.record'], { cwd })).stdout).toContain('subnet_ids      = var.subnet_ids');
+});
+
 test('names from a cluster stay text', async () => {
   const folder = scratch({
     'odd.record': V1.replaceAll('build-1', '<img src=x>\\u001b[2J').replaceAll('"ci"', '"<b>"'),

@@ -1,6 +1,7 @@
 import { omit } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { SECOND } from '../../../core/model/duration.ts';
+import { withTitles } from '../../../core/model/pool-names.ts';
 import type { Span } from '../../../core/observe/windows.ts';
 import { sortBy } from '../../../core/support/collections.ts';
 import { InputError } from '../../../core/support/errors.ts';
@@ -46,7 +47,8 @@ export async function verdictOn(period: Period, config: Config, options: ReplayO
   const evictions = stretches.flatMap((stretch) => [...evictionsIn(stretch, config).values()]);
   const outOfTime = period.cutShort || coveredBy(spans) < coveredBy(stretches);
   const unseen = unseenIn(period, actual.end);
-  const worse = worseOf(actual, simulated);
+  const titled = withTitles(actual.pools);
+  const worse = worseOf(actual, simulated).map(titled);
   return {
     cluster,
     summary: summaryOf(actual, simulated, worse),
@@ -57,11 +59,15 @@ export async function verdictOn(period: Period, config: Config, options: ReplayO
     covered: coveredBy(spans),
     gaps: gapsIn(spans),
     unseen,
-    notes: notesOn(period, config, { spans, outOfTime, unmanaged, unseen, simulated }),
+    notes: notesOn(period, config, { spans, outOfTime, unmanaged, unseen, simulated }).map(titled),
   };
 }
 
-const totalsOf = (result: Result) =>
+/** What happened over the whole period, with no replay and no charts. */
+export const actualOf = ({ stretches }: Period, config: Config): Result =>
+  joined(stretches.map((it) => measureActual(it, config, { end: it.end, times: [] })));
+
+export const totalsOf = (result: Result) =>
   omit(result, ['start', 'end', 'times', 'pools', 'decisions', 'replacements', 'warnings']);
 
 /** What the console answers, and `report --json` begins with. */
