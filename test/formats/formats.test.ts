@@ -3,7 +3,11 @@ import { resolve } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { PutCommand } from '@aws-sdk/lib-dynamodb';
 import { expect, onTestFinished, test } from 'vitest';
+import { parseConfig } from '../../core/config/config.ts';
+import { parseMemberName } from '../../core/model/family-names.ts';
+import { followPolicy } from '../../core/pass/policy.ts';
 import { initialState } from '../../core/stored/state.ts';
+import { fingerprint } from '../../core/support/text.ts';
 import { reportTotals } from '../../functions/console/report.ts';
 import { dynamoStore } from '../../infra/adapters/dynamodb/store.ts';
 import { ensureTable, openTable } from '../../infra/adapters/dynamodb/table.ts';
@@ -109,6 +113,35 @@ test("version 1 of a gang's memory keeps it resting, and the totals stay", async
     .plan({}, { state: { ...initialState(), ...stored } });
   expect([plan.targets.gpu, plan.pod('train-1').reason.code]).toEqual([0, 'GangIncomplete']);
   expect(plan.state).toMatchObject(stored);
+});
+
+test('version 1 of the last good config stays in force, and is what the commands read', async () => {
+  const { configText, policy } = JSON.parse(readFileSync('test/formats/v1/policy.json', 'utf8'));
+  const grants = configOf({ configMap: 'kube-system/lowtide' });
+  // This part names the deployment, and no other's policy is kept.
+  const state = { ...initialState(), policy: { ...policy, grants: fingerprint(JSON.stringify(grants)) } };
+  const { config } = await followPolicy(new Scene().sources(), grants, state, false, parseConfig);
+  for (const { pools } of [config, parseConfig(configText, 'stored')])
+    expect(pools).toMatchObject([{ name: 'agents', min: 2 }]);
+});
+
+test('a version 1 maintenance notice gets its node replaced', async () => {
+  const inbox = [{ kind: 'maintenance', id: 'i-00000000000000001', createdAt: NOW, until: NOW + 86_400_000 }];
+  const plan = await new Scene()
+    .pool('apps', { nodes: 1 })
+    .running('web', 'apps-1', replica('web'))
+    .plan({}, { inbox });
+  expect(plan.replacements).toMatchObject([{ nodes: ['apps-1'], reason: { code: 'Maintenance' } }]);
+});
+
+test("version 1 of a group's name still tells its family", () => {
+  expect(parseMemberName('lowtide.demo.general.8x16.spot.us-east-1a.k3x9ab')).toMatchObject({
+    family: 'general',
+    vcpus: 8,
+    market: 'spot',
+    zone: 'us-east-1a',
+    generation: 'k3x9ab',
+  });
 });
 
 test('a version 1 record gives its report, from a file and from the table', async () => {
