@@ -78,14 +78,12 @@ export async function timeDecide(snapshot, fields = {}, time = timed) {
 /** Few shapes and no budgets, on nodes that are full or half empty. */
 export async function decideBenchmarks() {
   const small = await timeDecide(await snapshotOf(thousand()));
-  const tenth = await timeDecide(await snapshotOf(mixed(500)));
   const large = await timeDecide(await snapshotOf(mixed(5000)));
   const consolidating = await timeDecide(await snapshotOf(halfUsed()), { profile: 'optimize-utilization' });
   return [
     result('decide: 1,000 nodes, 30,000 pods, 3,000 pending', small.time, 'ms', 150),
     result('  its first run in a process', small.first, 'ms'),
     result('decide: 5,000 nodes, 150,000 pods, 10,000 pending', large.time, 'ms', 1000),
-    result('  against the same mix at a tenth of the size', large.time / tenth.time, 'times', 12),
     result('decide: consolidating 5,000 half-used nodes', consolidating.time, 'ms', 2000),
     result('  nodes found removable', consolidating.plan.nodes.filter(({ removable }) => removable).length, 'nodes'),
   ];

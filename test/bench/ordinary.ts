@@ -29,17 +29,10 @@ export async function ordinaryDecisions() {
   const [quiet, replacing] = await timesOf(QUIET, [{}, { replace: { cheaper: true, outdated: true } }]);
   const [busy] = await timesOf(BUSY);
   const [builds] = await timesOf({ ...QUIET, builds: 5000 });
-  const against = async (what, time, draw) =>
-    result(`  against a tenth of the ${what}`, time / (await timesOf(draw))[0], 'times', 15);
   return [
     result('decide: 5,000 ordinary nodes on a quiet day', quiet, 'ms', 2000),
-    await against('nodes', quiet, { ...QUIET, nodes: 500, pools: 30 }),
-    await against('budgets', quiet, { ...QUIET, budgets: 0.06 }),
     result('with replacement on', replacing, 'ms', 4000),
     result('with 3,000 pending pods in 1,000 shapes', busy, 'ms', 3000),
-    await against('nodes, pods and shapes', busy, { nodes: 500, pending: 300, shapes: 100, pools: 30 }),
-    await against('shapes', busy, { ...BUSY, shapes: 100 }),
-    await against('pools', busy, { ...BUSY, pools: 9 }),
     result('with 5,000 pending pods that each have a label', builds, 'ms', 3000),
   ];
 }

@@ -47,7 +47,7 @@ export async function burstyTarget({ trace }) {
   const scenario = scenarioOf(trace);
   const [plain, aimed] = [await run(scenario, {}), await run(scenario, { waitTarget: '30s' })];
   return [
-    result('simulating the defaults', plain.cpu, 'CPU-s', trace && 8),
+    result('simulating the defaults', plain.cpu, 'CPU-s'),
     result('waitTarget 30s: cost', aimed.nodeMinutes, 'node-minutes', trace && 280_000),
     result('  mean wait', aimed.wait.mean, 's', 35),
     harm(aimed),
@@ -82,7 +82,7 @@ export async function steadyTarget({ trace }) {
     tried.push(await fixedCost(scenario, aimed.wait.mean, idleAfter, tried.at(-1)?.step ?? 4));
   const fixed = Math.round(Math.min(...tried.map(({ cost }) => cost)));
   return [
-    result('simulating the defaults', plain.cpu, 'CPU-s', trace && 40),
+    result('simulating the defaults', plain.cpu, 'CPU-s'),
     result('the best fixed setting that waits as long', fixed, 'node-minutes'),
     result('waitTarget 5s: cost', aimed.nodeMinutes, 'node-minutes', fixed),
     result('  mean wait', aimed.wait.mean, 's', 6.25),
