@@ -130,9 +130,13 @@ export class Gate {
       const pool = await readPool(name);
       const instance = pool.group.instances.find((it) => it.id === id && isMember(it) && !this.terminated.has(id));
       if (!instance) throw new StaleDecision('It is already leaving.');
-      const desired = Math.max(pool.group.desired, this.sizes.get(name)?.size ?? 0);
+      // The read may not show the last write, so each check takes the size that is worse for it.
+      const written = this.sizes.get(name)?.size ?? pool.group.desired;
+      const desired = Math.max(pool.group.desired, written);
       if (!decrement) this.admitLaunch(pool.watched, this.desiredWith(pool.watched, name, desired), instance);
-      const confirm = await lastCheck(pool.group);
+      const confirm = await lastCheck(
+        decrement ? { ...pool.group, desired: Math.min(pool.group.desired, written) } : pool.group,
+      );
       const nodes = await this.shared('nodes', () => cluster.list('nodes'));
       const work = await workOn(id, nodes, cluster, clock.now());
       if (work) throw new StaleDecision(work);

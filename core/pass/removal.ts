@@ -62,7 +62,8 @@ function isForced(node: Node, group: Group, { snapshot, config, clock }: Executi
       return inbox.some(({ kind, id }) => kind === 'interruption' && id === node.instanceId);
     case 'ceiling': {
       const { ceiling } = overridesAt(now, config, { ...snapshot, inbox }, {}).limitsFor(group);
-      return capacityOf(withWeights(group, snapshot.catalog).instances) > ceiling.size;
+      const { instances } = withWeights(group, snapshot.catalog);
+      return instances.some(({ id }) => id === node.instanceId) && capacityOf(instances) > ceiling.size;
     }
     case 'emptying':
       return config.allowEmptyCluster;

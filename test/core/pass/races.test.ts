@@ -8,7 +8,7 @@ import { initialState } from '../../../core/stored/state.ts';
 import { awsCloud } from '../../../infra/adapters/aws/cloud.ts';
 import { apiOf } from '../../../infra/adapters/aws/recorded-api.ts';
 import { condition } from '../../../infra/simulator/world/objects.ts';
-import { configOf, NOW, Scene } from '../../support/builders.ts';
+import { configOf, NOW, replica, Scene } from '../../support/builders.ts';
 
 /** Moments at which a lagging read or a dead pass once cost a node. Each is built, so that no draw can lose it. */
 
@@ -23,10 +23,15 @@ const remembering = (memory, more = {}) => ({
 const weighted = () =>
   new Scene().withSystemNode().pool('ci', { nodes: 2, weights: { 'm5.xlarge': 1, 'm5.2xlarge': 2 } });
 
-async function outcomeOf(action, scene, { inbox = [], guarded = undefined }) {
-  const { snapshot } = await scene.plan({}, { inbox });
+async function outcomeOf(
+  action,
+  scene,
+  { inbox = [], guarded = undefined, config = {}, written = undefined, meanwhile = () => {} },
+) {
+  const { snapshot } = await scene.plan(config, { inbox });
+  meanwhile();
   const ports = { ...scene.sources(), cloud: awsCloud(apiOf(scene.account.handlers)) };
-  const execution = gated(ports, { config: configOf(), snapshot, stopAt: Infinity, guarded }, {});
+  const execution = gated(ports, { config: configOf(config), snapshot, stopAt: Infinity, guarded }, { written });
   return (await carryOut([action], execution)).get(action).outcome;
 }
 
@@ -51,6 +56,51 @@ test.each([
     reason: why,
   };
   expect(await outcomeOf(action, scene, { inbox })).toBe(outcome);
+});
+
+test('a read that lags behind a withdrawal does not let a decrement pass the floor', async () => {
+  const scene = new Scene().withSystemNode().pool('ci', { nodes: 2 });
+  const node = { node: 'ci-1', uid: `node-${idOf(scene)}` };
+  await scene.sources().cluster.setClosure(node, { since: NOW - MINUTE, cause: 'surplus' });
+  scene.group('ci').DesiredCapacity = 3;
+  const subject = { pool: 'ci', ...node, instance: idOf(scene), weight: 1 };
+  const action = { type: 'terminate', ...subject, decrement: true, floor: 2, expect: 'drained', reason: why };
+  const written = { sizes: { ci: { size: 2, at: NOW - 2 * SECOND } }, terminated: {} };
+  expect([await outcomeOf(action, scene, { written }), await outcomeOf(action, scene, {})]).toEqual([
+    'skipped',
+    'done',
+  ]);
+});
+
+test('a successor is not bought for a warned instance that AWS has taken since the read', async () => {
+  const scene = new Scene().pool('ci', { nodes: 2 });
+  const inbox = [{ kind: 'interruption', id: idOf(scene), createdAt: NOW - 2 * MINUTE, until: NOW + HOUR }];
+  const action = { type: 'resize', pool: 'ci', from: 2, to: 4, reason: why };
+  await outcomeOf(action, scene, { inbox, meanwhile: () => scene.group('ci').Instances.shift() });
+  expect(scene.group('ci').DesiredCapacity).toBe(3);
+});
+
+test.each([
+  ['ci-1', 'done'],
+  ['apps-1', 'skipped'],
+])("a pool's ceiling forces out the last ready replica on %s: %s", async (name, outcome) => {
+  const scene = new Scene()
+    .pool('ci', { nodes: 2 })
+    .pool('apps', { nodes: 1 })
+    .deployment('web', { replicas: 2 })
+    .running('web', name, replica('web'));
+  const { nodes, pods } = (await scene.plan()).snapshot;
+  const action = {
+    type: 'drain',
+    pool: 'ci',
+    node: name,
+    uid: nodes.find((it) => it.name === name).uid,
+    closure: { since: NOW, cause: 'ceiling', drainingSince: NOW },
+    pods: pods.filter((it) => it.name === 'web'),
+    reason: why,
+  };
+  scene.kube.evict = async () => true;
+  expect(await outcomeOf(action, scene, { config: { pools: [{ name: 'ci', max: 1 }] } })).toBe(outcome);
 });
 
 test('a pass that launches again keeps the protection of the last launch, though its read shows no raise', async () => {
