@@ -1,3 +1,4 @@
+import { uniqBy } from 'es-toolkit';
 import { published, summarize } from '../../core/model/action.ts';
 import type { Plan, PoolPlan } from '../../core/model/plan.ts';
 import { titleOf, withTitles } from '../../core/model/pool-names.ts';
@@ -88,7 +89,10 @@ function render({
     ),
     ...table(
       ['WARNING', 'WHY'],
-      warnings.map(({ code, message }) => [code, code === 'LeftBehind' ? message : titled(message)]),
+      uniqBy(warnings, formatReason).map(({ code, message }) => [
+        code,
+        code === 'LeftBehind' ? message : titled(message),
+      ]),
     ),
     ...table(
       ['ACTION', 'ON', 'WHY'],

@@ -3,6 +3,7 @@ import { parseValue } from '../../core/config/check.ts';
 import { parseConfig } from '../../core/config/config.ts';
 import { duration } from '../../core/config/fields.ts';
 import { MINUTE, SECOND } from '../../core/model/duration.ts';
+import { withTitles } from '../../core/model/pool-names.ts';
 import { formatReason } from '../../core/model/reason.ts';
 import { type PassReport, reconcile } from '../../core/pass/pass.ts';
 import { RecordWriter } from '../../core/pass/record/writer.ts';
@@ -43,7 +44,7 @@ function reporter(): (report: PassReport) => void {
     const warnings = [...(plan.withheld ? [plan.withheld] : []), ...plan.warnings].map(formatReason);
     for (const warning of warnings) if (!shown.has(warning)) warn(warning);
     shown = new Set(light ? [...shown, ...warnings] : warnings);
-    if (decisions.length) print(decisions.map(decisionLine));
+    if (decisions.length) print(decisions.map(decisionLine).map(withTitles(plan.pools)));
   };
 }
 
