@@ -1,3 +1,4 @@
+import { range } from 'es-toolkit';
 import { decide } from '../../core/decide.ts';
 import { initialState } from '../../core/stored/state.ts';
 import { MemoryApi } from '../../infra/adapters/kubernetes/memory-api.ts';
@@ -17,8 +18,8 @@ export function addService(objects, name, replicas, requests) {
   return metadata;
 }
 
-/** An HPA that swings between 2 and 12 every 15 minutes, beside five steady services, for eight hours. */
-export async function swing({ catalogue }, seeds = [1, 2, 3, 4, 5, 6, 7, 8]) {
+/** An HPA that swings between 2 and 12 every 15 minutes, beside five steady services, for eight hours. Seeds up to 10 are for tuning. */
+export async function swing({ catalogue }, seeds = range(11, 23)) {
   const totals = { worse: 0, with: { cost: 0, moved: 0 }, without: { cost: 0, moved: 0 } };
   for (const seed of seeds) {
     const random = randomOf(seed);

@@ -98,7 +98,8 @@ function boundOf(services) {
 export async function services(draws = 10) {
   const pools = Object.entries(PRICES).map(([name, price]) => ({ name, price }));
   const totals = { bound: 0, outage: 0, with: { cost: 0, moved: 0 }, without: { cost: 0, moved: 0 } };
-  for (let seed = 1; seed <= draws; seed++) {
+  // Seeds up to 10 are for tuning.
+  for (let seed = 11; seed <= 10 + draws; seed++) {
     const drawn = drawServices(randomOf(seed));
     totals.bound += boundOf(drawn);
     for (const [total, cheaper] of [

@@ -129,7 +129,11 @@ function addDocument(dump: Dump, value: unknown, place: string): boolean {
   }
   // kubectl prints `kind: List` after the items, so this is what a cut YAML dump looks like.
   if (items !== undefined || (kind === undefined && 'apiVersion' in value)) {
-    throw new InputError(`${place}: the list has no "kind: List" after its items. Is the file cut short?`);
+    const lack =
+      isFields(value.metadata) && value.metadata.name
+        ? `${value.metadata.name} has no kind`
+        : 'the list has no "kind: List" after its items';
+    throw new InputError(`${place}: ${lack}. Is the file cut short?`);
   }
   if (typeof kind === 'string' && isFields(value.metadata)) {
     addObject(dump, value, place);
