@@ -106,8 +106,10 @@ export function launchRoom(
   const probeAt = Math.max(since + HOUR, lastAt + clamp((lastAt - since) / 2, PROBE_EVERY.least, PROBE_EVERY.most));
   const one = largest([...launched, ...group.options], ({ weight = 1 }) => weight);
   const launches = now < since + HOUR ? Math.max(0, 3 * need - spent) : now < probeAt ? 0 : one;
+  // One that was there well before the other left is no successor, though passes that died may have seen it late.
   const isRelaunch = ({ at }: Unjoined['launched'][number]) =>
-    at - askedAt > FOLLOWS_WITHIN && launched.some(({ leftAt = Infinity }) => Math.abs(at - leftAt) <= FOLLOWS_WITHIN);
+    at - askedAt > FOLLOWS_WITHIN &&
+    launched.some(({ leftAt = Infinity }) => leftAt - READ_LAG <= at && at <= leftAt + FOLLOWS_WITHIN);
   return {
     relaunched:
       launches < held

@@ -39,6 +39,7 @@ export class Watcher {
   /** Groups that Lowtide has removed an instance from, and groups that someone else has just resized. */
   thinned = new Set();
   disturbed = new Set();
+  beforeOutsideResize = new Map();
   /** Groups whose next launch makes up for what AWS or someone else did, and when each group last launched. */
   refilling = new Set();
   launchedAt = new Map();
@@ -251,11 +252,15 @@ export class Watcher {
     if (ours) this.podsLost(this.podsOn(instance), `lost with ${instance.InstanceId} (${cause})`, true);
   }
 
-  outsideResize({ AutoScalingGroupName: name }) {
+  outsideResize({ AutoScalingGroupName: name, Instances }) {
+    this.beforeOutsideResize.set(name, unitsOf(Instances.filter(isLive)));
     // Excuses what AWS terminates for the next moments, and no longer.
     this.disturbed.add(name);
     this.refilling.add(name);
-    this.world.clock.at(this.world.clock.now() + 2000, () => this.disturbed.delete(name));
+    this.world.clock.at(this.world.clock.now() + 2000, () => {
+      this.disturbed.delete(name);
+      this.beforeOutsideResize.delete(name);
+    });
   }
 
   expectDecision(types, subject) {
@@ -300,7 +305,12 @@ export class Watcher {
       desired,
       instance: group.Instances.find((it) => it.InstanceId === id),
     });
-    if (desired > group.DesiredCapacity || decrement === false) this.bound.asked(group);
+    // Someone else may have raised the group further just before, and Lowtide's request is one all the same.
+    if (
+      desired > Math.min(group.DesiredCapacity, this.beforeOutsideResize.get(name) ?? Infinity) ||
+      decrement === false
+    )
+      this.bound.asked(group);
     const types = {
       SetDesiredCapacity: ['resize', 'withdraw'],
       SetInstanceProtection: input.ProtectedFromScaleIn

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { launchRoom } from '../../../core/gate/money.ts';
 import { HOUR, MINUTE, SECOND } from '../../../core/model/duration.ts';
 import { reason } from '../../../core/model/reason.ts';
 import { carryOut } from '../../../core/pass/carry-out.ts';
@@ -101,6 +102,19 @@ test.each([
   };
   scene.kube.evict = async () => true;
   expect(await outcomeOf(action, scene, { config: { pools: [{ name: 'ci', max: 1 }] } })).toBe(outcome);
+});
+
+test.each([
+  ['as another left', 0, ['new']],
+  ['a minute before another left', MINUTE, []],
+])('an instance that was first seen %s counts as relaunched by AWS, or not', (_, gap, relaunched) => {
+  const launched = [
+    { id: 'first', weight: 1, at: NOW - 20 * MINUTE, leftAt: NOW - 10 * MINUTE },
+    { id: 'old', weight: 1, at: NOW - 10 * MINUTE, leftAt: NOW },
+    { id: 'new', weight: 1, at: NOW - gap },
+  ];
+  const record = { templates: '', before: [], launched, since: launched[0].at, need: 1, askedAt: NOW - 3 * MINUTE };
+  expect(launchRoom(record, { group: { options: [] }, joinTimeout: 5 * MINUTE }, NOW).relaunched).toEqual(relaunched);
 });
 
 test('a pass that launches again keeps the protection of the last launch, though its read shows no raise', async () => {
