@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { InputError, messageOf } from '../../../core/support/errors.ts';
 
 /** A page of pods fits in one, and then need not be joined. */
@@ -27,6 +27,7 @@ export function* textChunks(file: string, mostBytes: number, chunkBytes = CHUNK_
     for (let total = 0, size = readSync(descriptor, buffer); size > 0; size = readSync(descriptor, buffer)) {
       total += size;
       if (total > mostBytes) throw tooLarge;
+      // With Node's own decoder, a large dump takes twice as many full garbage collections.
       decoder ??= new TextDecoder(getBOMEncoding(buffer) ?? undefined);
       const text = decoder.decode(buffer.subarray(0, size), { stream: true });
       if (text.includes('\0')) throw new InputError(`${file}: is not a text file`);
