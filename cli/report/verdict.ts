@@ -1,4 +1,4 @@
-import { HOUR } from '../../core/model/duration.ts';
+import { HOUR, HOURS_A_MONTH } from '../../core/model/duration.ts';
 import { formatReason } from '../../core/model/reason.ts';
 import type { Verdict } from '../../infra/simulator/verdict/verdict.ts';
 import { clockOf, type NamedResult } from './figures.ts';
@@ -31,7 +31,7 @@ const list = (title: string, lines: readonly string[]) =>
   lines.length ? html`<h3>${title}</h3>${lines.map((line) => html`<p class="warning">${line}</p>`)}` : '';
 
 function monthly({ actual, simulated, covered }: Verdict): string {
-  const perMonth = (cost: number) => `$${Math.round((cost * 730 * HOUR) / covered).toLocaleString('en-US')}`;
+  const perMonth = (cost: number) => `$${Math.round((cost * HOURS_A_MONTH * HOUR) / covered).toLocaleString('en-US')}`;
   const [was, would] = [actual.cost, simulated.cost];
   return `At this rate, ${perMonth(Math.abs(was - would))} a month ${would > was ? 'more' : 'less'}: ${perMonth(would)} against ${perMonth(was)}.`;
 }

@@ -5,6 +5,7 @@ import { decide } from '../decide.ts';
 import { blueprintOf, MARKET_LABELS } from '../groups/family/blueprint.ts';
 import type { Pool } from '../groups/pool.ts';
 import { unitOf } from '../groups/pool.ts';
+import { HOURS_A_MONTH } from '../model/duration.ts';
 import type { CapacityType } from '../model/family-names.ts';
 import type { Group } from '../model/group.ts';
 import { NODEGROUP_TAG } from '../model/names.ts';
@@ -21,7 +22,6 @@ import { fingerprint } from '../support/text.ts';
 /** The few groups that a pool's work should have, found by planning all its pods afresh as `choose` would. */
 
 const MOST_GROUPS = 3;
-const HOURS_A_MONTH = 730;
 /** Far above any pool, so that the work alone decides. */
 const NO_CAP = 1_000_000;
 

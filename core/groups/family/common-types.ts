@@ -9,6 +9,12 @@ import { estimateAllocatable, estimatePrice } from '../estimate.ts';
 const SIZES = [2, 4, 8, 16, 32, 48, 64, 96, 128, 192];
 const GIB_PER_VCPU = { c6a: 2, m6a: 4, r6a: 8 };
 
+/** From a type's name alone. Sizes below `large` count as one. */
+export function vcpusBySize(type: string): number {
+  const [size, times, x] = /\.(\d*)(x?)large$/.exec(type) ?? [];
+  return size ? Number(times || 1) * (x ? 4 : 2) : 1;
+}
+
 /** ENIs and addresses on each. */
 export function usualNetworkOf(vcpus: number): { enis: number; addressesPerEni: number } {
   if (vcpus <= 2) return { enis: 3, addressesPerEni: 10 };

@@ -2,7 +2,7 @@ import { uniq } from 'es-toolkit';
 import type { Config } from '../../../core/config/config.ts';
 import { choosingPools } from '../../../core/config/config.ts';
 import { estimatePrice } from '../../../core/groups/estimate.ts';
-import { COMMON_TYPES, usualNetworkOf } from '../../../core/groups/family/common-types.ts';
+import { COMMON_TYPES, usualNetworkOf, vcpusBySize } from '../../../core/groups/family/common-types.ts';
 import { partsOfType } from '../../../core/groups/family/eligible-types.ts';
 import { InputError } from '../../../core/support/errors.ts';
 import { toInstanceType } from '../../adapters/aws/convert-catalog.ts';
@@ -13,14 +13,13 @@ const GIB_PER_VCPU: Record<string, number> = { c: 2, m: 4, r: 8, t: 4, g: 4 };
 
 /** Describes a type of the c, m, r, t and g families from its name, which is enough to simulate it. */
 export function describeType(name: string): AwsRecord<'InstanceTypes'> {
-  const [, family = '', options = '', size, times = '1'] =
-    /^([cmrtg])\d([a-z-]*)\.(medium|large|(\d*)xlarge)$/.exec(name) ?? [];
+  const [, family = '', options = '', size] = /^([cmrtg])\d([a-z-]*)\.(medium|large|\d*xlarge)$/.exec(name) ?? [];
   if (!size)
     throw new InputError(
       `"${name}" is not an instance type that the simulator knows; use a c, m, r, t or g type such as m5.2xlarge`,
     );
   const medium = size === 'medium';
-  const vcpus = size.endsWith('xlarge') ? 4 * Number(times || 1) : medium && family !== 't' ? 1 : 2;
+  const vcpus = medium && family === 't' ? 2 : vcpusBySize(name);
   const { enis, addressesPerEni: addresses } =
     family === 't' && vcpus === 2 ? { enis: 3, addressesPerEni: medium ? 6 : 12 } : usualNetworkOf(vcpus);
   return {

@@ -1,12 +1,12 @@
 import { sumBy } from 'es-toolkit';
 import { decide } from '../../../decide.ts';
+import { vcpusBySize } from '../../../groups/family/common-types.ts';
 import { commitmentsFor } from '../../../groups/prepaid.ts';
+import { HOURS_A_MONTH } from '../../../model/duration.ts';
 import { initialState } from '../../../stored/state.ts';
 import { groupBy, own } from '../../../support/collections.ts';
 import { listOf } from '../../../support/text.ts';
 import type { Check } from '../examination.ts';
-
-const HOURS_A_MONTH = 730;
 
 /** Plans again with `replace.cheaper` on, where the config does not mention it. */
 export const cheaperNodes: Check = ({ snapshot, config, pools, now }) => {
@@ -26,18 +26,13 @@ export const cheaperNodes: Check = ({ snapshot, config, pools, now }) => {
   ];
 };
 
-/** The catalog has only the types in use, and a regional reservation may be of another size. */
-function vcpusBySize(type: string): number {
-  const [size, times, x] = /\.(\d*)(x?)large$/.exec(type) ?? [];
-  return size ? Number(times || 1) * (x ? 4 : 2) : 1;
-}
-
 /** The account's Reserved Instances that some pool could use. */
 export const prepaidUnstated: Check = ({ snapshot, config, pools, reserved = [] }) => {
   if (config.prepaid) return [];
   const byTypes = groupBy(reserved, ({ type, anySize }) => (anySize ? type.replace(/\..*/, '.*') : type));
   const usable = Array.from(byTypes, ([types, its]) => ({
     types: [types],
+    // The catalog has only the types in use, and a regional reservation may be of another size.
     cpus: sumBy(
       its,
       ({ type, count }) => count * (own(snapshot.catalog.instanceTypes, type)?.vcpus ?? vcpusBySize(type)),
