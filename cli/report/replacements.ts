@@ -8,17 +8,20 @@ const dollars = (amount: number) => `${amount < 0 ? '-' : ''}$${Math.abs(amount)
 /** Every run's replacements, oldest first, as the terminal and the report both show them. */
 export function replacementTable(runs: readonly NamedResult[]): { header: string[]; rows: string[][] } {
   const compared = runs.length > 1;
-  const all = runs.flatMap((run) => run.replacements.map((it) => ({ run, ...it })));
+  const all = runs.flatMap((run) => {
+    const titled = withTitles(run.pools);
+    return run.replacements.map((it) => ({ run, titled, ...it }));
+  });
   return {
     header: ['UTC', ...(compared ? ['Config'] : []), 'Cause', 'Outcome', 'Saves an hour', 'Launches', 'Replaces'],
-    rows: sortBy(all, ({ at }) => [at]).map(({ run, at, cause, outcome, savesPerHour, launch, nodes }) => [
+    rows: sortBy(all, ({ at }) => [at]).map(({ run, titled, at, cause, outcome, savesPerHour, launch, nodes }) => [
       clockOf(at, run),
       ...(compared ? [run.name] : []),
       cause,
       outcome.replace('-', ' '),
       dollars(savesPerHour),
       Object.entries(launch)
-        .map(([pool, count]) => `${count} × ${withTitles(run.pools)(pool)}`)
+        .map(([pool, count]) => `${count} × ${titled(pool)}`)
         .join(', '),
       nodes.join(', '),
     ]),

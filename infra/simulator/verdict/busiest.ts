@@ -10,24 +10,21 @@ import type { NodeLife, PodLife, Stretch } from './stretch.ts';
 
 /** A period as one picture, in which each pool is as it was when its pods requested the most CPU. */
 
+/** A pod with no request still counts. */
+const cpuOf = ({ shape }: PodLife) => shape.spec.requests.cpu || 1;
+
 function peakOf(pods: readonly PodLife[]): PodLife[] {
-  const changes = pods.flatMap(({ boundAt = 0, leftAt = Infinity, shape }) => {
-    const cpu = shape.spec.requests.cpu || 1;
-    return [
-      { at: boundAt, cpu },
-      { at: leftAt, cpu: -cpu },
-    ];
-  });
+  const changes = pods.flatMap((pod) => [
+    { at: pod.boundAt ?? 0, cpu: cpuOf(pod) },
+    { at: pod.leftAt ?? Infinity, cpu: -cpuOf(pod) },
+  ]);
   let load = 0;
-  const { at = 0 } =
-    maxBy(
-      sortBy(changes, ({ at, cpu }) => [at, cpu]),
-      ({ cpu }) => {
-        load += cpu;
-        return load;
-      },
-    ) ?? {};
-  return pods.filter(({ boundAt = 0, leftAt = Infinity }) => boundAt <= at && at < leftAt);
+  let peak = { at: 0, load: -Infinity };
+  for (const { at, cpu } of sortBy(changes, ({ at, cpu }) => [at, cpu])) {
+    load += cpu;
+    if (load > peak.load) peak = { at, load };
+  }
+  return pods.filter(({ boundAt = 0, leftAt = Infinity }) => boundAt <= peak.at && peak.at < leftAt);
 }
 
 /** `usualShares` has, by pool, its mean size over the period as a share of its size in the picture. */
@@ -40,7 +37,7 @@ export function stageBusiest(period: Period, given: Config) {
   const usualShares = new Map<string, number>();
   for (const pool of last.pools.keys()) {
     const peaks = stretches.map((it) => peakOf(it.pods.filter(({ node }) => node?.pool === pool)));
-    const peak = maxBy(peaks, (its) => sumBy(its, ({ shape }) => shape.spec.requests.cpu || 1)) ?? [];
+    const peak = maxBy(peaks, (its) => sumBy(its, cpuOf)) ?? [];
     const nodes = new Set(peak.flatMap(({ node }) => node ?? []));
     for (const node of nodes)
       copies.set(node, {
