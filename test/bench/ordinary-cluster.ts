@@ -106,10 +106,10 @@ function addController(scene, { name, kind, running, options: { owner, labels, .
 }
 
 /** `builds` are pending bare pods, each with a label of its own. */
-export function ordinaryCluster({ nodes, pending, shapes, pools = 99, budgets = 0.6, builds = 0 }) {
+export function ordinaryCluster({ nodes, pending, shapes, builds = 0 }) {
   const random = randomOf(1);
   const scene = new Scene();
-  const { slots, teams } = addPools(scene, nodes, pools);
+  const { slots, teams } = addPools(scene, nodes, 99);
   const draw = (name, cpu, mebibytes) =>
     drawWorkload(name, cpu, mebibytes * 2 ** 20, teams, random, Math.ceil(nodes / 16));
   const workloads = random.times(Math.round(0.6 * nodes), (i) => ({
@@ -126,8 +126,7 @@ export function ordinaryCluster({ nodes, pending, shapes, pools = 99, budgets = 
   for (const workload of workloads.filter(({ kind }) => kind !== 'Job')) {
     const { name, running, options } = workload;
     addController(scene, workload, random);
-    if (random.chance(budgets))
-      scene.budget(name, name, { namespace: options.namespace, allowed: Math.ceil(running / 5) });
+    if (random.chance(0.6)) scene.budget(name, name, { namespace: options.namespace, allowed: Math.ceil(running / 5) });
   }
   for (let i = 0; i < shapes; i++) {
     const { name, options } = draw(`new${i}`, 50 * random.int(16, 80), 128 * random.int(8, 64));
