@@ -5,6 +5,7 @@ import { parseAllDocuments } from 'yaml';
 import { AwsError } from '../../../infra/adapters/aws/api.ts';
 import { sdkApi } from '../../../infra/adapters/aws/sdk-api.ts';
 import { checkAwsAccess } from '../../../infra/adapters/doctor/aws-access.ts';
+import { readReservedInstances } from '../../../infra/adapters/doctor/extras.ts';
 import { checkKubernetesAccess } from '../../../infra/adapters/doctor/kubernetes-access.ts';
 import { KubeError } from '../../../infra/adapters/kubernetes/api.ts';
 import { addGroup } from '../../../infra/simulator/world/groups.ts';
@@ -129,6 +130,13 @@ describe('AWS, through the real SDK', () => {
 
   it('reports expired credentials once', async () => {
     expect(named(await check({ all: 'ExpiredToken' }))).toEqual(['CredentialsRefused: AWS credentials']);
+  });
+
+  it('reads the Reserved Instances that are active', async () => {
+    aws.intercept = () => {};
+    const usual = { InstanceType: 'm5.large', InstanceCount: 3, Scope: 'Region', ProductDescription: 'Linux/UNIX' };
+    aws.account.records.ReservedInstances.push({ ...usual, State: 'active' }, { ...usual, State: 'retired' });
+    expect(await readReservedInstances(sdkApi())).toEqual([{ type: 'm5.large', count: 3, anySize: true }]);
   });
 
   it('names the service that does not answer', async () => {
